@@ -1,0 +1,85 @@
+"""Every way in which a command can end, and the exceptions that lead there."""
+
+from __future__ import annotations
+
+EXIT_CODES = {
+    "ok": 0,
+    "internal": 1,
+    "usage": 2,
+    "invalid": 3,
+    "not-found": 4,
+    "duplicate": 5,
+    "no-root": 6,
+    "io": 7,
+    "partial": 8,
+    "busy": 9,
+    "done-while-paused": 10,
+    "fail-while-paused": 11,
+    "resume-while-pending": 12,
+    "done-after-close": 13,
+    "fail-after-close": 14,
+    "pause-after-close": 15,
+    "resume-after-close": 16,
+    "closed": 17,
+    "refused": 18,
+    "check-failed": 19,
+}
+
+
+class AssistError(Exception):
+    """An expected failure. Each argument is one problem, in words that name the fix."""
+
+    outcome = "internal"
+
+    def __str__(self) -> str:
+        return "; ".join(self.args)
+
+
+class Usage(AssistError):
+    outcome = "usage"
+
+
+class Invalid(AssistError):
+    outcome = "invalid"
+
+
+class NotFound(AssistError):
+    outcome = "not-found"
+
+
+class Duplicate(AssistError):
+    outcome = "duplicate"
+
+    def __init__(self, existing: str, *problems: str) -> None:
+        super().__init__(*problems)
+        self.existing = existing
+
+
+class NoRoot(AssistError):
+    outcome = "no-root"
+
+
+class Unreadable(AssistError):
+    outcome = "io"
+
+
+class Busy(AssistError):
+    outcome = "busy"
+
+
+class Refused(AssistError):
+    outcome = "refused"
+
+
+class WrongState(AssistError):
+    """A change that the state of the task or goal does not allow."""
+
+    def __init__(self, outcome: str, problem: str) -> None:
+        super().__init__(problem)
+        self.outcome = outcome
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

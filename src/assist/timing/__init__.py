@@ -1,0 +1,1 @@
+"""Turns text into instants and recurrences into slots. Never reads the clock."""
