@@ -1,0 +1,65 @@
+"""What every command is given: the root, the clock, and whether a person is there."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from assist.errors import Invalid, NoRoot, Refused
+from assist.text import quote
+from assist.timing.instants import Instant, read_instant
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+
+class Home:
+    def __init__(self, root: str, clock: Callable[[], Instant], unattended: bool = False) -> None:
+        self.root = root
+        self.clock = clock
+        self.unattended = unattended
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str], needs_root: bool = True) -> Home:
+        root = _root(environ) if needs_root else ""
+        return cls(root, _clock(environ.get("ASSIST_NOW", "")), is_unattended(environ))
+
+    def path(self, relative: str) -> str:
+        return f"{self.root}/{relative}"
+
+    def require_person(self, action: str) -> None:
+        if self.unattended:
+            raise Refused(f"only a person may run `{action}`, and ASSIST_UNATTENDED is set; leave it to them")
+
+    def child_environment(self, users: Mapping[str, str] | None = None, **added: str) -> dict[str, str]:
+        """What `users` sets cannot override what a child must be told."""
+        return {**os.environ, **(users or {}), "ASSIST_HOME": self.root, "ASSIST_UNATTENDED": "1", **added}
+
+
+def is_unattended(environ: Mapping[str, str]) -> bool:
+    return environ.get("ASSIST_UNATTENDED", "") not in ("", "0")
+
+
+def _root(environ: Mapping[str, str]) -> str:
+    if environ.get("ASSIST_HOME"):
+        variable, root = "ASSIST_HOME", environ["ASSIST_HOME"]
+    elif environ.get("HOME"):
+        variable, root = "HOME", os.path.join(environ["HOME"], ".assist")
+    else:
+        raise NoRoot("neither ASSIST_HOME nor HOME is set; set ASSIST_HOME to an absolute path")
+    if not os.path.isabs(root):
+        raise NoRoot(f"{variable} is the relative path {quote(environ[variable])}; make it absolute")
+    if os.path.lexists(root) and not os.path.isdir(root):
+        raise NoRoot(f"the root {root} is not a folder; set ASSIST_HOME to one")
+    return root.rstrip("/") or "/"
+
+
+def _clock(supplied: str) -> Callable[[], Instant]:
+    if not supplied:
+        return lambda: time.time_ns() // 1000
+    try:
+        now = read_instant(supplied)
+    except Invalid as error:
+        raise Invalid(f"ASSIST_NOW: {error}") from None
+    return lambda: now

@@ -1,0 +1,1 @@
+"""Every write, rename, fsync, lock and child process."""

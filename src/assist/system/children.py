@@ -1,0 +1,151 @@
+"""Commands, each in a process group of its own so that a timeout ends all that it started."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+
+from assist.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import NoReturn
+
+    from assist.system.leases import Lease
+
+_GRACE = 2.0
+
+
+def shell(command: str) -> list[str]:
+    return ["/bin/sh", "-c", command]
+
+
+class Child:
+    """Starts at once. After `wait`, `code` is the exit status as a shell gives it.
+
+    The last `keep` bytes of each stream are in `stdout` and `stderr`. With `log`, the streams go to the files
+    `log`.out and `log`.err instead, which the command can write whatever becomes of this process.
+    """
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        folder: str,
+        environment: Mapping[str, str],
+        *,
+        timeout: float | None,
+        stdin: bytes | None = None,
+        merge_stderr: bool = False,
+        keep: int = 1 << 16,
+        log: str | None = None,
+        lease: Lease | None = None,
+    ) -> None:
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self.code = 0
+        self.timed_out = self.truncated = False
+        self._keep = keep
+        with contextlib.ExitStack() as opened:
+            streams = [subprocess.PIPE, subprocess.STDOUT if merge_stderr else subprocess.PIPE]
+            if log:
+                streams = [files.create(f"{log}.{end}", os.O_WRONLY | os.O_TRUNC) for end in ("out", "err")]
+                for descriptor in streams:
+                    opened.callback(os.close, descriptor)
+            self._process = subprocess.Popen(
+                argv,
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL if stdin is None else _readable(stdin, opened),
+                stdout=streams[0],
+                stderr=streams[1],
+                pass_fds=[lease.descriptor] if lease else [],
+                start_new_session=True,
+            )
+        self._deadline = float("inf") if timeout is None else time.monotonic() + timeout
+        if lease:
+            lease.entrust(self._process.pid, timeout)
+
+    def wait(self) -> Child:
+        wait_for([self])
+        return self
+
+    def _has_ended(self) -> bool:
+        if self._process.poll() is None and time.monotonic() >= self._deadline:
+            self.timed_out = True
+            end_group(self._process.pid, self._process.poll)
+        code = self._process.poll()
+        if code is not None:
+            self.code = code if code >= 0 else 128 - code
+        return code is not None
+
+
+def wait_for(children: Sequence[Child]) -> None:
+    """Waits for the commands, not for their pipes: a daemon that one leaves behind keeps those open."""
+    with selectors.DefaultSelector() as pipes, contextlib.ExitStack() as opened:
+        for child in children:
+            for pipe, kept in ((child._process.stdout, child.stdout), (child._process.stderr, child.stderr)):
+                if pipe:
+                    pipes.register(opened.enter_context(pipe), selectors.EVENT_READ, (child, kept))
+        pause = 0.001
+        try:
+            while not all([child._has_ended() for child in children]):  # noqa: C419 - each has a deadline
+                pause = 0.001 if _pump(pipes, pause) else min(pause * 2, 0.1)
+        except KeyboardInterrupt:  # their own sessions keep the terminal's signal from them
+            for child in children:
+                if child._process.poll() is None:
+                    end_group(child._process.pid, child._process.poll)
+            raise
+        for _ in range(32):  # more than a pipe holds
+            if not _pump(pipes, 0):
+                break
+
+
+def end_group(leader: int, reap: Callable[[], object] = lambda: None) -> None:
+    """TERM, then KILL for what ignores it. Returns when the group is gone."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        deadline = time.monotonic() + _GRACE
+        try:
+            os.killpg(leader, number)
+            while time.monotonic() < deadline:
+                time.sleep(0.01)
+                reap()
+                os.killpg(leader, 0)
+        except (ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies
+            return
+
+
+def become(argv: Sequence[str], lease: Lease) -> NoReturn:
+    """Replaces this process with the command, so that signals and the exit status are the command's own."""
+    lease.entrust(os.getpid())
+    os.set_inheritable(lease.descriptor, True)
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvp(argv[0], list(argv))
+
+
+def _pump(pipes: selectors.BaseSelector, patience: float) -> bool:
+    ready = pipes.select(patience)
+    for key, _ in ready:
+        child, kept = key.data
+        chunk = os.read(key.fd, 1 << 16)
+        kept += chunk
+        if len(kept) > child._keep:
+            child.truncated = child.truncated or kept is child.stdout
+            del kept[: -child._keep]
+        if not chunk:
+            pipes.unregister(key.fileobj)
+    return bool(ready)
+
+
+def _readable(data: bytes, opened: contextlib.ExitStack) -> int:
+    """A file, not a pipe: the command gets all of it even if it reads late and this process is gone."""
+    import tempfile
+
+    file = opened.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    file.write(data)
+    file.seek(0)
+    return file.fileno()

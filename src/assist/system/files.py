@@ -1,0 +1,189 @@
+"""Bounded reads, and writes that leave the old file or the new one.
+
+A write goes to its folder's one temporary file, which it locks. What a crash leaves there is taken over by the
+next write to that folder, so temporary files cannot pile up.
+"""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import os
+import stat
+
+from assist.errors import Invalid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MIB = 1 << 20
+
+
+def open_regular(path: str) -> tuple[int, os.stat_result]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # opening a FIFO must not wait for a writer
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        os.close(descriptor)
+        raise Invalid("it is a folder, not a file" if stat.S_ISDIR(status.st_mode) else "it is not a regular file")
+    return descriptor, status
+
+
+def read_bytes(path: str, limit: int = MIB) -> bytes:
+    descriptor, status = open_regular(path)
+    try:
+        if status.st_size > limit:
+            raise Invalid(f"it is larger than {limit // MIB} MiB")
+        return os.read(descriptor, status.st_size)
+    finally:
+        os.close(descriptor)
+
+
+def read_text(path: str, limit: int = MIB) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Invalid("it is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_end(path: str, size: int) -> bytes:
+    descriptor, status = open_regular(path)
+    try:
+        return os.pread(descriptor, size, max(status.st_size - size, 0))
+    finally:
+        os.close(descriptor)
+
+
+def read_json(path: str) -> Any:
+    """The value in the file, or None if there is no file."""
+    try:
+        text = read_text(path, 64 * MIB)
+    except FileNotFoundError:
+        return None
+    import json
+
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"it is not valid JSON ({error})") from None
+    if value is None:
+        raise Invalid("it holds only null")
+    return value
+
+
+def names_in(folder: str) -> list[str]:
+    """The names in a folder that may not exist yet, but for dot files and editors' backups."""
+    try:
+        return sorted(name for name in os.listdir(folder) if name[0] != "." and name[-1] != "~")
+    except FileNotFoundError:
+        return []
+
+
+def write_json(path: str, value: object, durable: bool = True) -> None:
+    import json
+
+    replace(path, json.dumps(value, separators=(",", ":")).encode() + b"\n", durable=durable)
+
+
+def replace(path: str, data: bytes, mode: int | None = None, durable: bool = True) -> None:
+    """Unless `mode` is given, a file keeps its permissions and a new one is private."""
+    folder = os.path.dirname(path)
+    temporary = f"{folder}/.assist-{os.geteuid()}.tmp"
+    descriptor = _claim_temporary(temporary)
+    try:
+        try:
+            os.ftruncate(descriptor, 0)
+            write_all(descriptor, data)
+            os.fchmod(descriptor, _present_mode(path) if mode is None else mode)
+            if durable:
+                os.fsync(descriptor)
+            os.replace(temporary, path)
+        except BaseException:
+            if _is_at(descriptor, temporary):
+                os.unlink(temporary)
+            raise
+        if durable:
+            _sync_folder(folder)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    finally:
+        os.close(descriptor)
+
+
+def overwrite(path: str, data: bytes) -> None:
+    """In place and with no fsync: for a few bytes of fixed width whose loss does no harm."""
+    descriptor = create(path, os.O_WRONLY)
+    try:
+        write_all(descriptor, data)
+    finally:
+        os.close(descriptor)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def create(path: str, flags: int) -> int:
+    """Opens a private file, making it and its folders if need be."""
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        make_folder(os.path.dirname(path))
+        return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def make_folder(path: str, mode: int = 0o700) -> None:
+    if os.path.isdir(path):
+        return
+    make_folder(os.path.dirname(path), mode)
+    try:
+        os.mkdir(path, mode)
+    except FileExistsError:
+        if not os.path.isdir(path):
+            raise
+    _sync_folder(os.path.dirname(path))
+
+
+def remove(path: str, durable: bool = False) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        return
+    if durable:
+        _sync_folder(os.path.dirname(path))
+
+
+def _claim_temporary(path: str) -> int:
+    while True:
+        descriptor = create(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        if os.fstat(descriptor).st_uid != os.geteuid():
+            os.close(descriptor)
+            raise OSError(errno.EPERM, "it belongs to another user", path)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if _is_at(descriptor, path):  # else the writer that we waited for has renamed it
+            return descriptor
+        os.close(descriptor)
+
+
+def _is_at(descriptor: int, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.lstat(path))
+    except FileNotFoundError:
+        return False
+
+
+def _present_mode(path: str) -> int:
+    try:
+        return stat.S_IMODE(os.stat(path).st_mode)
+    except FileNotFoundError:
+        return 0o600
+
+
+def _sync_folder(folder: str) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,103 @@
+"""A lock that lasts as long as a command or its supervisor does, and no longer.
+
+The supervisor makes the file, locks it and names itself in it. The command inherits the kernel lock and is
+named on a second line. The names cover what the kernel lock alone gets wrong: a daemon that the command leaves
+behind keeps the lock, and a command such as ssh closes it. Where a name cannot be checked, the lock decides.
+
+A lease is taken under a mutex of the caller's, after `is_held` has said no.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+
+from assist.system import files
+from assist.system.mutex import try_lock
+
+
+class Lease:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        files.remove(path)  # a daemon may still hold the old file's lock
+        self.descriptor = files.create(path, os.O_WRONLY | os.O_EXCL)
+        try:
+            fcntl.flock(self.descriptor, fcntl.LOCK_EX)
+            self._name(os.getpid(), None)
+        except OSError:
+            self.release()
+            raise
+
+    def entrust(self, pid: int, timeout: float | None = None) -> None:
+        try:  # noqa: SIM105
+            self._name(pid, timeout)
+        except OSError:
+            pass  # the command is running already, and has the kernel lock
+
+    def release(self) -> None:
+        files.remove(self._path)
+        os.close(self.descriptor)
+
+    def _name(self, pid: int, timeout: float | None) -> None:
+        deadline = "inf" if timeout is None else time.time() + timeout
+        files.write_all(self.descriptor, f"{pid} {_namespace()} {_birth(pid)} {deadline}\n".encode())
+
+
+def is_held(path: str) -> bool:
+    locked, (supervisor, command) = _inspect(path)
+    alive = (_is_alive(supervisor), _is_alive(command))
+    return True in alive or (locked and None in alive)
+
+
+def overdue_orphan(path: str) -> int | None:
+    """The command's process id, if it has outlived both its supervisor and its timeout."""
+    locked, (supervisor, command) = _inspect(path)
+    if not command or _is_alive(supervisor) is not False or time.time() < float(command[3]):
+        return None
+    alive = _is_alive(command)
+    return int(command[0]) if alive or (alive is None and locked) else None
+
+
+def _inspect(path: str) -> tuple[bool, list[list[str]]]:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except FileNotFoundError:
+        return False, [[], []]
+    try:
+        lines = [line.split() for line in os.read(descriptor, 4096).decode(errors="replace").split("\n")[:-1]]
+        names = [fields for fields in lines if len(fields) == 4 and fields[0].isdecimal()]
+        return not try_lock(descriptor, fcntl.LOCK_SH), [*names, [], []][:2]
+    finally:
+        os.close(descriptor)
+
+
+def _is_alive(name: list[str]) -> bool | None:
+    """None where that cannot be told: the process is not named, or its id may have been reused."""
+    if not name or name[1] != _namespace():
+        return None
+    if name[1] != "-":
+        return name[2] != "-" and _birth(int(name[0])) == name[2]
+    try:
+        os.kill(int(name[0]), 0)
+    except OSError:
+        return False
+    return None
+
+
+def _namespace() -> str:
+    """What a process id is unique in: this boot and this container. "-" where there is no /proc."""
+    try:
+        with open("/proc/sys/kernel/random/boot_id", "rb") as boot:
+            return f"{boot.read().decode().strip()}:{os.stat('/proc/self/ns/pid').st_ino}"
+    except OSError:
+        return "-"
+
+
+def _birth(pid: int) -> str:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as status:
+            fields = status.read().rpartition(b")")[2].decode().split()
+    except OSError:
+        return "-"
+    return "-" if not fields or fields[0] in "ZX" else fields[19]

@@ -1,0 +1,49 @@
+"""Short exclusion between processes: `flock` on a file that is never deleted."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+
+from assist.errors import Busy
+from assist.system import files
+
+_held: set[str] = set()
+
+
+class Mutex:
+    """Re-entrant within a process. Waits up to `patience` seconds, since a stopped holder never lets go."""
+
+    def __init__(self, path: str, patience: float = 60) -> None:
+        self._path = path
+        self._patience = patience
+        self._descriptor: int | None = None
+
+    def __enter__(self) -> None:
+        if self._path in _held:
+            return
+        descriptor = files.create(self._path, os.O_RDONLY)
+        deadline, pause = time.monotonic() + self._patience, 0.001
+        while not try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                os.close(descriptor)
+                raise Busy(f"another process holds {self._path}; try again, or look for a stopped `assist`")
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.02)
+        self._descriptor = descriptor
+        _held.add(self._path)
+
+    def __exit__(self, *exception: object) -> None:
+        if self._descriptor is not None:
+            _held.remove(self._path)
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,37 @@
+"""A number that changes whenever a file does: its inode, size, mtime and ctime, hashed."""
+
+from __future__ import annotations
+
+import os
+from operator import attrgetter
+
+UNSURE = -1  # no hash is -1
+_MISSING = 0
+
+# The coarsest timestamps in use. An edit within one step of the last could leave a file's stamp as it was.
+_SETTLING_NS = 2_000_000_000
+
+_identity = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
+
+
+def if_settled(path: str, before_reading_ns: int) -> int:
+    status = os.stat(path)
+    return hash(_identity(status)) if status.st_ctime_ns < before_reading_ns - _SETTLING_NS else UNSURE
+
+
+def of(path: str, folder: int | None = None) -> int:
+    try:
+        return hash(_identity(os.stat(path, dir_fd=folder)))
+    except OSError:
+        return _MISSING
+
+
+def of_all(names: list[str], folder_path: str) -> list[int]:
+    folder = os.open(folder_path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        stat = os.stat
+        return [hash(_identity(stat(name, dir_fd=folder))) for name in names]
+    except OSError:
+        return [of(name, folder) for name in names]
+    finally:
+        os.close(folder)

@@ -1,0 +1,43 @@
+"""Keeps users' text inert: one line, with nothing in it that a terminal or a shell acts on."""
+
+from __future__ import annotations
+
+
+def fold(text: str) -> str:
+    """Each run of line breaks, tabs and other control characters becomes one space."""
+    if not text.isprintable():
+        import re
+
+        text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
+    return text.strip()
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quote(text: str, length: int = 200) -> str:
+    """Text shown as data: in double quotes that it cannot close."""
+    return '"' + clip(fold(text), length).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def last_lines(output: bytes, size: int) -> str:
+    """The end of what a command printed, without its colours and control characters."""
+    import re
+
+    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output[-size:].decode(errors="replace"))
+    return "\n".join(fold(line) for line in plain.splitlines()).strip()
+
+
+def last_line(output: str) -> str:
+    return output.rpartition("\n")[2]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def shell_words(*words: str) -> str:
+    import shlex
+
+    return shlex.join(words)
