@@ -136,16 +136,12 @@ def test_agrees_with_a_daemon_across_a_clock_change(name, day):
     for _ in range(12):
         step = random.choice([7, 15, 30])
         minutes, hours = some(random, range(0, 60, 5)), some(random, hours_nearby)
-        minute, minutes = random.choice(
-            [(f"*/{step}", range(0, 60, step)), *[(commas(minutes), minutes)] * 2]
-        )
+        minute, minutes = random.choice([(f"*/{step}", range(0, 60, step)), *[(commas(minutes), minutes)] * 2])
         hour, hours = random.choice([("*", range(24)), *[(commas(hours), hours)] * 3])
         expression = f"{minute} {hour} * * *"
         times = {(h, m) for h in hours for m in minutes}
         expected = list(
-            daemon_runs(
-                clock, lambda wall, times=times: (wall.hour, wall.minute) in times, "*" in minute + hour
-            )
+            daemon_runs(clock, lambda wall, times=times: (wall.hour, wall.minute) in times, "*" in minute + hour)
         )
         assert runs(expression, change - DAY, zone, len(expected)) == expected, expression
 

@@ -132,9 +132,7 @@ class _Field:
         self.label, self.low, self.high, self.extras = label, low, high, extras
         self.names = {name: number for number, name in enumerate(names.split(), low)}
 
-    def read(
-        self, text: str, read_item: Callable[[str], Iterable[Value]], problems: list[str]
-    ) -> frozenset[Value]:
+    def read(self, text: str, read_item: Callable[[str], Iterable[Value]], problems: list[str]) -> frozenset[Value]:
         """The values of a comma-separated list; none if any item adds to `problems`."""
         values: set[Value] = set()
         known_problems = len(problems)

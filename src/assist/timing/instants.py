@@ -30,7 +30,7 @@ def to_text(instant: Instant) -> str:
 
 
 def from_text(text: str) -> Instant:
-    """The inverse of `to_text`. What people type goes through `timing.typed`."""
+    """The inverse of `to_text`. What people type goes through `read_instant`."""
     return (datetime.fromisoformat(text[:-1] + "+00:00") - _EPOCH_UTC) // _MICROSECOND
 
 
@@ -46,3 +46,15 @@ def to_wall(instant: Instant, zone: tzinfo | None) -> datetime:
 def from_wall(wall: datetime, zone: tzinfo | None, fold: int = 0) -> Instant:
     """With fold 0, a repeated time is its first pass and a time in a gap has the offset from before it."""
     return int(wall.replace(tzinfo=zone, fold=fold, microsecond=0).timestamp()) * SECOND + wall.microsecond
+
+
+def read_instant(text: str, now: Instant | None = None, zone: str = "", end_of_day: bool = False) -> Instant:
+    """A time in any spelling that `timing.typed` knows. The stored one does not pay for importing it."""
+    if len(text) in (20, 27) and text[10] == "T" and text[-1] == "Z" and "1970" <= text < "9999":
+        try:
+            return from_text(text)
+        except ValueError:
+            pass
+    from assist.timing import typed
+
+    return typed.parse(text, now, zone, end_of_day)

@@ -164,9 +164,7 @@ def _allowed_days(parts: Parts, dates: Dates, shape: Shape) -> DaySet:
 
 
 @lru_cache(maxsize=1024)
-def _picks(
-    parts: Parts, timetable: Timetable, dates: Dates, shape: Shape
-) -> tuple[DaySet, dict[int, list[int]]]:
+def _picks(parts: Parts, timetable: Timetable, dates: Dates, shape: Shape) -> tuple[DaySet, dict[int, list[int]]]:
     """What BYSETPOS keeps of each week, month or year: the days, and the times by day of the year."""
     times = timetable.times
     times_by_day: dict[int, list[int]] = {}

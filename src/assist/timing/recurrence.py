@@ -1,0 +1,68 @@
+"""One question for every kind of recurrence: which is the next slot after this instant?"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from assist.errors import Invalid
+from assist.text import quote
+from assist.timing import durations, zones
+from assist.timing.instants import Instant
+from assist.timing.interval import Interval
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.timing.cron import Cron
+    from assist.timing.rrule import RRule
+
+
+@lru_cache(maxsize=1024)
+def canonical(recur: str) -> str:
+    kind, _, rule = recur.partition(":")
+    kind, rule = kind.strip().lower(), " ".join(rule.split())
+    if kind == "once" and not rule:
+        return kind
+    if kind == "every":
+        return f"every:{durations.canonical(rule)}"
+    if kind == "cron":
+        _cron(rule)
+    elif kind == "rrule":
+        _rrule(rule)
+    else:
+        raise Invalid(f"{quote(recur)} is no recurrence; write once, every:2h, cron:EXPRESSION or rrule:RULE")
+    return f"{kind}:{rule}"
+
+
+def follows_calendar(recur: str) -> bool:
+    return interval(recur).follows_calendar if recur.startswith("every:") else recur != "once"
+
+
+def next_slot(recur: str, start: Instant, zone: str, after: Instant) -> Instant | None:
+    """The first slot that is strictly later than `after` and not before `start`, if one is left."""
+    if recur == "once":
+        return start if start > after else None
+    if recur.startswith("every:"):
+        every = interval(recur)
+        return every.next_after(after, start, zones.load(zone) if every.follows_calendar else None)
+    if recur.startswith("cron:"):
+        return _cron(recur[5:]).next_after(max(after, start - 1), zones.load(zone))
+    return _rrule(recur[6:]).next_after(after, start, zones.load(zone))
+
+
+@lru_cache(maxsize=1024)
+def interval(recur: str) -> Interval:
+    return Interval(int(recur[6:-1]), recur[-1])
+
+
+@lru_cache(maxsize=1024)
+def _cron(expression: str) -> Cron:
+    from assist.timing.cron import Cron
+
+    return Cron(expression)
+
+
+@lru_cache(maxsize=1024)
+def _rrule(rule: str) -> RRule:
+    from assist.timing.rrule import RRule
+
+    return RRule(rule)

@@ -1,0 +1,68 @@
+"""Time zones by name. The empty name is local time."""
+
+from __future__ import annotations
+
+import os
+from datetime import timezone, tzinfo
+
+from assist.errors import Invalid
+from assist.text import quote
+
+LOCAL_ZONE_FILE = "/etc/localtime"
+
+# Every zone that this process has used: what is derived from one is only as fresh as its rules.
+loaded: dict[str, tzinfo | None] = {}
+_spellings: dict[str, str] = {}
+
+
+def load(name: str) -> tzinfo | None:
+    """The zone, or None for local time, which `datetime` follows when it is given no zone."""
+    if name not in loaded:
+        if not name:
+            local_name()  # the C library would take a TZ that it cannot load for UTC
+        loaded[name] = _named(name) if name else None
+    return loaded[name]
+
+
+def local_name() -> str:
+    """The name of the local zone, or "" if it has only rules."""
+    setting = os.environ.get("TZ", LOCAL_ZONE_FILE).lstrip(":") or "UTC"
+    if setting.startswith("/"):
+        if setting == LOCAL_ZONE_FILE and not os.path.exists(setting):
+            return "UTC"
+        target = os.readlink(setting) if os.path.islink(setting) else setting
+        return target.partition("zoneinfo/")[2].removeprefix("posix/")
+    try:
+        zone = _named(setting)
+        if zone is timezone.utc or str(zone) == setting:
+            return str(zone)
+    except Invalid:
+        if any(character.isdigit() for character in setting):
+            return ""  # a POSIX rule, such as CST-8
+    raise Invalid(f"TZ={quote(setting)} cannot be loaded; set it to a name like Asia/Taipei, or install tzdata")
+
+
+def rule_files(name: str) -> list[str]:
+    """The files that the rules of a loaded zone may come from."""
+    if not name:
+        return [LOCAL_ZONE_FILE]
+    if loaded[name] is timezone.utc:
+        return []
+    import zoneinfo
+
+    return [f"{folder}/{loaded[name]}" for folder in zoneinfo.TZPATH]
+
+
+def _named(name: str) -> tzinfo:
+    if name.upper() in ("UTC", "ETC/UTC"):
+        return timezone.utc  # needs no tzdata
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo.no_cache(name)
+    except (KeyError, ValueError, OSError):
+        if not _spellings:
+            _spellings.update((known.lower(), known) for known in zoneinfo.available_timezones())
+    if _spellings.get(name.lower(), name) != name:
+        return _named(_spellings[name.lower()])
+    raise Invalid(f"the zone {quote(name)} cannot be loaded; use a name like Asia/Taipei, or install tzdata")
