@@ -1,0 +1,1 @@
+"""Stores tasks and guards their changes of state. Never decides what is due."""

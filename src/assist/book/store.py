@@ -1,0 +1,139 @@
+"""The folder `tasks/`. Reading takes no lock; a change is lock, read, decide, write."""
+
+from __future__ import annotations
+
+import os
+
+from assist.book.record import Record
+from assist.book.task import Task, is_id
+from assist.errors import Duplicate, Invalid, NotFound, Refused, describe
+from assist.home import Home
+from assist.system import files
+from assist.system.mutex import Mutex
+from assist.text import quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_ID_LENGTHS = range(8, 41, 2)
+
+
+def lock(home: Home) -> Mutex:
+    return Mutex(home.path("var/book.lock"))
+
+
+def path_of(home: Home, task_id: str) -> str:
+    return f"{home.root}/tasks/{task_id}"
+
+
+def missing_book(home: Home) -> str:
+    """A warning if there is no `tasks/`, so that a wrong root is not taken for an empty book."""
+    if os.path.lexists(home.path("tasks")):
+        return ""
+    return f"{home.root} has no tasks/ folder: nothing was ever added here, or ASSIST_HOME names the wrong root"
+
+
+def read_file(home: Home, name: str) -> Record:
+    return Record.parse(name, files.read_text(path_of(home, name)))
+
+
+def read(home: Home, task_id: str) -> Record:
+    """The task that a caller named."""
+    name = _file_name(home, task_id)
+    try:
+        return read_file(home, name)
+    except Invalid as error:
+        raise Invalid(*(f"{path_of(home, name)} is damaged: {problem}" for problem in error.args)) from None
+
+
+def update(home: Home, task_id: str, change: Callable[[Task], Task]) -> Task:
+    _file_name(home, task_id)  # before the lock, which would create a mistyped root
+    with lock(home):
+        record = read(home, task_id)
+        changed = change(record.task)
+        if changed.values() != record.task.values():
+            path = path_of(home, changed.id)
+            if changed.command and os.stat(path).st_uid != os.geteuid():
+                raise Refused(f"{path} is another user's, and rewriting it would make its command ours to run")
+            _write(home, Record(changed, record.foreign))
+        return changed
+
+
+def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
+    """Gives the task its id and stores it. Only with `may_repeat` can it have a twin."""
+    import hashlib
+
+    digest = hashlib.sha1(f"{task.created}\n{task.title}".encode(), usedforsecurity=False).hexdigest()
+    with lock(home):
+        names = [digest[:length] for length in _ID_LENGTHS]
+        # Every length is looked at: the file that made an id grow may since have been deleted.
+        taken = [name for name in names if os.path.lexists(path_of(home, name))]
+        for name in [] if may_repeat else taken:
+            other = read(home, name).task
+            if (other.created, other.title, other.repo, other.goal) == (
+                task.created,
+                task.title,
+                task.repo,
+                task.goal,
+            ):
+                raise duplicate(task, other)
+        if len(taken) == len(names):
+            raise Invalid(f"{len(taken)} tasks have this title and creation time; give another --created")
+        task = task.but(id=next(name for name in names if name not in taken))
+        _write(home, Record(task))
+    return task
+
+
+def duplicate(task: Task, existing: Task) -> Duplicate:
+    own_history = (
+        "id",
+        "created",
+        "state",
+        "last_run",
+        "next_run",
+        "fail_count",
+        "not_before",
+        "armed",
+        "step",
+    )
+    differences = [
+        f"{key} differs: registered {quote(getattr(existing, key))}, given {quote(getattr(task, key))}"
+        for key in {**task.fields(), **existing.fields()}
+        if key not in own_history
+        and getattr(task, key) != getattr(existing, key)
+        and (key, task.trigger, existing.trigger) != ("trigger", f"at:{task.created}", f"at:{existing.created}")
+    ]
+    problem = f"{quote(task.title)} is already registered as {existing.id}; nothing was written"
+    return Duplicate(existing.id, problem + (" (--update changes it)" if differences else ""), *differences)
+
+
+def untrusted(home: Home, task_id: str) -> str:
+    """Why the command in this task's file must not be run, if it must not."""
+    path = path_of(home, task_id)
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return describe(error)
+    if status.st_uid != os.geteuid():
+        return f"{path} belongs to another user"
+    return f"{path} can be written by other users" if status.st_mode & 0o022 else ""
+
+
+def _write(home: Home, record: Record) -> None:
+    data = record.render().encode()
+    if len(data) > files.MIB:
+        raise Invalid(f"task {record.task.id} would be larger than 1 MiB; shorten its comments")
+    files.replace(os.path.realpath(path_of(home, record.task.id)), data)
+
+
+def _file_name(home: Home, task_id: str) -> str:
+    wanted = task_id.strip().lower()
+    if not is_id(wanted):
+        raise Invalid(f"{quote(task_id)} is no task id; give all 8 to 40 hex digits, as `assist tasks list` shows")
+    if os.path.lexists(path_of(home, wanted)):
+        return wanted
+    for name in files.names_in(home.path("tasks")):
+        if name.lower() == wanted:
+            return name
+    raise NotFound(f"there is no task {wanted}; " + (missing_book(home) or "`assist tasks list --all` shows them all"))

@@ -1,0 +1,54 @@
+"""The changes of state that a task allows."""
+
+from __future__ import annotations
+
+from assist.book.task import Task
+from assist.errors import WrongState
+
+
+def done(task: Task, last_run: str, next_run: str) -> Task:
+    _require_pending(task, "done")
+    state = "done" if task.recur == "once" else "pending"
+    return task.but(state=state, last_run=last_run, next_run=next_run, fail_count="0", not_before="")
+
+
+def fail(task: Task, last_run: str, next_run: str) -> Task:
+    _require_pending(task, "fail")
+    return task.but(last_run=last_run, next_run=next_run, fail_count=str(int(task.fail_count) + 1))
+
+
+def pause(task: Task) -> Task:
+    require_open(task, "pause-after-close")
+    return task.but(state="paused")
+
+
+def resume(task: Task) -> Task:
+    require_open(task, "resume-after-close")
+    if task.state == "pending":
+        raise WrongState("resume-while-pending", f"task {task.id} is not paused, so there is nothing to resume")
+    return task.but(state="pending")
+
+
+def close(task: Task) -> Task:
+    require_open(task)
+    return task.but(state="done")
+
+
+def reopen(task: Task) -> Task:
+    return task if task.is_open else task.but(state="pending")
+
+
+def snooze(task: Task, until: str) -> Task:
+    require_open(task)
+    return task.but(not_before=until)
+
+
+def require_open(task: Task, outcome: str = "closed") -> None:
+    if not task.is_open:
+        raise WrongState(outcome, f"task {task.id} is closed; `assist tasks reopen {task.id}` opens it again")
+
+
+def _require_pending(task: Task, verb: str) -> None:
+    require_open(task, f"{verb}-after-close")
+    if task.state == "paused":
+        raise WrongState(f"{verb}-while-paused", f"task {task.id} is paused; `assist tasks resume {task.id}` first")
