@@ -1,0 +1,1 @@
+"""What people and agents do to tasks. The CLI, MCP and the wiki all come through here."""

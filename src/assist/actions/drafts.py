@@ -1,0 +1,111 @@
+"""Turns what someone typed into a task that can fire, or into all the reasons why not."""
+
+from __future__ import annotations
+
+import os
+
+from assist.book import values
+from assist.book.task import Task
+from assist.errors import Invalid
+from assist.home import Home
+from assist.text import fold, quote
+from assist.timing import recurrence, zones
+from assist.timing.instants import Instant, to_text, whole_second
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+SHORT_FORMS = {
+    "at": ("trigger", "at:"),
+    "on": ("trigger", "on:"),
+    "every": ("recur", "every:"),
+    "cron": ("recur", "cron:"),
+    "rrule": ("recur", "rrule:"),
+}
+
+
+class Draft:
+    """`given` holds only what was typed, in its stored spelling; `task` has the rest filled in."""
+
+    def __init__(self, home: Home, typed: Mapping[str, str], base: Task | None = None) -> None:
+        self._home = home
+        self.notes: list[str] = []
+        self._problems: list[str] = []
+        now = whole_second(home.clock())
+        self.given = self._understand(self._expand(typed), now, base)
+        created = base.created if base else self.given.get("created") or to_text(now)
+        start = base.fields() if base else {**values.DEFAULTS, "state": "pending"}
+        task = Task.of({**start, **self.given, "created": created})
+        task = task.but(trigger=task.trigger or f"at:{created}", recur=task.recur or "once")
+        if base is None and not fold(typed.get("title", "")):
+            self._problems.append("title: it is empty; say what the task is")
+        self._problems += values.conflicts(task)
+        self.task = self._check_firing(task, base)
+        if self._problems:
+            raise Invalid(*dict.fromkeys(self._problems))
+        if task.repo and "repo" in self.given and not os.path.isdir(task.repo):
+            self.notes.append(f"the folder {task.repo} does not exist")
+
+    def _expand(self, typed: Mapping[str, str]) -> dict[str, str]:
+        expanded: dict[str, str] = {}
+        source: dict[str, str] = {}
+        for name, value in typed.items():
+            key, prefix = SHORT_FORMS.get(name, (name, ""))
+            if source.setdefault(key, name) != name:
+                self._problems.append(f"{key}: both {source[key]} and {name} are given; keep one")
+            expanded[key] = prefix + value
+        if repo := expanded.get("repo", "").strip():
+            expanded["repo"] = repo if "\0" in repo else os.path.realpath(os.path.expanduser(repo))
+        return expanded
+
+    def _understand(self, typed: dict[str, str], now: Instant, base: Task | None) -> dict[str, str]:
+        zone = typed.get("tz", base.tz if base else "").strip()
+        if typed.get("tz"):
+            try:
+                zone = typed["tz"] = str(zones.load(zone) or "")
+            except Invalid as error:
+                self._problems.append(f"tz: {error}")
+                zone = "UTC"  # only to find the other problems
+        given, problems = values.clean(typed, now, zone)
+        self._problems += problems
+        self.notes += [
+            f"{key}: line breaks, tabs and control characters were folded into spaces"
+            for key in given
+            if fold(typed[key]) != typed[key].strip(" ") and not typed[key].isprintable()
+        ]
+        return given
+
+    def _check_firing(self, task: Task, base: Task | None) -> Task:
+        if base and (task.trigger, task.recur, task.tz) == (base.trigger, base.recur, base.tz):
+            return task
+        try:
+            if not task.tz and recurrence.follows_calendar(task.recur):
+                task = task.but(tz=zones.local_name())
+            if task.event:
+                self._check_event(task)
+            elif not self._problems and recurrence.next_slot(task.recur, task.start, task.tz, -1) is None:
+                raise Invalid(f"recur: {quote(task.recur)} has no slot from {task.trigger[3:]} on; {_NEVER}")
+        except Invalid as error:
+            self._problems += error.args
+        return task
+
+    def _check_event(self, task: Task) -> None:
+        from assist.due.explain import unmatched_subject
+        from assist.events import sources
+        from assist.events.detection import Events
+        from assist.settings import Settings
+
+        settings = Settings(self._home)
+        try:
+            source = sources.known(settings, task.event)
+        except Invalid as error:
+            raise Invalid(f"trigger: {error}") from None
+        if blindness := Events(self._home, settings).blindness(task.event):
+            self.notes.append(f"the task will be {blindness[0]}: {blindness[1]}")
+        if task.subject and not source.has_subjects:
+            self.notes.append(f"{task.event} is seen without a subject, so only `due emit` can fire this task")
+        self.notes += filter(None, [unmatched_subject(task, source)])
+
+
+_NEVER = "check its UNTIL, and that its INTERVAL and BY parts can meet"

@@ -1,0 +1,1 @@
+"""Gives each task a verdict. Never writes a task."""

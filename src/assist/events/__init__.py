@@ -1,0 +1,1 @@
+"""Notices changes in other tools' state files. Never asks those tools to change."""

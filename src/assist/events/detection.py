@@ -1,0 +1,138 @@
+"""What is known of events: as the last round left it, until `detect` looks again."""
+
+from __future__ import annotations
+
+import os
+
+from assist.errors import AssistError, describe
+from assist.events import ledger as ledgers
+from assist.events import sights
+from assist.events.ledger import Ledger
+from assist.events.sources import declared
+from assist.home import Home
+from assist.settings import Settings
+from assist.system.mutex import Mutex
+from assist.text import fold
+from assist.timing import durations
+from assist.timing.instants import DAY, SECOND, Instant, to_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.events.ledger import Awaited
+
+_SESSION_EVENTS = ("session-start", "session-end")
+
+
+class Events:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self._settings = settings
+        self.sources = declared(settings)
+        self.as_of = home.clock()
+        self.fired: list[tuple[Instant, str, str]] = []
+        self.warnings: list[str] = []
+        self.failure = ""  # why the ledger could not be read or written
+        self._blindness: dict[str, tuple[str, str] | None] = {}
+        try:
+            self.ledger, self._is_readable = Ledger.load(home), True
+        except (AssistError, OSError) as error:
+            self.ledger, self._is_readable, self.failure = Ledger(home), False, describe(error)
+
+    def detect(self, awaited: Awaited, dry_run: bool = False) -> None:
+        home, sources, seen = self._home, self.sources.values(), None
+        if not self._is_readable or not os.path.isdir(home.root):
+            return
+        if dry_run:
+            self._enter(self.ledger, sights.look(home, sources, self.ledger))
+            return
+        slowest = max(durations.length(source.timeout) for source in sources) / SECOND
+        try:
+            # Rounds take turns to look. The ledger's own lock is held only for the commit, so that a slow
+            # source holds up no `emit` and no `done`.
+            with Mutex(home.path("var/sources.lock"), 60 + slowest):
+                seen = sights.look(home, sources, Ledger.load(home))
+                with ledgers.lock(home):
+                    ledger = Ledger.load(home)
+                    self._enter(ledger, seen)
+                    ledger.forget_old(awaited)
+                    ledger.save()
+            self.ledger = ledger
+        except (AssistError, OSError) as error:
+            self.failure, self.fired = f"events cannot be recorded: {describe(error)}", []
+            # What is not stored would fire again, so it is neither acted on nor passed over in silence.
+            self.ledger.errors = {
+                event: sight.error or f"{event} has occurred, but {self.failure}"
+                for event, sight in (seen or sights.look(home, sources, self.ledger)).items()
+                if sight.error or sight.subjects
+            }
+
+    def blindness(self, event: str) -> tuple[str, str] | None:
+        """The verdict and its reason, if nobody can tell here whether `event` has occurred."""
+        if event not in self._blindness:
+            self._blindness[event] = self._find_blindness(event)
+        return self._blindness[event]
+
+    def bad_settings(self) -> list[str]:
+        problems = [*self._settings.problems.values(), *(source.problem for source in self.sources.values())]
+        return [problem for problem in dict.fromkeys(problems) if problem]
+
+    def clock_warnings(self) -> list[str]:
+        rewound = self.ledger.rewound
+        if rewound and 0 <= self.as_of - rewound < DAY:
+            return [f"events were dated in the future (a wrong clock?) and now count as of {to_text(rewound)}"]
+        return []
+
+    def _find_blindness(self, event: str) -> tuple[str, str] | None:
+        source = self.sources.get(event)
+        if not self._is_readable:
+            return "unknown", self.failure
+        if cause := (source.problem if source else self._settings.problems.get("")) or self.ledger.errors.get(event):
+            return "unknown", cause
+        if event in self.ledger.emitted or (source and self.ledger.snapshot_of(source) is not None):
+            return None
+        absence = source.absence() if source else f"config.ini does not declare [event {event}]"
+        return ("unwired", fold(f"{event} has no source: {absence}")) if absence else None
+
+    def _enter(self, ledger: Ledger, seen: dict[str, sights.Sight]) -> None:
+        ledger.errors = {event: sight.error for event, sight in seen.items() if sight.error}
+        for event, sight in seen.items():
+            source = self.sources[event]
+            if sight.snapshot is not None:
+                ledger.snapshots[event] = {"of": source.identity, "seen": sight.snapshot}
+            elif not sight.error and event in ledger.snapshots:
+                del ledger.snapshots[event]
+                if absence := source.absence():
+                    self.warnings.append(fold(f"the source of {event} has vanished: {absence}"))
+            for subject in sight.subjects:
+                if not _hook_came_first(ledger, event, subject):
+                    self.fired.append((ledger.record(event, subject), event, fold(subject)))
+        if not self._settings.problems:
+            ledger.snapshots = {event: each for event, each in ledger.snapshots.items() if event in self.sources}
+        self.as_of = ledger.stamp()
+
+
+def emit(home: Home, event: str, subject: str, awaited: Awaited, once: bool = False, patience: float = 60) -> Instant:
+    """With `once`, a subject that has occurred already keeps the time that it has."""
+    with ledgers.lock(home, patience):
+        ledger = Ledger.load(home)
+        earlier = ledger.latest(event, subject) if once and subject else None
+        time = earlier[0] if earlier else ledger.record(event, subject)
+        if event not in ledger.emitted:
+            ledger.emitted.append(event)
+        ledger.forget_old(awaited)
+        ledger.save()
+    return time
+
+
+def stamp(home: Home) -> Instant:
+    """Now, but later than every recorded event and earlier than every one to come."""
+    with ledgers.lock(home):
+        ledger = Ledger.load(home)
+        time = ledger.stamp()
+        ledger.save()
+    return time
+
+
+def _hook_came_first(ledger: Ledger, event: str, marker: str) -> bool:
+    session = ledgers.stem(marker)
+    return event in _SESSION_EVENTS and session != marker and session in ledger.occurred.get(event, {})

@@ -1,0 +1,110 @@
+"""Which events there are, and where each one is watched."""
+
+from __future__ import annotations
+
+import os
+
+from assist.errors import Invalid
+from assist.settings import Settings
+from assist.text import quote
+from assist.timing import durations
+
+WATCHES = ("removed", "changed", "grew", "added", "emptied", "command", "emit")
+
+BUILT_IN = {
+    "wp-merged": ("removed", "state/wp/*"),
+    "stage-changed": ("changed", "state/stage/*"),
+    "error-logged": ("grew", "state/errors.log"),
+    "session-start": ("added", "state/sessions/*.start"),
+    "session-end": ("added", "state/sessions/*.end"),
+    "worklog-flushed": ("emptied", "state/worklog/*"),
+    "analysis-done": ("command", ""),
+}
+
+
+class Source:
+    """`target` is a path, whose last part may be a pattern, or a command. `problem` is a mistake in its setting."""
+
+    def __init__(self, event: str, watch: str, target: str, timeout: str = "20s", problem: str = "") -> None:
+        self.event = event
+        self.watch = watch
+        self.target = target
+        self.timeout = timeout
+        self.problem = problem
+        self.folder, self.pattern = os.path.split(target)
+
+    @property
+    def identity(self) -> str:
+        """A snapshot is only ever compared with the source that it was taken of."""
+        return f"{self.watch} {self.target}"
+
+    @property
+    def has_subjects(self) -> bool:
+        return self.watch not in ("grew", "emptied")
+
+    def absence(self) -> str:
+        """Why there is nothing to watch here, if there is not."""
+        if self.watch == "emit" or (self.watch == "command" and self.target):
+            return ""
+        if not self.target:
+            return f"config.ini gives [event {self.event}] no command"
+        try:
+            os.stat(self.folder)
+        except FileNotFoundError:
+            return f"the folder {self.folder} is missing"
+        except OSError:
+            pass  # there, but not to be read: looking at it will say so
+        return ""
+
+
+def declared(settings: Settings) -> dict[str, Source]:
+    named = [section[6:] for section in settings.sections if section.startswith("event ")]
+    sources = {}
+    for event in [*BUILT_IN, *named]:
+        try:
+            sources[event] = _source(event, settings)
+        except Invalid as error:
+            sources[event] = Source(event, "", "", problem=str(error))
+    return sources
+
+
+def known(settings: Settings, event: str) -> Source:
+    sources = declared(settings)
+    if event not in sources:
+        settings.section(f"event {event}")
+        raise Invalid(
+            f"there is no event {quote(event)}; use one of {', '.join(sources)}, "
+            f"or declare it in config.ini under [event {event[:64]}]"
+        )
+    if sources[event].problem:
+        raise Invalid(sources[event].problem)
+    return sources[event]
+
+
+def _source(event: str, settings: Settings) -> Source:
+    section = settings.section(f"event {event}")
+    watch, path = BUILT_IN.get(event, ("", ""))
+    command = section.get("command", "")
+    watch = section.get("watch", "").lower() or ("command" if command else watch)
+    try:
+        if watch not in WATCHES:
+            raise Invalid(f"watch is {quote(watch)}; set it to one of {', '.join(WATCHES)}")
+        for key, usable in (("command", watch == "command"), ("path", watch not in ("command", "emit"))):
+            if section.get(key) and not usable:
+                raise Invalid(f"watch = {watch} takes no {key}; remove it, or set another watch")
+        if watch in ("command", "emit"):
+            return Source(event, watch, command, durations.canonical(section.get("timeout") or "20s"))
+        return Source(event, watch, _path(section.get("path") or path, watch, settings))
+    except Invalid as error:
+        raise Invalid(f"config.ini, [event {event}]: {error}") from None
+
+
+def _path(path: str, watch: str, settings: Settings) -> str:
+    if not path or "\0" in path:
+        raise Invalid(f"watch = {watch} needs a path")
+    if any(wildcard in os.path.dirname(path) for wildcard in "*?"):
+        raise Invalid(f"path {quote(path)} has a wildcard in a folder; only the last part may have one")
+    if watch == "grew" and (path.endswith("/") or "*" in path):
+        raise Invalid(f"path {quote(path)} must name one log file")
+    whole_folder = path.endswith("/") or (watch == "emptied" and not any(each in path for each in "*?["))
+    return os.path.normpath(settings.path(os.path.join(path, "*") if whole_folder else path))

@@ -1,0 +1,116 @@
+"""Looks at a source and compares it with its last snapshot.
+
+Each function returns the new snapshot, and the subjects for which the event fires. With no old snapshot,
+nothing fires.
+"""
+
+from __future__ import annotations
+
+import os
+
+from assist.errors import Invalid
+from assist.events.sources import Source
+from assist.system import files
+from assist.text import clip, fold
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_LOG_MARK = 128
+_LOG_GLANCE = 1 << 16
+
+
+def look(source: Source, old: Any) -> tuple[Any, list[str]]:
+    if source.watch == "grew":
+        return _log(source, old)
+    names = matching_names(source)
+    if source.watch == "changed":
+        return _values(source, names, old)
+    if source.watch == "emptied":
+        return bool(names), [""] if old and not names else []
+    if old is None:
+        return names, []
+    return names, sorted(set(names) - set(old) if source.watch == "added" else set(old) - set(names))
+
+
+def new_lines(output: bytes, old: list[str] | None) -> tuple[list[str], list[str]]:
+    folded = (clip(fold(line), 1024) for line in output.decode(errors="replace").split("\n"))
+    lines = list(dict.fromkeys(line for line in folded if line))
+    before = set(lines if old is None else old)
+    return lines, [line for line in lines if line not in before]
+
+
+def matching_names(source: Source) -> list[str]:
+    from fnmatch import fnmatchcase
+
+    if source.watch != "removed" and "*" not in source.pattern and os.path.isdir(source.target):
+        raise Invalid(f"{source.target} is a folder; end the path with /* to watch what is in it")
+    return sorted(
+        name
+        for name in os.listdir(source.folder)
+        if name == source.pattern
+        or (fnmatchcase(name, source.pattern) and name[-1] != "~" and (name[0] != "." or source.pattern[0] == "."))
+    )
+
+
+def _values(source: Source, names: list[str], old: dict[str, str] | None) -> tuple[dict[str, str], list[str]]:
+    values, before = {}, old or {}
+    for name in names:
+        path = f"{source.folder}/{name}"
+        try:
+            if not os.path.isdir(path):
+                # An empty file is one that `echo >` is half-way through, more often than a new value.
+                values[name] = _digest(files.read_bytes(path).strip()) or before.get(name, "")
+        except FileNotFoundError:
+            continue
+        except Invalid as error:
+            raise Invalid(f"{path}: {error}") from None
+    return values, [name for name in values if old is not None and values[name] != old.get(name)]
+
+
+def _digest(value: bytes) -> str:
+    if len(value) <= 20:
+        return value.hex()
+    import hashlib
+
+    return hashlib.sha256(value).hexdigest()
+
+
+def _log(source: Source, old: list[Any] | None) -> tuple[list[Any], list[str]]:
+    """The snapshot is the inode, the size and the last bytes, by which a rewritten log is told from a longer one."""
+    inode, size, mark = old or (0, 0, "")
+    try:
+        descriptor, status = files.open_regular(source.target)
+    except FileNotFoundError:
+        return [0, 0, ""], [""] if _grew_before_rotation(source, inode, size) else []
+    except Invalid as error:
+        raise Invalid(f"{source.target}: {error}") from None
+    try:
+        if status.st_ino == inode and _bytes_before(descriptor, size) == mark:
+            added = (
+                os.pread(descriptor, min(status.st_size - size, _LOG_GLANCE), size) if status.st_size > size else b""
+            )
+            # The rest of a line that has fired already is not a new line.
+            lines = added if mark[-2:] in ("", "0a") else added.partition(b"\n")[2]
+            fires = bool(lines.strip()) or len(added) == _LOG_GLANCE
+        else:
+            fires = status.st_size > 0 or (status.st_ino != inode and _grew_before_rotation(source, inode, size))
+        snapshot = [status.st_ino, status.st_size, _bytes_before(descriptor, status.st_size)]
+    finally:
+        os.close(descriptor)
+    return snapshot, [""] if fires and old is not None else []
+
+
+def _bytes_before(descriptor: int, offset: int) -> str:
+    return os.pread(descriptor, min(offset, _LOG_MARK), max(offset - _LOG_MARK, 0)).hex()
+
+
+def _grew_before_rotation(source: Source, inode: int, size: int) -> bool:
+    if not inode:
+        return False
+    with os.scandir(source.folder) as entries:
+        return any(
+            entry.name.startswith(source.pattern) and entry.inode() == inode and entry.stat().st_size > size
+            for entry in entries
+        )
