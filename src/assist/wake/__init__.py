@@ -1,0 +1,1 @@
+"""Keeps a goal moving unattended, one step at a time."""

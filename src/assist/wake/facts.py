@@ -1,0 +1,32 @@
+"""Gathers what the wake table needs to know."""
+
+from __future__ import annotations
+
+import os
+
+from assist.due.survey import Survey
+from assist.errors import Invalid, describe
+from assist.system import files
+from assist.text import clip, fold
+from assist.wake.goal import Goal
+from assist.wake.steps import Steps
+from assist.wake.table import Facts
+
+NEED_FILE = "NEED-USER.md"
+
+
+def gather(survey: Survey, goal: Goal, steps: Steps, **known: str) -> Facts:
+    verdict = survey.judge(steps.open[0]) if steps.open else None
+    return Facts(survey.now, verdict, doubt=steps.doubt(), need=_need_in_folder(goal), **known)
+
+
+def _need_in_folder(goal: Goal) -> str:
+    path = f"{goal.dir}/{NEED_FILE}"
+    if not os.path.isdir(goal.dir):
+        return f"The goal's folder {goal.dir} is missing; restore it, or give another with --dir."
+    if not os.path.lexists(path):
+        return ""
+    try:
+        return clip(fold(files.read_text(path)), 1000) or f"{path} is there but empty; delete it."
+    except (Invalid, OSError) as error:
+        return f"Read {path} and delete it ({describe(error)})."
