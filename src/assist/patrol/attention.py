@@ -1,0 +1,140 @@
+"""What needs attention. The report, `notify`, `status`, `next`, hooks, MCP and the page are all views of this."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from assist.due.survey import Survey
+from assist.errors import Unreadable, describe
+from assist.patrol import chores
+from assist.patrol.heartbeat import Timer
+from assist.patrol.items import KINDS, NEEDS_A_PERSON, Item, TaskItem, absolute, kind_of
+from assist.text import counted, quote, shell_words
+from assist.timing.instants import DAY, HOUR, from_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from assist.wake.locks import Holder
+    from assist.wake.outlook import Outlook
+
+OLD_LOCK = 4 * HOUR
+NEWS_OF_A_FINISHED_GOAL = 3 * DAY
+
+_RETRY = {
+    "sync": "assist sync",
+    "report": "assist report",
+    "notify": "assist patrol run",
+    "checks": "assist patrol run",
+}
+
+
+class Attention:
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.timer = Timer(survey.home, survey.now)
+        self.goals: list[Outlook] = []
+        self.locks: list[Holder] = []
+        self._by_kind: dict[str, list[Item]] = {kind: [] for kind in KINDS}
+        for item in (*self._machinery(), *self._goals(), *self._locks(), *self._tasks()):
+            self._by_kind[item.kind].append(item)
+
+    def of(self, *kinds: str) -> list[Item]:
+        return [item for kind in kinds for item in self._by_kind[kind]]
+
+    @cached_property
+    def needs_person(self) -> list[Item]:
+        return self.of(*NEEDS_A_PERSON)
+
+    @cached_property
+    def reminders(self) -> list[TaskItem]:
+        """Due tasks with no command, overdue first."""
+        tasks = (item for item in self.of("overdue", "failing", "failed", "due") if isinstance(item, TaskItem))
+        due = [item for item in tasks if item.verdict.status == "due" and not item.verdict.task.command]
+        return sorted(due, key=lambda item: not item.is_overdue)
+
+    def pressing(self, folder: str) -> list[Item]:
+        """What matters to someone at work in `folder`, most pressing first. A live timer sees to due checks."""
+        kinds = [kind for kind in KINDS if kind != "finished" and (kind != "check" or self.timer.state != "alive")]
+        items, here = self.of(*kinds), os.path.realpath(folder).rstrip("/") + "/"
+        repos = {item.repo for item in items}
+        around = {repo for repo in repos if not repo or here.startswith(os.path.realpath(repo).rstrip("/") + "/")}
+        return [item for item in items if item.repo in around]
+
+    def warnings(self) -> list[str]:
+        recent = [each for each in chores.setbacks(self.survey.home) if each.count < chores.LASTING]
+        return self.survey.warnings() + [
+            f"{each.chore} failed, and will be tried again: {each.cause}" for each in recent
+        ]
+
+    def _tasks(self) -> Iterator[Item]:
+        survey, home, now = self.survey, self.survey.home, self.survey.now
+        # Longest overdue, then longest due, first.
+        for verdict in sorted(survey.stirring, key=lambda verdict: (verdict.task.due or "~", verdict.cause or 0)):
+            if kind := kind_of(verdict, home, now):
+                yield TaskItem(kind, verdict, home, now)
+        for verdict in survey.damaged():
+            yield TaskItem("unknown", verdict, home, now)
+
+    def _machinery(self) -> Iterator[Item]:
+        if self.timer.state == "stopped":
+            since = absolute(self.timer.since)
+            why = f"the timer has not ticked since {since}, so no check runs and no goal wakes"
+            yield Item("timer", "", "", why, "assist schedule status", since)
+        for trouble in self.survey.event_troubles():
+            yield Item("events", "", "", trouble, "mend that, then: assist due events", trouble)
+        for setback in chores.setbacks(self.survey.home):
+            if setback.count >= chores.LASTING:
+                why = f"failed {counted(setback.count, 'time')} since {setback.since}: {setback.cause}"
+                yield Item("chore", setback.chore, "", why, _RETRY.get(setback.chore, "assist doctor"), setback.since)
+
+    def _goals(self) -> Iterator[Item]:
+        if not os.path.lexists(self.survey.home.path("goals")):
+            return
+        from assist.wake.goal import read_all
+        from assist.wake.outlook import Outlook
+
+        goals, damaged = read_all(self.survey.home)
+        for name, cause in damaged.items():
+            yield Item("unsure", name, "", f"the goal cannot be read: {cause}", "mend that file")
+        for goal in goals:
+            is_news = goal.state == "done" and self.survey.now - from_text(goal.changed) < NEWS_OF_A_FINISHED_GOAL
+            if goal.is_closed and not is_news:
+                continue
+            self.goals.append(outlook := Outlook(self.survey, goal))
+            occurrence = f"{goal.start_number} {goal.changed}"
+            if goal.state == "blocked":
+                why, fix = (
+                    f"the goal needs you: {quote(goal.need, 600)}",
+                    f"see to that, then: assist goal start {goal.name}",
+                )
+                yield Item("blocked", goal.name, "", why, fix, occurrence)
+            elif is_news:
+                yield Item("finished", goal.name, goal.objective, f"the goal is {outlook.message}", "", occurrence)
+            elif outlook.decision.outcome == "unsure":
+                why = f"the goal cannot go on: {outlook.decision.message}"
+                yield Item(
+                    "unsure",
+                    goal.name,
+                    "",
+                    why,
+                    f"mend that, then: assist goal status {goal.name}",
+                    occurrence,
+                )
+
+    def _locks(self) -> Iterator[Item]:
+        if not os.path.lexists(self.survey.home.path("locks")):
+            return
+        from assist.wake.locks import holders
+
+        try:
+            self.locks = holders(self.survey.home)
+        except (Unreadable, OSError) as error:
+            yield Item("lock", "", "", describe(error), "assist lock list")
+        for holder in self.locks:
+            if self.survey.now - holder.since >= OLD_LOCK:
+                clear = f"if it is dead: {shell_words('assist', 'lock', 'break', holder.owner)}"
+                fix = clear if holder.kind == "claim" else "see whether its command hangs, and end it if so"
+                yield Item("lock", holder.owner, "", f"a lock is old: {holder}", fix, str(holder.since))

@@ -1,0 +1,87 @@
+"""Work that nobody watches, such as `notify` or a sync. If it keeps failing, a person must hear of it."""
+
+from __future__ import annotations
+
+from assist.errors import AssistError, Busy, Invalid, describe
+from assist.home import Home
+from assist.system import files, leases
+from assist.system.mutex import Mutex
+from assist.text import clip, fold
+from assist.timing.instants import to_text, whole_second
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
+LASTING = 3
+
+
+class Setback:
+    def __init__(self, chore: str, count: int, since: str, cause: str) -> None:
+        self.chore = chore
+        self.count = count
+        self.since = since
+        self.cause = cause
+
+
+def alone(home: Home, chore: str, work: Callable[[], Result]) -> Result:
+    """As `watched`, but raises `Busy` while another process is at the same chore."""
+    with Mutex(home.path("var/chores.lock")):
+        if is_running(home, chore):
+            raise Busy(f"another {chore} is running; try again when it has ended")
+        lease = leases.Lease(_lease_path(home, chore))
+    try:
+        return watched(home, chore, work)
+    finally:
+        lease.release()
+
+
+def is_running(home: Home, chore: str) -> bool:
+    return leases.is_held(_lease_path(home, chore))
+
+
+def watched(home: Home, chore: str, work: Callable[[], Result]) -> Result:
+    """Counts the failures of `work` in a row, and lets them through."""
+    try:
+        result = work()
+    except Exception as error:
+        earlier = _setback(home, chore)
+        count, since = (earlier.count, earlier.since) if earlier else (0, to_text(whole_second(home.clock())))
+        cause = describe(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}"
+        try:  # noqa: SIM105
+            files.replace(
+                _path(home, chore),
+                f"{count + 1} {since} {clip(fold(cause), 1000)}\n".encode(errors="replace"),
+            )
+        except OSError:
+            pass  # the first error is the one to tell
+        raise
+    forget(home, chore)
+    return result
+
+
+def forget(home: Home, chore: str) -> None:
+    files.remove(_path(home, chore))
+
+
+def setbacks(home: Home) -> list[Setback]:
+    return [setback for chore in files.names_in(home.path("var/setbacks")) if (setback := _setback(home, chore))]
+
+
+def _setback(home: Home, chore: str) -> Setback | None:
+    try:
+        count, since, cause = fold(files.read_text(_path(home, chore))).split(" ", 2)
+        return Setback(fold(chore), int(count), since, cause)
+    except (OSError, ValueError, Invalid):
+        return None
+
+
+def _path(home: Home, chore: str) -> str:
+    return home.path(f"var/setbacks/{chore}")
+
+
+def _lease_path(home: Home, chore: str) -> str:
+    return home.path(f"var/running/{chore}")

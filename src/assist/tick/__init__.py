@@ -1,0 +1,1 @@
+"""What a timer calls, and installing that timer."""
