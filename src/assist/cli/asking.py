@@ -1,0 +1,51 @@
+"""The follow-up questions of `tasks add`: asked on a terminal, and otherwise handed to the agent to ask."""
+
+from __future__ import annotations
+
+import sys
+
+from assist.actions.drafts import Draft
+from assist.cli import output
+from assist.errors import Invalid, Usage
+from assist.foreground.confirmation import understood
+from assist.foreground.questions import Question, open_questions
+from assist.home import Home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+
+def ask(home: Home, typed: dict[str, str], args: Namespace) -> dict[str, str]:
+    questions = [each for each in open_questions(typed) if not (args.goal and "recur" in each.answered_by)]
+    Draft(home, {"title": "?", **typed})  # no answer can mend a bad option
+    if questions and not (sys.stdin.isatty() and sys.stderr.isatty()):
+        lines = [f"{each.text} (--{each.answered_by[0]}: {each.hint})" for each in questions]
+        if args.json:
+            output.json({"questions": [each.as_json() for each in questions]})
+        elif args.ask:
+            output.lines(lines)
+        asked = [] if args.ask else ["--title is missing", *lines]
+        raise Usage(*asked, "nothing was added; put the questions to the person, then call again without --ask")
+    for question in questions:
+        typed = _with_answer(home, typed, question)
+    return typed
+
+
+def _with_answer(home: Home, typed: dict[str, str], question: Question) -> dict[str, str]:
+    while True:
+        sys.stderr.write(f"{question.text} ({question.hint}) ")
+        sys.stderr.flush()
+        if not (line := sys.stdin.buffer.readline()):
+            sys.stderr.write("\n")
+            raise Usage("the input ended; nothing was added")
+        fields = question.fields(line.decode(errors="surrogateescape").strip())
+        try:
+            draft = Draft(home, {**typed, **fields})
+        except Invalid as error:
+            output.note(*error.args)
+            continue
+        if fields and "title" not in fields:
+            sys.stderr.write(f"  {understood(draft.task, home.clock())[-1 if 'due' in fields else 0]}\n")
+        # As understood now: `+30m` must not move while the other questions are answered.
+        return {**typed, **{key: draft.given[key] for key in fields}}

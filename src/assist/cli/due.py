@@ -1,0 +1,184 @@
+"""`assist due`."""
+
+from __future__ import annotations
+
+from assist.book import store
+from assist.cli import output
+from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, choice, flag, given, number, option
+from assist.due.survey import Survey
+from assist.due.verdict import NEEDS_A_LOOK, VERDICTS, Verdict, is_overdue, slot_after
+from assist.errors import Usage
+from assist.home import Home
+from assist.timing.instants import Instant, read_instant, to_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterable, Sequence
+
+commands = Commands()
+
+_COLUMNS = ("verdict", "id", "reason", "next_run", "rearm_at", "fail_count", "as_of", "title")
+_TERMINAL_COLUMNS = tuple(name for name in _COLUMNS if name != "as_of")
+_EVENT_COLUMNS = ("time", "name", "subject")
+_ID = option("id", "ID", "the task's whole id")
+
+
+class _Row:
+    __slots__ = (*_COLUMNS, "task")
+
+    def __init__(self, verdict: Verdict, as_of: str) -> None:
+        task = self.task = verdict.task
+        self.verdict, self.reason, self.as_of = verdict.status, verdict.reason, as_of
+        self.id, self.fail_count, self.title = task.id, task.fail_count, task.title
+        self.next_run = "" if verdict.next_run is None else to_text(verdict.next_run)
+        self.rearm_at = "" if verdict.rearm_at is None else to_text(verdict.rearm_at)
+
+    def as_json(self, names: Sequence[str], now: Instant) -> dict[str, object]:
+        cells: dict[str, object] = {name: getattr(self, name) or None for name in names}
+        if self.fail_count and "fail_count" in cells:
+            cells["fail_count"] = int(self.fail_count)
+        cells["overdue"] = is_overdue(self.task, now)
+        return cells
+
+
+@commands.add(
+    "due run",
+    "Detect events, then list what is due or cannot be told",
+    flag("--all", "every open task"),
+    option("--only", "VERDICT", f"only one of {', '.join(VERDICTS)}"),
+    DRY_RUN,
+    *TABLE,
+    examples="--only due --columns id,as_of,title\n--all --json",
+)
+def run(home: Home, args: Namespace) -> str:
+    from itertools import chain
+
+    only = choice("--only", args.only, VERDICTS)
+    names = output.columns(args, _COLUMNS, terminal=_TERMINAL_COLUMNS)
+    survey = Survey(home, detect=True, dry_run=args.dry_run)
+    wanted = (only,) if only else VERDICTS if args.all else NEEDS_A_LOOK
+    verdicts: Iterable[Verdict] = survey.stirring
+    if any(status not in NEEDS_A_LOOK for status in wanted):
+        verdicts = survey.verdicts(survey.index.open_tasks())
+    as_of = to_text(survey.as_of)
+    rows = (_Row(verdict, as_of) for verdict in chain(verdicts, survey.damaged()) if verdict.status in wanted)
+    warnings = [*survey.event_troubles(), *survey.index.damaged.values(), *survey.warnings()]
+    if args.json:
+        fields = {"as_of": as_of, "events": _fired(survey), "warnings": warnings}
+        output.json_object(fields, "tasks", (row.as_json(names, survey.now) for row in rows))
+    else:
+        output.table(args, names, rows, survey.now, "No such task." if only or args.all else "Nothing is due.")
+    output.note(*warnings)
+    return survey.outcome()
+
+
+@commands.add("due events", "Detect events and list the new ones", DRY_RUN, *TABLE, examples="--dry-run")
+def events(home: Home, args: Namespace) -> str:
+    output.columns(args, _EVENT_COLUMNS)  # a bad one must not cost the events
+    survey = Survey(home, detect=True, dry_run=args.dry_run)
+    output.records(args, _EVENT_COLUMNS, _fired(survey), survey.now, "No new event.")
+    output.note(*filter(None, [store.missing_book(home)]), *survey.event_troubles(), *survey.event_warnings())
+    return survey.event_outcome()
+
+
+@commands.add("due next", "Print a task's first slot after now", _ID, JSON, examples="3f2a9c1e")
+def next_(home: Home, args: Namespace) -> None:
+    task = store.read(home, args.id).task
+    slot = slot_after(task, home.clock()) if task.is_open else None
+    if args.json:
+        output.json({"id": task.id, "next_run": None if slot is None else to_text(slot)})
+    elif slot is not None:
+        output.lines([to_text(slot)])
+
+
+@commands.add(
+    "due emit",
+    "Record an event now",
+    option("name", "NAME", "the event"),
+    option("subject", "SUBJECT", "what it is about", nargs="?", default=""),
+    examples="wp-merged parser",
+)
+def emit(home: Home, args: Namespace) -> None:
+    from assist.book.values import checked_text
+    from assist.due.index import awaited_events
+    from assist.events import detection, sources
+    from assist.settings import Settings
+
+    event = sources.known(Settings(home), args.name.strip().lower()).event
+    detection.emit(home, event, checked_text(args.subject), lambda: awaited_events(home))
+
+
+@commands.add("due why", "Explain a task's verdict", _ID, JSON, examples="3f2a9c1e")
+def why(home: Home, args: Namespace) -> str:
+    from assist.due.explain import explain
+
+    survey = Survey(home)
+    verdict = survey.judge(store.read(home, args.id).task)
+    sentences = explain(survey, verdict)
+    if args.json:
+        row = _Row(verdict, to_text(survey.as_of))
+        output.json({**row.as_json(_COLUMNS, survey.now), "why": " ".join(sentences)})
+    else:
+        output.lines([f"{verdict.status}: {verdict.task.title}", *sentences])
+    return "partial" if verdict.status == "unknown" else "ok"
+
+
+@commands.add(
+    "due preview",
+    "Print the first slots of a recurrence",
+    option("--recur", "RULE", "every:2h, cron:EXPR or rrule:RULE"),
+    option("--every", "LENGTH", "short for --recur every:LENGTH"),
+    option("--cron", "EXPR", "short for --recur cron:EXPR"),
+    option("--rrule", "RULE", "short for --recur rrule:RULE"),
+    option("--at", "TIME", "its start (now)"),
+    option("--tz", "ZONE", "its zone (the local one)"),
+    option("--after", "TIME", "only slots strictly later than this"),
+    option("--count", "N", "how many (5)", default="5"),
+    JSON,
+    examples="--recur 'cron:0 9 * * MON-FRI' --tz Asia/Taipei\n--rrule 'FREQ=MONTHLY;BYDAY=-1FR' --at 17:00",
+    root=False,
+)
+def preview(home: Home, args: Namespace) -> None:
+    from assist.actions.drafts import Draft
+    from assist.timing import display
+
+    if not (typed := given(args, ("recur", "every", "cron", "rrule"))):
+        raise Usage("--recur is missing; see `assist due preview --help`")
+    count, now = number("--count", args.count, 100_000), home.clock()
+    after = None if args.after is None else read_instant(args.after, now, args.tz or "")
+    start = {"at": to_text(after)} if after is not None and after < now else {}
+    task = Draft(home, {"title": "preview", **start, **typed, **given(args, ("at", "tz"))}).task
+    slots = [-1 if after is None else after]
+    while len(slots) <= count and (slot := slot_after(task, slots[-1])) is not None:
+        slots.append(slot)
+    if args.json:
+        output.json([to_text(slot) for slot in slots[1:]])
+    elif output.on_terminal():
+        output.lines(f"{to_text(slot)}  {display.in_zone(slot, task.tz)}" for slot in slots[1:])
+    else:
+        output.lines(map(to_text, slots[1:]))
+
+
+@commands.add(
+    "due agenda",
+    "Show what will come due, day by day",
+    option("--days", "N", "how many days, today included (7)", default="7"),
+    *TABLE,
+    examples="--days 14",
+)
+def agenda(home: Home, args: Namespace) -> str:
+    from assist.cli.agenda import show
+
+    survey = Survey(home)
+    show(survey, number("--days", args.days, 366), args)
+    untold = [verdict for verdict in survey.stirring if verdict.status in ("unwired", "unknown")]
+    output.note(*(f"cannot tell when {verdict.task.id} is due: {verdict.reason}" for verdict in untold))
+    output.note(*survey.index.damaged.values(), *survey.warnings())
+    return survey.outcome()
+
+
+def _fired(survey: Survey) -> list[dict[str, str | None]]:
+    return [
+        {"time": to_text(time), "name": name, "subject": about or None} for time, name, about in survey.events.fired
+    ]

@@ -1,0 +1,38 @@
+"""`assist install`."""
+
+from __future__ import annotations
+
+import os
+
+from assist.cli import output
+from assist.cli.commands import Commands, option
+from assist.errors import Invalid, Refused
+from assist.home import Home
+from assist.packaging.install import install
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+commands = Commands()
+
+
+@commands.add(
+    "install",
+    "Write the archive, compiled for this Python, and the shims into a folder",
+    option("folder", "DIR", "where to; best a folder on PATH"),
+    examples="~/.local/bin",
+    root=False,
+)
+def install_(home: Home, args: Namespace) -> None:
+    folder = os.path.abspath(os.path.expanduser(args.folder))
+    if not args.folder or (os.path.lexists(folder) and not os.path.isdir(folder)):
+        raise Invalid(f"{args.folder or 'an empty name'} is not a folder")
+    written, foreign = install(folder)
+    output.lines(written)
+    if foreign:
+        raise Refused(
+            *(f"{path} was not written by assist, and is left as it is" for path in foreign),
+            "to switch over: pin the exit codes that its callers expect in a file `exit-codes` beside it, "
+            "move it away, and run install again",
+        )

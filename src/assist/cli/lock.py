@@ -1,0 +1,95 @@
+"""`assist lock`."""
+
+from __future__ import annotations
+
+import os
+
+from assist.cli import output
+from assist.cli.commands import TABLE, Commands, option
+from assist.errors import Refused, Usage
+from assist.home import Home
+from assist.text import quote, shell_words
+from assist.wake import domains, locks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+commands = Commands()
+
+_OWNER = option("owner", "OWNER", "who holds it (ASSIST_LOCK_OWNER)", nargs="?")
+_DOMAINS = option(
+    "--domains",
+    "D",
+    "labels such as app/api, or paths that start with / or .",
+    nargs="+",
+    action="extend",
+    required=True,
+)
+
+
+@commands.add(
+    "lock claim",
+    "Take all the domains or none, until they are released",
+    _OWNER,
+    _DOMAINS,
+    examples="refactor-7 --domains app/api ./docs",
+)
+def claim(home: Home, args: Namespace) -> None:
+    owner = _owner(args)
+    locks.claim(home, owner, domains.resolve(args.domains))
+    output.lines([_release_command(owner)])
+
+
+@commands.add(
+    "lock run",
+    "Hold the domains for as long as a command runs",
+    _OWNER,
+    _DOMAINS,
+    option("command", "OWNER --domains D... -- CMD...", "", nargs="..."),
+    examples="deploy --domains app -- make deploy",
+)
+def run(home: Home, args: Namespace) -> str:
+    from assist.system import children
+
+    if not args.command:
+        raise Usage("there is no command; put it after `--`")
+    with locks.Hold(home, _owner(args), domains.resolve(args.domains)) as lease:
+        try:
+            children.become(args.command, lease)
+        except OSError as error:
+            output.note(f"{quote(args.command[0])} cannot be run: {error.strerror}")
+            return "no-such-command" if isinstance(error, FileNotFoundError) else "not-executable"
+
+
+@commands.add("lock release", "Give up a claim", _OWNER, examples="refactor-7")
+def release(home: Home, args: Namespace) -> None:
+    named = os.environ.get("ASSIST_LOCK_OWNER", "")
+    if not (args.owner or named):
+        claims = [holder for holder in locks.holders(home) if holder.kind == "claim" and not holder.token]
+        choices = [f"{holder}; if that is you: {_release_command(holder.owner)}" for holder in claims]
+        raise Usage("the owner is never guessed; name it, or set ASSIST_LOCK_OWNER", *choices)
+    if named and _owner(args) != named:
+        raise Refused(f"ASSIST_LOCK_OWNER says that you are {quote(named)}, so {quote(args.owner)} is another's lock")
+    locks.release(home, _owner(args))
+
+
+@commands.add("lock list", "Show who holds what", *TABLE, examples="--json")
+def list_(home: Home, args: Namespace) -> None:
+    rows = [holder.as_json() for holder in locks.holders(home)]
+    output.records(args, ("owner", "kind", "since", "domains"), rows, home.clock(), "No locks.")
+
+
+@commands.add("lock break", "Clear a dead claim", option("owner", "OWNER", "who holds it"), examples="refactor-7")
+def break_(home: Home, args: Namespace) -> None:
+    locks.break_claim(home, locks.checked_owner(args.owner))
+
+
+def _owner(args: Namespace) -> str:
+    if owner := args.owner or os.environ.get("ASSIST_LOCK_OWNER"):
+        return locks.checked_owner(owner)
+    raise Usage("the owner is never guessed; name it before --domains, or set ASSIST_LOCK_OWNER")
+
+
+def _release_command(owner: str) -> str:
+    return shell_words("assist", "lock", "release", *(["--"] if owner[0] == "-" else []), owner)

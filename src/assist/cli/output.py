@@ -1,0 +1,118 @@
+"""Results go to stdout and everything else to stderr, in UTF-8 under any locale."""
+
+from __future__ import annotations
+
+import os
+import sys
+from itertools import islice
+from operator import attrgetter
+
+from assist.errors import Invalid
+from assist.text import fold, quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Any
+
+    from assist.timing.instants import Instant
+
+
+def prepare() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller; the next file opened must not get its number
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+
+
+def flush() -> None:
+    sys.stdout.flush()
+
+
+def on_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def lines(text: Iterable[str]) -> None:
+    rest = iter(text)
+    while batch := list(islice(rest, 2000)):
+        sys.stdout.write("\n".join(batch) + "\n")
+
+
+def note(*messages: str) -> None:
+    try:
+        sys.stderr.write("".join(f"assist: {fold(message)}\n" for message in messages))
+        sys.stderr.flush()
+    except OSError:
+        return  # the exit code still tells
+
+
+def json(value: object) -> None:
+    lines([_encoder()(value)])
+
+
+def json_list(values: Iterable[object], before: str = "", after: str = "") -> None:
+    """A piece at a time, so that a large book is never all in memory twice."""
+    encode, rest, separator = _encoder(), iter(values), ""
+    sys.stdout.write(f"{before}[")
+    while batch := list(islice(rest, 2000)):
+        sys.stdout.write(separator + encode(batch)[1:-1])
+        separator = ", "
+    sys.stdout.write(f"]{after}\n")
+
+
+def json_object(fields: Mapping[str, object], last_key: str, last_list: Iterable[object]) -> None:
+    json_list(last_list, f'{_encoder()(fields)[:-1]}, "{last_key}": ', "}")
+
+
+def columns(
+    args: Namespace, default: Sequence[str], others: Sequence[str] = (), terminal: Sequence[str] = ()
+) -> list[str]:
+    if args.columns is None:
+        return list(terminal if terminal and not args.json and on_terminal() else default)
+    known = list(dict.fromkeys([*default, *others]))
+    picked = [name.strip().lower() for name in args.columns.split(",")]
+    if unknown := [name for name in picked if name not in known]:
+        raise Invalid(
+            *(f"--columns: there is no column {quote(name)}; pick from {','.join(known)}" for name in unknown)
+        )
+    return picked
+
+
+def table(args: Namespace, names: Sequence[str], rows: Iterable[object], now: Instant, empty: str) -> None:
+    """Each row has its cells as attributes, all of them text."""
+    cells_of: Callable[[object], Sequence[str]] = attrgetter(*names) if len(names) > 1 else _single(names[0])
+    if on_terminal():
+        from assist.cli import terminal
+
+        lines(terminal.table(names, list(map(cells_of, rows)), now, keep_empty=args.columns is not None) or [empty])
+    else:
+        lines("\t".join([cell or "-" for cell in cells]) for cells in map(cells_of, rows))
+
+
+def records(args: Namespace, names: Sequence[str], rows: Iterable[Mapping[str, Any]], now: Instant, empty: str) -> None:
+    """A short list, as JSON or as a table."""
+    picked = columns(args, names)
+    if args.json:
+        json_list({name: row[name] for name in picked} if args.columns else row for row in rows)
+        return
+    from types import SimpleNamespace
+
+    texts = (SimpleNamespace(**{name: _cell(row[name]) for name in picked}) for row in rows)
+    table(args, picked, texts, now, empty)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else fold(",".join(value) if isinstance(value, list) else str(value))
+
+
+def _single(name: str) -> Callable[[object], Sequence[str]]:
+    return lambda row: (getattr(row, name),)
+
+
+def _encoder() -> Callable[[object], str]:
+    from json import JSONEncoder
+
+    return JSONEncoder(ensure_ascii=False, check_circular=False).encode

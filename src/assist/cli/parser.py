@@ -1,0 +1,49 @@
+"""argparse, without the imports that it makes for help text that is seldom shown."""
+
+from __future__ import annotations
+
+import argparse
+
+from assist.cli import output
+from assist.errors import Usage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from assist.cli.commands import Command
+
+# Our own messages are English only, and looking for translations of argparse's costs a millisecond.
+argparse._ = str  # type: ignore[attr-defined]
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str, **_: object) -> None:
+        super().__init__(prog, max_help_position=28, width=80)  # without a width, it imports shutil
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Usage(f"{message}; see `{self.prog} --help`")
+
+
+def parse(name: str, command: Command, argv: list[str]) -> argparse.Namespace | None:
+    """None if it has printed the help."""
+    parser = _Parser(f"assist {name}", formatter_class=_Formatter, allow_abbrev=False, add_help=False)
+    args = argparse.Namespace()
+    # A group does not build a formatter for each argument, as the parser itself would.
+    arguments = parser.add_argument_group("arguments")
+    for option, settings in command.options:
+        if settings.get("nargs") == argparse.REMAINDER:  # all that follows `--`, which no option may swallow
+            end = argv.index("--") if "--" in argv else len(argv)
+            setattr(args, option, argv[end + 1 :])
+            argv = argv[:end]
+            parser.usage = f"%(prog)s [options] {settings['metavar']}"
+        else:
+            arguments.add_argument(option, **settings)
+    if any(word in ("-h", "--help") for word in argv[: argv.index("--") if "--" in argv else None]):
+        examples = "".join(f"\n  assist {name} {example}".rstrip(" ") for example in command.examples.splitlines())
+        parser.description, parser.epilog = command.summary, f"examples:{examples}"
+        output.lines(parser.format_help().splitlines())
+        return None
+    return parser.parse_args(argv, args)

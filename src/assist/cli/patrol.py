@@ -1,0 +1,122 @@
+"""`assist patrol`."""
+
+from __future__ import annotations
+
+from assist.book import store
+from assist.cli import output, terminal
+from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, option
+from assist.errors import AssistError, Busy, describe
+from assist.home import Home
+from assist.patrol import history, notify
+from assist.patrol.attention import Attention
+from assist.patrol.round import Round
+from assist.timing.instants import to_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterator
+
+    from assist.patrol.items import Item
+
+commands = Commands(default="patrol run")
+
+_LOG_COLUMNS = ("time", "id", "result", "exit", "seconds", "output")
+_NO_CHECKS = "the book has no checks; register one with `assist tasks add TITLE --kind check --every 1h --command CMD`"
+
+
+@commands.add("patrol run", "Run the due checks, then report", DRY_RUN, JSON, examples="--dry-run\n--json")
+def run(home: Home, args: Namespace) -> str:
+    round_ = Round(home, args.dry_run)
+    if not args.dry_run:
+        round_.run()
+    survey = round_.survey
+    attention = Attention(survey)
+    warnings = attention.warnings()
+    if not round_.checks and not any(task.command for task in survey.index.open_tasks()):
+        warnings.append(_NO_CHECKS)
+    if not args.dry_run and (command := survey.settings.get("patrol", "notify")) and notify.has_work(attention):
+        try:
+            notify.deliver(home, command)
+        except Busy:
+            pass  # another round is at it
+        except (AssistError, OSError) as error:
+            warnings.append(f"notify failed, and will be tried again: {describe(error)}")
+    warnings = list(dict.fromkeys(warnings))
+    if args.json:
+        fields = {
+            "as_of": to_text(survey.as_of),
+            "checks": [check.as_json() for check in round_.checks],
+            "warnings": warnings,
+            "needs_person": [item.as_json() for item in attention.needs_person],
+            "finished_goals": [item.as_json() for item in attention.of("finished")],
+        }
+        output.json_object(fields, "reminders", (item.as_json() for item in attention.reminders))
+    else:
+        output.lines(_report(round_, attention, warnings))
+    output.note(*filter(None, [store.missing_book(home)]))
+    return round_.outcome()
+
+
+@commands.add(
+    "patrol log",
+    "Show the last runs of a check, or of all",
+    option("id", "ID", "the task's whole id", nargs="?"),
+    *TABLE,
+    examples="3f2a9c1e",
+)
+def log(home: Home, args: Namespace) -> None:
+    ids = history.task_ids(home) if args.id is None else [store.read(home, args.id).task.id]
+    runs = sorted((run for task_id in ids for run in history.shown(home, task_id)), key=lambda run: run["time"])
+    output.records(args, _LOG_COLUMNS, runs, home.clock(), "No check has run yet.")
+    if args.id and runs and runs[-1]["output"] and output.on_terminal() and not (args.json or args.columns):
+        output.lines(["", terminal.paint("Output of the last run", "bold"), *runs[-1]["output"].splitlines()])
+    output.note(*filter(None, [store.missing_book(home)]))
+
+
+def _report(round_: Round, attention: Attention, warnings: list[str]) -> Iterator[str]:
+    sections = {
+        "Checks": _checks(round_) or ["none is due"],
+        "Reminders": _items(list(attention.reminders)) or ["none"],
+        "Finished goals": _items(attention.of("finished")),
+        "Warnings": warnings,
+        "Needs a person": _items(attention.needs_person),
+    }
+    yield f"Patrol as of {to_text(round_.survey.as_of)}"
+    for heading, lines in sections.items():
+        if lines:
+            yield from ("", terminal.paint(heading, "bold"), *(f"  {line}" for line in lines))
+
+
+def _checks(round_: Round) -> list[str]:
+    room = min(max((terminal.width(check.task.title) for check in round_.checks), default=0), 40)
+    return [
+        "  ".join(
+            [
+                terminal.paint(f"{check.result:7}", terminal.colour_of(check.result)),
+                check.task.id,
+                check.task.title + " " * (room - terminal.width(check.task.title)),
+                f"{check.run['seconds']:.1f}s" if check.run.get("seconds") is not None else "-",
+                f"exit {check.run['exit']}: {check.detail}".rstrip(": ")
+                if check.result == "failed" and check.run["exit"]
+                else check.detail,
+            ]
+        ).rstrip()
+        for check in round_.checks
+    ]
+
+
+def _items(items: list[Item]) -> list[str]:
+    lines = []
+    for item in items:
+        name = "  ".join(filter(None, [item.id, item.title, "(from the wiki)" if item.origin == "wiki" else ""]))
+        details = [
+            item.why(),
+            f"action: {item.action}" if item.action else "",
+            item.fix() and f"-> {item.fix()}",
+        ]
+        lines += [
+            f"{terminal.paint(item.kind, 'yellow')}  {name}".rstrip(),
+            *(f"    {each}" for each in details if each),
+        ]
+    return lines

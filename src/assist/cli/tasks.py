@@ -1,0 +1,212 @@
+"""`assist tasks`."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from assist.book import store
+from assist.book.task import ALL_KEYS, Task
+from assist.book.values import KINDS, STATES
+from assist.cli import output
+from assist.cli.commands import JSON, TABLE, Commands, choice, flag, given, option
+from assist.errors import Usage
+from assist.home import Home
+from assist.text import fold
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+commands = Commands()
+
+_COLUMNS = ("id", "kind", "state", "trigger", "recur", "due", "last_run", "next_run", "fail_count", "title")
+_TERMINAL_COLUMNS = ("id", "state", "trigger", "recur", "due", "fail_count", "title")
+_ID = option("id", "ID", "the task's whole id")
+_RUN_TIMES = (
+    option("--last-run", "TIME", "when it ran (now); pass the round's as_of", default=""),
+    option("--next-run", "TIME", "for display only", default=""),
+)
+_FIELDS = (
+    option("--kind", "KIND", "todo (the default) or check"),
+    option("--action", "TEXT", "what to do; shown, never run"),
+    option("--trigger", "TRIGGER", "at:TIME, on:EVENT or on:EVENT:SUBJECT"),
+    option("--at", "TIME", "short for --trigger at:TIME"),
+    option("--on", "EVENT", "short for --trigger on:EVENT"),
+    option("--recur", "RULE", "once, every:2h, cron:EXPR or rrule:RULE"),
+    option("--every", "LENGTH", "short for --recur every:LENGTH"),
+    option("--cron", "EXPR", "short for --recur cron:EXPR"),
+    option("--rrule", "RULE", "short for --recur rrule:RULE"),
+    option("--repo", "DIR", "the folder that it belongs to"),
+    option("--due", "TIME", "a deadline"),
+    option("--origin", "TEXT", "who registered it (user)"),
+    option("--tz", "ZONE", "the zone of its times and its calendar"),
+    option("--command", "CMD", "what patrol runs when it is due"),
+    option("--timeout", "LENGTH", "how long the command may take (10m)"),
+)
+_FIELD_NAMES = [name[2:] for name, _ in _FIELDS]
+
+
+@commands.add(
+    "tasks add",
+    "Register a task and print its id",
+    option("name", "TITLE", "what the task is", nargs="?"),
+    option("--title", "TITLE", "the same"),
+    *_FIELDS,
+    option("--created", "TIME", "when it was registered (now)"),
+    option("--goal", "NAME", "make it the last step of this goal"),
+    option("--before", "ID", "with --goal: put it before this step"),
+    flag("--update", "change the open task with this title and repo, if there is one"),
+    flag("--ask", "ask for what is missing"),
+    JSON,
+    examples="'Review the release notes' --at 'tomorrow 9:00' --due fri\n"
+    "'Update the changelog' --on wp-merged:parser\n"
+    "'Tests pass' --kind check --every 1h --command 'make test' --update",
+)
+def add(home: Home, args: Namespace) -> None:
+    from assist.actions import register
+
+    if args.name is not None and args.title is not None:
+        raise Usage("the title is given twice; if it has spaces, put it in quotes")
+    args.title = args.title if args.name is None else args.name
+    typed = given(args, ["title", "created", *_FIELD_NAMES])
+    if (args.before is not None and args.goal is None) or (args.update and args.goal is not None):
+        raise Usage("--before needs --goal, and --update cannot go with it; change a step with `assist tasks edit`")
+    if args.ask or args.title is None:
+        from assist.cli.asking import ask
+
+        typed = ask(home, typed, args)
+    if args.goal is not None:
+        from assist.wake.control import add_step
+
+        task, notes = add_step(home, args.goal, typed, args.before or "")
+    else:
+        task, notes = (register.add_or_update if args.update else register.add)(home, typed)
+    if args.json:
+        output.json(task.as_json())
+    else:
+        output.lines([task.id])
+    output.note(*notes)
+    if sys.stderr.isatty():
+        from assist.foreground.confirmation import delivery_gaps, understood
+
+        output.flush()
+        output.note(*understood(task, home.clock()), *delivery_gaps(home, task))
+
+
+@commands.add(
+    "tasks list",
+    "List open tasks, oldest first",
+    flag("--all", "closed ones too"),
+    option("--state", "STATE", "only pending, paused or done"),
+    option("--kind", "KIND", "only todo or check"),
+    option("--repo", "DIR", "only those of this folder"),
+    *TABLE,
+    examples="--kind check\n--all --columns id,state,title",
+)
+def list_(home: Home, args: Namespace) -> str:
+    from assist.due.index import Index
+
+    state, kind = choice("--state", args.state, STATES), choice("--kind", args.kind, KINDS)
+    names = output.columns(args, _COLUMNS, ALL_KEYS, _TERMINAL_COLUMNS)
+    index = Index(home)
+    tasks = index.select(args.all, state, kind, args.repo and os.path.abspath(os.path.expanduser(args.repo)))
+    if args.json:
+        objects = map(Task.as_json, tasks)
+        output.json_list(({name: each.get(name) for name in names} for each in objects) if args.columns else objects)
+    else:
+        output.table(args, names, tasks, home.clock(), "No task that can be read." if index.damaged else "No tasks.")
+    output.note(*index.warnings, *index.damaged.values())
+    return "partial" if index.damaged else "ok"
+
+
+@commands.add("tasks show", "Print a task's record", _ID, JSON, examples="3f2a9c1e")
+def show(home: Home, args: Namespace) -> None:
+    record = store.read(home, args.id)
+    if args.json:
+        output.json(record.as_json())
+    else:
+        output.lines(map(fold, record.render().split("\n")[:-1]))
+
+
+@commands.add(
+    "tasks done",
+    "Record that a task was done",
+    _ID,
+    *_RUN_TIMES,
+    examples='3f2a9c1e\n3f2a9c1e --last-run "$as_of"',
+)
+def done(home: Home, args: Namespace) -> None:
+    from assist.actions import changes
+
+    changes.done(home, args.id, args.last_run, args.next_run)
+
+
+@commands.add("tasks fail", "Record a failed attempt; the task stays due", _ID, *_RUN_TIMES, examples="3f2a9c1e")
+def fail(home: Home, args: Namespace) -> None:
+    from assist.actions import changes
+
+    changes.fail(home, args.id, args.last_run, args.next_run)
+
+
+@commands.add("tasks pause", "Keep a task from coming due", _ID, examples="3f2a9c1e")
+def pause(home: Home, args: Namespace) -> None:
+    from assist.actions import changes
+
+    changes.pause(home, args.id)
+
+
+@commands.add("tasks resume", "Undo a pause", _ID, examples="3f2a9c1e")
+def resume(home: Home, args: Namespace) -> None:
+    from assist.actions import changes
+
+    changes.resume(home, args.id)
+
+
+@commands.add("tasks close", "End a task, a recurring or paused one too", _ID, examples="3f2a9c1e")
+def close(home: Home, args: Namespace) -> None:
+    from assist.actions import changes
+
+    changes.close(home, args.id)
+
+
+@commands.add("tasks reopen", "Open a closed task again", _ID, examples="3f2a9c1e")
+def reopen(home: Home, args: Namespace) -> None:
+    from assist.actions import changes
+
+    was_open = store.read(home, args.id).task.is_open
+    task = changes.reopen(home, args.id)
+    if was_open:
+        output.note(f"task {task.id} is open already; nothing changed")
+
+
+@commands.add(
+    "tasks snooze",
+    "Hold a task back until a time",
+    _ID,
+    option("time", "TIME", "when it may be due again"),
+    examples="3f2a9c1e +2h\n3f2a9c1e 'mon 9:00'",
+)
+def snooze(home: Home, args: Namespace) -> None:
+    from assist.actions import changes
+
+    changes.snooze(home, args.id, args.time)
+
+
+@commands.add(
+    "tasks edit",
+    "Change a task; an empty value clears a field",
+    _ID,
+    *_FIELDS,
+    option("--title", "TITLE", "refused: the id is made from it"),
+    option("--created", "TIME", "refused: the id is made from it"),
+    examples="3f2a9c1e --every 2h\n3f2a9c1e --due ''",
+)
+def edit(home: Home, args: Namespace) -> None:
+    from assist.actions import register
+
+    if args.title is not None or args.created is not None:
+        raise Usage("the id is made from title and created, so they cannot change; close the task and add another")
+    if not (typed := given(args, _FIELD_NAMES)):
+        raise Usage("nothing to change; see `assist tasks edit --help`")
+    output.note(*register.edit(home, args.id, typed)[1])

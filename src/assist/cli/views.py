@@ -1,0 +1,72 @@
+"""`assist status`, `next` and `doctor`."""
+
+from __future__ import annotations
+
+import os
+
+from assist.cli import output, terminal
+from assist.cli.commands import JSON, Commands, flag
+from assist.foreground.status import Next, Status
+from assist.home import Home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+commands = Commands()
+
+
+@commands.add(
+    "status",
+    "Show what needs you, on one screen",
+    flag("--machines", "every machine's wiki page, as of the last sync"),
+    JSON,
+    examples="\n--json",
+)
+def status(home: Home, args: Namespace) -> str:
+    if args.machines:
+        from assist.cli.sync import show_machines
+
+        return show_machines(home, args)
+    from assist.cli.screen import screen
+
+    book = Status(home)
+    if args.json:
+        output.json(book.as_json())
+    else:
+        output.lines(screen(book))
+    output.note(*book.attention.warnings())
+    return book.survey.outcome()
+
+
+@commands.add("next", "Show the one most pressing thing for this folder", JSON, examples="\n--json")
+def next_(home: Home, args: Namespace) -> str:
+    from assist.cli.screen import explained
+
+    pressing = Next(home, os.getcwd())
+    if args.json:
+        output.json(pressing.as_json())
+    elif pressing.item:
+        others = [terminal.paint(f"  and {pressing.others} more; see `assist status`", "dim")]
+        output.lines(explained(pressing.item, pressing.survey.now) + (others if pressing.others else []))
+    else:
+        output.lines(["Nothing is pressing in this folder."])
+    output.note(*pressing.survey.warnings())
+    return pressing.survey.outcome()
+
+
+@commands.add("doctor", "Check the set-up, and give the fix for each finding", JSON, examples="\n--json")
+def doctor(home: Home, args: Namespace) -> str:
+    from assist.foreground.doctor import examine
+
+    findings = examine(home)
+    if args.json:
+        output.json_list(vars(finding) for finding in findings)
+    else:
+        room = terminal.screen_width() - 22
+        for finding in findings:
+            colour = {"ok": "green", "note": "yellow", "problem": "red"}[finding.level]
+            first, *rest = terminal.wrap(finding.text, room) if output.on_terminal() else [finding.text]
+            output.lines([f"{terminal.paint(f'{finding.level:7}', colour)}  {finding.area:11}  {first}"])
+            output.lines(" " * 22 + line for line in [*rest, *([f"→ {finding.fix}"] if finding.fix else [])])
+    return "check-failed" if any(finding.level == "problem" for finding in findings) else "ok"

@@ -1,0 +1,72 @@
+"""`assist wake`."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from assist.cli import output
+from assist.cli.commands import JSON, Commands, option
+from assist.due.survey import Survey
+from assist.errors import Unreadable
+from assist.home import Home
+from assist.system.detached import Detached
+from assist.wake import goal as goals
+from assist.wake import host, waking
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+commands = Commands()
+
+_NAME = option("name", "NAME", "the goal")
+
+
+@commands.add("wake run", "Wake a goal now, and wait for its agent", _NAME, JSON, examples="parser --json")
+def run(home: Home, args: Namespace) -> str:
+    _detect_events(home, args.name)
+    decision = Detached(lambda: waking.wake(home, args.name).as_json()).result()
+    if decision is None:
+        raise Unreadable("the wake's supervisor was killed; its agent goes on, and the next wake judges the run")
+    return _show(args, decision)
+
+
+@commands.add("wake begin", "A host-woken agent's first call: what to do, if anything", _NAME, JSON, examples="parser")
+def begin(home: Home, args: Namespace) -> str:
+    _detect_events(home, args.name)
+    decision, token, prompt = waking.begin(home, args.name, partial(host.how_to_report, home))
+    instructions = prompt.rstrip() or host.what_next(goals.read(home, args.name))
+    return _show(args, {**decision.as_json(), "token": token or None, "instructions": instructions})
+
+
+@commands.add(
+    "wake end",
+    "That agent's last call: judge its run and release the domains",
+    _NAME,
+    option("token", "TOKEN", "from `wake begin`"),
+    JSON,
+    examples="parser 5be1c07d44a9",
+)
+def end(home: Home, args: Namespace) -> str:
+    goal, run = waking.end(home, args.name, args.token)
+    message = waking.summary(run) if run else "the run cannot be judged yet; the next wake will"
+    judged = {
+        "outcome": run.result if run else "unsure",
+        "step": run.step if run else None,
+        "message": message,
+    }
+    return _show(args, {**judged, "instructions": host.what_next(goal)})
+
+
+def _detect_events(home: Home, name: str) -> None:
+    if goals.read(home, name).state == "active":
+        Survey(home, detect=True)
+
+
+def _show(args: Namespace, answer: dict[str, str | None]) -> str:
+    if args.json:
+        output.json(answer)
+    else:
+        output.lines(["\t".join(answer[key] or "-" for key in ("outcome", "step", "message"))])
+        output.lines(["", instructions] if (instructions := answer.get("instructions")) else [])
+    return "busy" if answer["outcome"] == "busy" else "ok"

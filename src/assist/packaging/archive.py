@@ -1,0 +1,46 @@
+"""`assist.pyz`: the same bytes from the same sources and the same Python."""
+
+from __future__ import annotations
+
+import importlib.resources
+import importlib.util
+import io
+import marshal
+import zipfile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from importlib.resources.abc import Traversable
+
+SIGNATURE = b"#!/usr/bin/env python3\n# assist\n"
+_SUFFIXES = (".py", ".css", ".sh")
+_UNCHECKED_HASH = (1).to_bytes(4, "little")
+
+
+def build() -> bytes:
+    members = dict(_sources(importlib.resources.files("assist"), "assist"))
+    members["__main__.py"] = members["assist/__main__.py"]
+    # A zip has no __pycache__. Another Python than this one falls back to the source beside it.
+    members.update({f"{name}c": _compiled(name, source) for name, source in members.items() if name.endswith(".py")})
+    archive = io.BytesIO(SIGNATURE)
+    archive.seek(0, io.SEEK_END)
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_STORED) as zipped:  # zlib can be missing
+        for name in sorted(members):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            zipped.writestr(entry, members[name])
+    return archive.getvalue()
+
+
+def _sources(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _sources(entry, f"{prefix}/{entry.name}")
+        elif entry.name.endswith(_SUFFIXES) and entry.name[0] != ".":
+            yield f"{prefix}/{entry.name}", entry.read_bytes()
+
+
+def _compiled(name: str, source: bytes) -> bytes:
+    code = compile(source, name, "exec", dont_inherit=True, optimize=2)
+    return importlib.util.MAGIC_NUMBER + _UNCHECKED_HASH + importlib.util.source_hash(source) + marshal.dumps(code)

@@ -1,0 +1,56 @@
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import PROJECT, Assist
+
+NOBODY = 65534
+
+
+@pytest.fixture(scope="session")
+def python():
+    """The interpreter that runs the product. ASSIST_TEST_PYTHON tries another than the one that runs the tests."""
+    return os.environ.get("ASSIST_TEST_PYTHON") or sys.executable
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    path = tmp_path_factory.mktemp("dist") / "assist.pyz"
+    subprocess.run([sys.executable, PROJECT / "build.py", path], check=True, capture_output=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory, python, archive):
+    folder = tmp_path_factory.mktemp("bin")
+    subprocess.run([python, archive, "install", folder], check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture
+def assist(installed, tmp_path):
+    return Assist(installed, tmp_path)
+
+
+@pytest.fixture
+def unprivileged(installed):
+    """As `assist`, for a user whom permissions bind. Under root that is `nobody`, who needs the system's Python."""
+    scratch = Path(tempfile.mkdtemp())
+    shutil.copytree(installed, scratch / "bin")
+    if os.geteuid() != 0:
+        yield Assist(scratch / "bin", scratch)
+        subprocess.run(["chmod", "-R", "u+rwx", scratch], check=True)
+    elif system_python := shutil.which("python3", path=os.defpath):
+        for folder in (scratch, scratch / "bin"):
+            os.chown(folder, NOBODY, NOBODY)
+        runner = Assist(scratch / "bin", scratch, user=NOBODY, group=NOBODY, extra_groups=[])
+        runner.env["ASSIST_PYTHON"] = system_python
+        yield runner
+    else:
+        pytest.skip("no Python that another user may run")
+    shutil.rmtree(scratch)
