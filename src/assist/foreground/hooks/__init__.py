@@ -1,0 +1,1 @@
+"""Reminders inside agent sessions: answering a CLI's hooks, and putting them into its settings."""

@@ -1,0 +1,43 @@
+"""The shell command that stands in a CLI's settings."""
+
+from __future__ import annotations
+
+import shlex
+
+from assist.system import program
+
+_PIN = "ASSIST_HOME="
+
+
+def invocation(root: str) -> str:
+    """Calls this `assist` on this root, whatever the environment holds."""
+    return f"{_PIN}{shlex.quote(root)} {shlex.join(program.argv())}"
+
+
+def hook_command(root: str, cli: str) -> str:
+    return " ".join([invocation(root), *_ending(cli)])
+
+
+class Installed:
+    """What a hook command of ours names."""
+
+    def __init__(self, root: str, interpreter: str, code: str) -> None:
+        self.root = root
+        self.interpreter = interpreter
+        self.code = code
+
+    @classmethod
+    def read(cls, command: object, cli: str) -> Installed | None:
+        """None for someone else's command. Ours is known by its shape, since `assist` may have moved."""
+        try:
+            words = shlex.split(command) if isinstance(command, str) else []
+        except ValueError:
+            return None
+        if words[5:] != _ending(cli) or not words[0].startswith(_PIN):
+            return None
+        return cls(words[0].removeprefix(_PIN), words[1], words[4])
+
+
+def _ending(cli: str) -> list[str]:
+    # Python exits 2 if the archive is gone, and that code makes a CLI erase the prompt.
+    return ["hook", "run", cli, "||", "true"]

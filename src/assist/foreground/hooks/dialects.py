@@ -1,0 +1,107 @@
+"""What differs between agent CLIs: where their settings are, and how hooks are named, set and answered."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from assist.errors import Invalid
+from assist.text import quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+START, PROMPT, END = "start", "prompt", "end"
+
+
+class Dialect:
+    """Plain text, for any CLI that hands a hook's output to its model."""
+
+    name = "plain"
+    session_key = "session_id"
+
+    def moment_of(self, payload: Mapping[str, Any]) -> str:
+        """START, PROMPT or END, or "" for an event that takes no answer of ours."""
+        event = str(payload.get("hook_event_name")).lower()
+        return {"sessionstart": START, "agentspawn": START, "sessionend": END}.get(event, PROMPT)
+
+    def answer(self, moment: str, for_model: str, for_person: str) -> str:
+        return for_model
+
+
+class Cli(Dialect):
+    """A CLI whose settings we can edit. The format is that of Claude Code, which Codex and Gemini follow."""
+
+    command_key = "command"
+    has_groups = True  # whether an event lists groups of hooks, rather than hooks
+    is_our_file = False
+
+    def __init__(self, name: str, variable: str, in_home: str, file: str, events: str, per_second: int = 1) -> None:
+        """The settings are `file` in the folder that `variable` names, or else in the home folder's `in_home`."""
+        self.name = name
+        self.events = dict(zip((START, PROMPT, END), events.split()))
+        self._variable, self._in_home, self._file = variable, in_home, file
+        self._per_second = per_second
+
+    def settings_path(self) -> str:
+        folder = os.environ.get(self._variable) or os.path.join(os.environ.get("HOME", ""), self._in_home)
+        if not os.path.isabs(folder):
+            raise Invalid(f"cannot find the settings of {self.name}; set {self._variable} or HOME to an absolute path")
+        return os.path.join(folder, self._file)
+
+    def blank_settings(self) -> dict[str, Any]:
+        return {}
+
+    def entry(self, command: str, seconds: int) -> dict[str, Any]:
+        return {"hooks": [{"type": "command", "command": command, "timeout": seconds * self._per_second}]}
+
+    def moment_of(self, payload: Mapping[str, Any]) -> str:
+        named = payload.get("hook_event_name", self.events[PROMPT])
+        return next((moment for moment, event in self.events.items() if event == named), "")
+
+    def answer(self, moment: str, for_model: str, for_person: str) -> str:
+        context = {"hookEventName": self.events[moment], "additionalContext": for_model}
+        return json.dumps({"systemMessage": for_person, "hookSpecificOutput": context}, ensure_ascii=False)
+
+
+class Copilot(Cli):
+    session_key = "sessionId"
+    command_key = "bash"
+    has_groups = False
+    is_our_file = True
+
+    def blank_settings(self) -> dict[str, Any]:
+        return {"version": 1}
+
+    def entry(self, command: str, seconds: int) -> dict[str, Any]:
+        return {"type": "command", "bash": command, "timeoutSec": seconds}
+
+    def moment_of(self, payload: Mapping[str, Any]) -> str:
+        # Its input names no event, but each event has a field that the others lack.
+        return START if "source" in payload else END if "reason" in payload else PROMPT
+
+    def answer(self, moment: str, for_model: str, for_person: str) -> str:
+        return json.dumps({"additionalContext": for_model}, ensure_ascii=False)
+
+
+PLAIN = Dialect()
+CLIS = (
+    Cli("claude", "CLAUDE_CONFIG_DIR", ".claude", "settings.json", "SessionStart UserPromptSubmit SessionEnd"),
+    Cli("codex", "CODEX_HOME", ".codex", "hooks.json", "SessionStart UserPromptSubmit SessionEnd"),
+    Cli("gemini", "GEMINI_CLI_HOME", "", ".gemini/settings.json", "SessionStart BeforeAgent SessionEnd", 1000),
+    Copilot("copilot", "COPILOT_HOME", ".copilot", "hooks/assist.json", "sessionStart userPromptSubmitted sessionEnd"),
+)
+
+
+def cli_named(name: str) -> Cli:
+    for cli in CLIS:
+        if cli.name == name.lower():
+            return cli
+    known = ", ".join(cli.name for cli in CLIS)
+    raise Invalid(f"{quote(name)} is none of {known}; have any other CLI call `assist hook run plain`")
+
+
+def dialect_named(name: str) -> Dialect:
+    return PLAIN if name.lower() == PLAIN.name else cli_named(name)
