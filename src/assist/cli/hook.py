@@ -1,0 +1,104 @@
+"""`assist hook`."""
+
+from __future__ import annotations
+
+import os
+import select
+import sys
+
+from assist.cli import output
+from assist.cli.commands import Commands, flag, option
+from assist.errors import AssistError, describe
+from assist.foreground.hooks.dialects import cli_named, dialect_named
+from assist.home import Home
+from assist.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+_CLI = option("cli", "CLI", "claude, codex, gemini or copilot")
+_LARGEST_INPUT = 64 * files.MIB
+_SECONDS_OF_SILENCE = 2
+
+
+class _HookCommands(Commands):
+    def run(self, argv: list[str]) -> str:
+        """`hook run` comes before every prompt. It builds no parser, and never fails: that can erase the prompt."""
+        if argv[1:2] != ["run"]:
+            return super().run(argv)
+        try:
+            if len(argv) == 3 and not argv[2].startswith("-"):
+                _answer(argv[2])
+            else:
+                super().run(argv)
+        except Exception as error:
+            output.note(describe(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}")
+        return "ok"
+
+
+commands = _HookCommands()
+
+
+@commands.add(
+    "hook install",
+    "Have an agent CLI show reminders in its sessions",
+    _CLI,
+    flag("--print", "print the hooks as JSON, and write nothing"),
+    examples="claude\ngemini --print",
+)
+def install(home: Home, args: Namespace) -> None:
+    from assist.foreground.hooks import settings
+
+    cli = cli_named(args.cli)
+    if args.print:
+        hooks = {event: [entry] for event, entry in settings.entries(home, cli).items()}
+        output.json({**cli.blank_settings(), "hooks": hooks})
+    elif settings.install(home, cli):
+        output.lines(
+            [f"Installed in {cli.settings_path()}; new {cli.name} sessions show the reminders of {home.root}."]
+        )
+        if cli.name == "codex":
+            output.note("Codex skips a new or changed hook until you trust it; type /hooks there")
+    else:
+        output.lines([f"Installed already in {cli.settings_path()}."])
+
+
+@commands.add("hook remove", "Take the hooks out of an agent CLI's settings", _CLI, examples="claude", root=False)
+def remove(home: Home, args: Namespace) -> None:
+    from assist.foreground.hooks import settings
+
+    cli = cli_named(args.cli)
+    output.lines([f"{'Removed from' if settings.remove(cli) else 'Not installed in'} {cli.settings_path()}."])
+
+
+@commands.add(
+    "hook run",
+    "Answer a CLI's hook, given its JSON on stdin; always exits 0",
+    option("cli", "CLI", "claude, codex, gemini, copilot or plain"),
+    examples="plain\nclaude < input.json",
+    root=False,
+)
+def run(home: Home, args: Namespace) -> None:
+    _answer(args.cli)
+
+
+def _answer(name: str) -> None:
+    from assist.foreground.hooks.call import Call
+    from assist.foreground.hooks.reminding import remind
+
+    # Unbuffered, so that an answer that could not be written is known not to have been shown.
+    remind(Call(dialect_named(name), _read_input()), lambda answer: files.write_all(sys.stdout.fileno(), answer))
+
+
+def _read_input() -> bytes:
+    """As much as comes. Nobody waits for a terminal, or for long for a pipe that is left open."""
+    data = bytearray()
+    try:
+        while not sys.stdin.isatty() and select.select([sys.stdin], [], [], _SECONDS_OF_SILENCE)[0]:
+            if not (piece := os.read(sys.stdin.fileno(), 1 << 16)) or len(data) > _LARGEST_INPUT:
+                break
+            data += piece
+    except OSError:
+        pass  # the reminders do not depend on it
+    return bytes(data)
