@@ -1,0 +1,93 @@
+"""A table of tools. One description of each argument is both what the model reads and what is enforced."""
+
+from __future__ import annotations
+
+from assist.errors import Invalid, Usage
+from assist.home import Home
+from assist.text import quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    Schema = dict[str, Any]
+    Arguments = dict[str, Any]
+    Handler = Callable[[Home, Arguments], dict[str, Any]]
+
+
+def text(description: str) -> Schema:
+    return {"type": "string", "description": description}
+
+
+def one_of(choices: tuple[str, ...], description: str) -> Schema:
+    return {**text(description), "enum": list(choices)}
+
+
+def switch(description: str) -> Schema:
+    return {"type": "boolean", "description": description}
+
+
+def number(description: str, default: int, least: int, most: int) -> Schema:
+    return {"type": "integer", "description": description, "default": default, "minimum": least, "maximum": most}
+
+
+class Tool:
+    def __init__(self, handler: Handler, description: str, only_reads: bool, schemas: dict[str, Schema]) -> None:
+        self.name = handler.__name__.rstrip("_")
+        self._handler = handler
+        self._description = description
+        self._only_reads = only_reads
+        self._schemas = schemas
+        self._required = [name for name in schemas if name == "id"]
+
+    def as_json(self) -> dict[str, object]:
+        required = {"required": self._required} if self._required else {}
+        return {
+            "name": self.name,
+            "description": self._description,
+            "inputSchema": {"type": "object", "properties": self._schemas, **required, "additionalProperties": False},
+            "annotations": {"readOnlyHint": self._only_reads, "destructiveHint": False, "openWorldHint": False},
+        }
+
+    def call(self, home: Home, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        if unknown := [name for name in arguments if name not in self._schemas]:
+            named = ", ".join(map(quote, unknown[:10]))
+            raise Usage(f"{self.name} has no argument {named}; it takes {', '.join(self._schemas)}")
+        # Models fill in what they mean to leave out with null or "".
+        given = {name: value for name, value in arguments.items() if value not in (None, "")}
+        problems = [f"{name}: it is missing" for name in self._required if name not in given]
+        for name, value in given.items():
+            if wanted := _mismatch(self._schemas[name], value):
+                problems.append(f"{name}: {quote(str(value))} is not {wanted}")
+        if problems:
+            raise Invalid(*problems)
+        defaults = {name: schema["default"] for name, schema in self._schemas.items() if "default" in schema}
+        return self._handler(home, {**defaults, **given})
+
+
+class Toolbox:
+    def __init__(self) -> None:
+        self.table: dict[str, Tool] = {}
+
+    def add(self, description: str, only_reads: bool = False, **schemas: Schema) -> Callable[[Handler], Handler]:
+        """The tool has its handler's name."""
+
+        def register(handler: Handler) -> Handler:
+            tool = Tool(handler, description, only_reads, schemas)
+            self.table[tool.name] = tool
+            return handler
+
+        return register
+
+
+def _mismatch(schema: Schema, value: object) -> str:
+    """What the value should have been, if it is not."""
+    if "enum" in schema:
+        return "" if value in schema["enum"] else f"one of {', '.join(schema['enum'])}"
+    if schema["type"] == "integer":
+        fits = type(value) is int and schema["minimum"] <= value <= schema["maximum"]
+        return "" if fits else f"a whole number from {schema['minimum']} to {schema['maximum']}"
+    if schema["type"] == "boolean":
+        return "" if isinstance(value, bool) else "a boolean"
+    return "" if isinstance(value, str) else "a string"
