@@ -1,0 +1,103 @@
+"""`assist sync`, and `assist status --machines`."""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS
+from itertools import groupby
+
+from assist.cli import output
+from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
+from assist.errors import Invalid, Usage
+from assist.home import Home
+from assist.timing.instants import to_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterator
+
+    from assist.foreground.wiki.machines import Machine
+
+commands = Commands()
+
+_BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
+
+
+@commands.add(
+    "sync",
+    "Apply the wiki's ticks and new lines, and publish this book's page",
+    # Caught here, since argparse would repeat a stray URL, password and all.
+    option("stray", "URL", SUPPRESS, nargs="*"),
+    option("--remote", "URL", "the wiki's git URL (`remote` under [sync])"),
+    option("--page", "CHOICE", "in a copied root: new, or keep the original's"),
+    DRY_RUN,
+    JSON,
+    examples="--remote git@example.com:team/project.wiki.git\n--dry-run",
+)
+def sync(home: Home, args: Namespace) -> str:
+    from assist.foreground.wiki import timer
+    from assist.foreground.wiki.exchange import exchange, rehearse
+    from assist.foreground.wiki.remote import Remote
+    from assist.patrol import chores
+    from assist.settings import Settings
+
+    if args.stray:
+        raise Usage("`sync` takes no argument; give the wiki as --remote URL")
+    if page := choice("--page", args.page, ("new", "keep")):
+        home.require_person("sync --page")
+    settings = Settings(home)
+    remote = Remote.configured(settings) if args.remote is None else Remote.typed(args.remote)
+    if args.dry_run:
+        result = rehearse(home, remote, page)
+    else:
+        result = chores.alone(home, "sync", lambda: exchange(home, remote, page))
+    # A book's page gets its name at the first real sync.
+    name = None if args.dry_run and result.identity.is_new else result.identity.page
+    is_written = result.identity.page in result.written
+    if args.json:
+        edits = [{"result": verb, "id": task_id or None, "title": title} for verb, task_id, title in result.happened]
+        output.json({"page": name, "written": is_written, "dry_run": args.dry_run, "edits": edits})
+    else:
+        rows = [*result.happened, ("written" if is_written else "unchanged", name, "")]
+        separator = "  " if output.on_terminal() else "\t"
+        output.lines(separator.join([verb, subject or "-", title]).rstrip() for verb, subject, title in rows)
+    output.note(*dict.fromkeys(result.warnings), *(["a dry run: nothing was changed"] if args.dry_run else []))
+    try:
+        timer.period(settings)
+    except Invalid as error:  # `status` sends people here when the timer's syncs fail
+        output.note(f"{error}; until then the timer does not sync")
+    return result.outcome
+
+
+def show_machines(home: Home, args: Namespace) -> str:
+    from assist.foreground.wiki.machines import machines
+    from assist.foreground.wiki.snapshot import last_synced
+    from assist.patrol import chores
+    from assist.timing.display import friendly
+
+    found, synced = machines(home), last_synced(home)
+    if args.json:
+        output.json({"synced": synced and to_text(synced), "machines": [machine.as_json() for machine in found]})
+    elif found:
+        when = friendly(synced, home.clock()) if synced else "an unknown time"
+        output.lines([f"As of the sync at {when}", *(line for machine in found for line in _described(machine))])
+    if not found:
+        output.note("no machine is known yet; run `assist sync`")
+    output.note(*(f"the last sync failed: {each.cause}" for each in chores.setbacks(home) if each.chore == "sync"))
+    problems = [machine.problem for machine in found if machine.problem]
+    output.note(*problems)
+    return "partial" if problems else "ok"
+
+
+def _described(machine: Machine) -> Iterator[str]:
+    from assist.cli import terminal
+
+    room = terminal.screen_width() if output.on_terminal() else 1 << 16
+    name = f"{machine.name or 'unnamed'}{', this machine' if machine.is_this else ''}"
+    yield ""
+    yield terminal.paint(terminal.fit(f"{name}: {machine.health or 'health unknown'}", room), "bold")
+    yield terminal.paint(f"  {machine.page}", "dim")
+    for section, entries in groupby(machine.entries, lambda entry: entry.section):
+        yield terminal.fit(f"  {section}", room)
+        for entry in entries:
+            yield terminal.fit(f"    {_BOXES[entry.box]:3} " + "  ".join(filter(None, [entry.id, entry.text])), room)
