@@ -8,7 +8,7 @@ from assist.book.task import Task
 from assist.errors import Invalid
 from assist.home import Home
 from assist.text import quote
-from assist.timing.instants import CLOCK_TOLERANCE, from_text, to_text
+from assist.timing.instants import from_text, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,17 +66,14 @@ def refuse_second_copy(home: Home, task: Task) -> list[str]:
 
 
 def armed(home: Home, draft: Draft) -> Task:
-    """`created` is a whole second. An event from earlier in that same second is marked as coming before it."""
+    """`created` is a whole second, so an event from earlier in that second must be marked as coming before it."""
     task = draft.task
     if not task.event or draft.given.get("created"):
         return task
-    from assist.events.detection import Events
-    from assist.settings import Settings
+    from assist.events.detection import begin_waiting
 
-    occurrence = Events(home, Settings(home)).ledger.latest(task.event, task.subject)
-    if occurrence and 0 <= occurrence[0] - from_text(task.created) < CLOCK_TOLERANCE:
-        return task.but(armed=to_text(occurrence[0]))
-    return task
+    earlier = begin_waiting(home, task.event, task.subject, from_text(task.created))
+    return task if earlier is None else task.but(armed=to_text(earlier))
 
 
 def _open_twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:

@@ -69,4 +69,4 @@ def doctor(home: Home, args: Namespace) -> str:
             first, *rest = terminal.wrap(finding.text, room) if output.on_terminal() else [finding.text]
             output.lines([f"{terminal.paint(f'{finding.level:7}', colour)}  {finding.area:11}  {first}"])
             output.lines(" " * 22 + line for line in [*rest, *([f"→ {finding.fix}"] if finding.fix else [])])
-    return "check-failed" if any(finding.level == "problem" for finding in findings) else "ok"
+    return "invalid" if any(finding.level == "problem" for finding in findings) else "ok"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from assist.errors import AssistError, describe
+from assist.errors import AssistError, Unreadable, describe
 from assist.events import ledger as ledgers
 from assist.events import sights
 from assist.events.ledger import Ledger
@@ -131,6 +131,19 @@ def stamp(home: Home) -> Instant:
         time = ledger.stamp()
         ledger.save()
     return time
+
+
+def begin_waiting(home: Home, event: str, subject: str, since: Instant) -> Instant | None:
+    """Dates no event to come before `since`, even if the clock is set back. Returns a past one that is not before."""
+    with ledgers.lock(home):
+        try:
+            ledger = Ledger.load(home)
+        except Unreadable:
+            return None  # every verdict will say so
+        ledger.stamp_nothing_before(since)
+        ledger.save()
+    occurrence = ledger.latest(event, subject)
+    return occurrence[0] if occurrence and occurrence[0] >= since else None
 
 
 def _hook_came_first(ledger: Ledger, event: str, marker: str) -> bool:

@@ -73,13 +73,11 @@ class Ledger:
         return snapshot["seen"] if snapshot and snapshot["of"] == source.identity else None
 
     def stamp(self) -> Instant:
-        now = self._home.clock()
-        if self._last_stamp is None:
-            times = [time for subjects in self.occurred.values() for time in subjects.values()]
-            self._last_stamp = max(time for time in [0, self._read_stamp(), *times] if time <= now + CLOCK_TOLERANCE)
-            self._rewind(now)
-        self._last_stamp = max(now, self._last_stamp + 1)
+        self._last_stamp = max(self._home.clock(), self._previous_stamp() + 1)
         return self._last_stamp
+
+    def stamp_nothing_before(self, time: Instant) -> None:
+        self._last_stamp = max(time - 1, self._previous_stamp())
 
     def record(self, event: str, subject: str) -> Instant:
         time = self.occurred.setdefault(event, {})[fold(subject)] = self.stamp()
@@ -130,15 +128,20 @@ class Ledger:
         self.rewound = from_text(stored["rewound"]) if stored["rewound"] else 0
         self._stored = self._state()
 
-    def _read_stamp(self) -> Instant:
+    def _previous_stamp(self) -> Instant:
+        if self._last_stamp is None:
+            now = self._home.clock()
+            times = [(time, event, name) for event, each in self.occurred.items() for name, time in each.items()]
+            known = [0, self._stored_stamp(), *(time for time, _, _ in times)]
+            self._last_stamp = max(time for time in known if time <= now + CLOCK_TOLERANCE)
+            # An event from a wrong clock's future becomes one of now, so that one `done` settles it.
+            for _, event, subject in sorted(each for each in times if each[0] > now + CLOCK_TOLERANCE):
+                self.record(event, subject)
+                self.rewound = now
+        return self._last_stamp
+
+    def _stored_stamp(self) -> Instant:
         try:
             return int(files.read_bytes(self._home.path("var/last-stamp")))
         except (OSError, ValueError, Invalid):
             return 0
-
-    def _rewind(self, now: Instant) -> None:
-        """An event from a wrong clock's future becomes one of now, so that one `done` settles it."""
-        for event, subjects in self.occurred.items():
-            for subject in [subject for subject, time in subjects.items() if time > now + CLOCK_TOLERANCE]:
-                self.record(event, subject)
-                self.rewound = now

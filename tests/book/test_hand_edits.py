@@ -1,0 +1,111 @@
+import random
+import re
+
+import pytest
+
+from assist.actions import register
+from assist.book import store
+from assist.home import Home
+
+CLEAN = """\
+id=0123abcd
+created=2027-01-04T08:00:00Z
+kind=check
+title=Tests = green 綠
+action=
+trigger=at:2027-01-04T08:30:00Z
+recur=every:2h
+repo=
+due=2027-01-09T23:59:59Z
+state=pending
+last_run=
+next_run=
+fail_count=0
+origin=user
+"""
+
+SAME_AS_CLEAN = {
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "bom": "\ufeff" + CLEAN,
+    "no last newline": CLEAN.rstrip(),
+    "blank lines and indentation": CLEAN.replace("\n", " \n\n\t"),
+    "spaces around =": re.sub(r"(?m)^(\w+)=", r"\1 = ", CLEAN),
+    "upper-case keys": re.sub(r"(?m)^\w+=", lambda key: key[0].upper(), CLEAN),
+    "upper-case keywords": re.sub(r"pending|check|every:2h|at:", lambda word: word[0].upper(), CLEAN),
+    "other spellings": CLEAN.replace("2027-01-04T08:30:00Z", " 2027/1/4 16:30 +08:00")
+    .replace("2027-01-09T23:59:59Z", "2027-01-09")
+    .replace("every:2h", "every: 2 hours"),
+    "left-out keys": re.sub(r"(?m)^(\w+=|id=.*|fail_count=0|origin=user)\n", "", CLEAN),
+    "reordered": "".join(reversed(CLEAN.splitlines(keepends=True))),
+    "copied from another task": CLEAN.replace("0123abcd", "ffffffff"),
+}
+
+DAMAGED = {
+    "is empty": b"",
+    "NUL": b"\0" * 200,
+    "not UTF-8": CLEAN.encode("big5"),
+    "no time": CLEAN.replace("01-09", "13-45").encode(),
+    "ambiguous": CLEAN.replace("2027-01-09T23:59:59Z", "01/09/2027").encode(),
+    "move with the clock": CLEAN.replace("2027-01-09T23:59:59Z", "tomorrow").encode(),
+    "state is missing": CLEAN.replace("state=", "stat=").encode(),
+    "none of pending": CLEAN.replace("=pending", "=pendng").encode(),
+    "stands twice": (CLEAN + "state=done\n").encode(),
+    "neither key=value": (CLEAN + "<<<<<<< HEAD\n").encode(),
+    "has no unit": CLEAN.replace("2h", "30").encode(),
+    "larger than 1 MiB": CLEAN.encode() + b"#" * (1 << 20),
+}
+
+
+@pytest.mark.parametrize("text", SAME_AS_CLEAN.values(), ids=SAME_AS_CLEAN)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(assist, text):
+    assist.write("tasks/0123abcd", text)
+    assert assist("tasks", "show", "0123abcd").out == CLEAN
+
+
+@pytest.mark.parametrize("cause", DAMAGED)
+def test_a_damaged_file_is_named_and_untouched_and_stops_nothing(assist, cause):
+    good, path = assist.add("good", "--command", "true"), assist.write("tasks/0123abcd", DAMAGED[cause])
+    listed = assist("tasks", "list", expect="partial")
+    assert [row[0] for row in listed.rows] == [good]
+    assert re.search(f"0123abcd.*{cause}", listed.err)
+    assert [row[:2] for row in assist("due", "run", expect="partial").rows] == [["due", good], ["unknown", "0123abcd"]]
+    report = assist("patrol", "--json").json
+    assert ([c["result"] for c in report["checks"]], report["needs_person"][0]["id"]) == (["passed"], "0123abcd")
+    assert cause in assist("tasks", "done", "0123abcd", expect="invalid").err
+    assert path.read_bytes() == DAMAGED[cause]
+
+
+def test_comments_and_unknown_keys_survive_rewrites_in_place(assist):
+    text = "# mine\n" + CLEAN.replace("recur=", "# why two hours\nrecur=") + "Ticket = 12\n"
+    path = assist.write("tasks/0123abcd", text)
+    assist("tasks", "pause", "0123abcd")
+    assert path.read_bytes().decode() == text.replace("pending", "paused")
+    assert assist("tasks", "show", "0123abcd", "--json").json["ticket"] == "12"
+
+
+def test_backups_are_skipped_and_strays_are_warned_of(assist):
+    for name in ("0123ABCD", ".0123abcd.swp", "0123abcd~", "0123abcd.txt"):
+        assist.write(f"tasks/{name}", CLEAN)
+    listed = assist("tasks", "list")
+    assert [row[0] for row in listed.rows] == ["0123ABCD"]
+    assert len(listed.err.splitlines()) == 1
+    assert "0123abcd.txt" in listed.err
+    assist("tasks", "fail", "0123abcd")
+    assert assist.record("0123ABCD")["fail_count"] == "1"
+
+
+def test_any_text_survives_add_and_read_as_its_folded_form(tmp_path):
+    rng = random.Random(2)
+    breaks = [*map(chr, range(32)), *map(chr, range(0x7F, 0xA0)), "\u2028", "\u2029"]
+    pieces = [*breaks, *"=#\\'\"%$ ", "state=done", "\ufeff", "\u3000", "\u200d", "é", "漢", "😀"]
+    for number in range(300):
+        parts = [rng.choice([*pieces, chr(rng.randrange(0xA0, 0xD800))]) for _ in range(rng.randrange(12))]
+        parts.insert(rng.randrange(len(parts) + 1), "x")
+        folded = "".join(
+            part if part not in breaks else "" if before in breaks else " " for before, part in zip(["", *parts], parts)
+        )
+        home = Home(str(tmp_path), lambda number=number: number * 1_000_000)
+        task, _ = register.add(home, dict.fromkeys(("title", "action", "origin"), "".join(parts)))
+        stored = store.read(home, task.id).task
+        assert (stored.title, stored.action, stored.origin, stored.state) == (*[folded.strip()] * 3, "pending")

@@ -1,0 +1,143 @@
+"""Fails, then crashes at, every write, fsync and rename of every operation that writes."""
+
+import itertools
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import lines_of, wait_until
+
+AGENT = 'echo >>"$ASSIST_HOME/ran"; for l in "after: next" done; do echo "ASSIST $ASSIST_RUN_TOKEN $l"; done'
+
+# One file takes the whole change, so the state is the old or the new.
+ATOMIC = [
+    "tasks add new",
+    "tasks add new --on wp-merged",
+    "tasks add check --kind check --command false --update",
+    *(f"tasks {verb} TODO" for verb in ("done", "fail", "pause", "close")),
+    "tasks done EVENT",
+    "tasks resume PAUSED",
+    "tasks reopen CLOSED",
+    "tasks snooze TODO +1h",
+    "tasks edit TODO --action x",
+    "tasks add more --goal g",
+    "due run",
+    "due emit error-logged",
+    "lock claim second --domains other",
+    "lock release first",
+    "lock break first",
+    *(f"goal {verb} g" for verb in ("pause", "finish", "block --need x")),
+    "report --output root/page.html",
+]
+# These write several files; what they leave is finished by the next run, which follows the slash.
+STAGED = [
+    "patrol run / patrol run",
+    "wake run g / wake run g",
+    "goal drop g / goal drop g",
+    "goal start h --dir home --step a --step a --runner false / tasks add last --goal h",
+    "install root/bin / install root/bin",
+]
+
+
+@pytest.fixture
+def book(assist):
+    ids = {name: assist.add(name) for name in ("TODO", "PAUSED", "CLOSED")}
+    ids["EVENT"] = assist.add("EVENT", "--on", "wp-merged", "--every", "1s")
+    assist("tasks", "pause", ids["PAUSED"])
+    assist("tasks", "close", ids["CLOSED"])
+    assist.add("check", "--every", "1h", "--command", "echo >>ran")
+    assist("goal", "start", "g", "--dir", ".", "--step", "one", "--runner", AGENT, "--domains", "own")
+    assist("lock", "claim", "first", "--domains", "app")
+    lock = assist.write("state/wp/a")
+    assist("due", "run")
+    lock.unlink()
+    shutil.copytree(assist.root, assist.scratch / "before")
+    return lambda call: [ids.get(word, word) for word in call.split()]
+
+
+def state(root):
+    """What a user could observe, times within a second and run tokens aside."""
+
+    def stored(folder, pattern):
+        return {path.name: json.loads(path.read_bytes()) for path in (root / folder).glob(pattern)}
+
+    def record(path):
+        return [line[:28] if line.startswith("last_run") else line for line in lines_of(path) if "origin" not in line]
+
+    events = stored("var", "events.json")["events.json"]
+    return {
+        "tasks": {path.name: record(path) for path in (root / "tasks").glob("[!.]*")},
+        "goals": {name: goal["state"] for name, goal in stored("goals", "*.json").items()},
+        "claims": [name for name, lock in sorted(stored("locks", "*.json").items()) if lock["kind"] == "claim"],
+        "events": [{name: list(subjects) for name, subjects in events["occurred"].items()}, events["snapshots"]],
+        "files": {path.name: path.read_bytes()[-9:] for path in [*root.glob("page.html"), *root.glob("bin/[!.]*")]},
+    }
+
+
+def restore(assist):
+    shutil.rmtree(assist.root)
+    shutil.copytree(assist.scratch / "before", assist.root)
+
+
+def faulted(assist, python, mode, argv):
+    """Runs the command once for each point at which it can be made to fail, each time on a fresh book."""
+    log = assist.scratch / "calls"
+    for number in itertools.count(1):
+        restore(assist)
+        driver = [python, "-I", "-S", Path(__file__).with_name("faulty.py"), assist.bin / "assist.pyz"]
+        options = {"env": assist.environment(), "cwd": assist.scratch, "capture_output": True, "text": True}
+        result = subprocess.run([*driver, mode, str(number), log, *argv], **options)
+        if "FAULT" not in log.read_text():
+            assert number > 1
+            return
+        assert "Traceback" not in result.stderr
+        yield number, result.returncode
+
+
+@pytest.mark.parametrize("mode", ["fail", "crash"])
+@pytest.mark.parametrize("call", ATOMIC)
+def test_the_state_is_the_old_or_the_new(assist, python, book, mode, call):
+    old = state(assist.root)
+    assist(*book(call))
+    new = state(assist.root)
+    assert old != new
+    for number, code in faulted(assist, python, mode, book(call)):
+        assert code in ((0, 7) if mode == "fail" else (-9,)), number
+        assert state(assist.root) in ([new] if code == 0 else [old, new]), number
+        if state(assist.root) == old:
+            assist(*book(call))
+            assert state(assist.root) == new, number
+            assert [path for path in assist.root.rglob("*.tmp") if "cache" not in path.parts] == [], number
+
+
+@pytest.mark.parametrize("mode", ["fail", "crash"])
+@pytest.mark.parametrize("calls", STAGED)
+def test_the_next_run_finishes_what_was_cut_short(assist, python, book, mode, calls):
+    first, again = map(book, calls.split(" / "))
+    assist(*first)
+    if again != first:
+        assist(*again)
+    finished, runs = state(assist.root), len(lines_of(assist.root / "ran"))
+    for number, _ in faulted(assist, python, mode, first):
+        wait_until(lambda: "goal:g" not in assist("lock", "list").out)
+        if first[0] == "wake" and lines_of(assist.root / "ran"):
+            # The wake that judges the run goes on to the next step, unless that is held back.
+            assist.write("../NEED-USER.md", "stop")
+            assist(*again)
+            assist("goal", "start", "g")
+            (assist.scratch / "NEED-USER.md").unlink()
+        elif assist(*again, expect=None).code == 4:  # no such goal: the old state
+            assist(*first)
+            assist(*again)
+        wait_until(lambda: not list(assist.root.glob("var/running/*")) or assist(*again).code == 0)
+        assert state(assist.root) == finished, number
+        # A check runs again only if the crash came before its result was written anywhere.
+        assert len(lines_of(assist.root / "ran")) in ([runs, 2] if (first[0], mode) == ("patrol", "crash") else [runs])
+
+
+def test_a_write_is_synced_before_its_rename_and_its_folder_after(assist, python, book):
+    list(faulted(assist, python, "fail", book("tasks done TODO")))
+    assert lines_of(assist.scratch / "calls") == ["write", "fsync", "replace", "fsync"]
