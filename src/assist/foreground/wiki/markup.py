@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from binascii import crc32
+from functools import lru_cache
 
 from assist.text import clip, fold
 
@@ -15,6 +16,7 @@ from assist.text import clip, fold
 MARK = re.compile(r"<!-- ([0-9a-f]{8})(?: ([0-9a-f.]{1,32}))? -->")
 
 _LONGEST_TEXT = 240
+_SIGNS = ("-", "+", "&", "/", "=")  # harmless between words; at the start, some are bullets
 _LEAD = re.compile(r"(?:(?:[-*+•]|[0-9]{1,9}[.)])(?: |(?=\[)))?(?:\[ ?([xX✓✔]?) ?\](?![(\[:]) ?)?")
 _LETTERS = r"[^\x00-/:-@\[-`{-\x7f]"  # anything but ASCII's punctuation
 _PLAIN_WORD = re.compile(
@@ -22,18 +24,17 @@ _PLAIN_WORD = re.compile(
     r"(?!.*?[0-9a-f]{7})"  # forges link a commit
     rf"[(\"']?{_LETTERS}+(?:['-](?![0-9]){_LETTERS}+)*[)\"']?[,.:;?!]?"
 )
-_CODE_SPAN = re.compile(r"(?<!\S)(?:`([^` ]+)`|(``+) (\S+) \2)(?!\S)")
 
 
 def literal(text: str) -> str:
     """Words that a forge might act on go into code spans: it links @names and #1 even after a backslash."""
-    words = clip(fold(text), _LONGEST_TEXT).split()
-    return " ".join([word if _is_plain(word, at) else _code(word) for at, word in enumerate(words)])
+    first, *rest = clip(fold(text), _LONGEST_TEXT).split() or [""]
+    return " ".join([_code(first) if first in _SIGNS else _word(first), *map(_word, rest)])
 
 
 def plain(markdown: str) -> str:
     """The inverse of `literal`."""
-    return _CODE_SPAN.sub(lambda span: span[1] or span[3], markdown)
+    return re.sub(r"(?<!\S)(?:`([^` ]+)`|(``+) (\S+) \2)(?!\S)", lambda span: span[1] or span[3], markdown)
 
 
 def marked(page: str, text: str, lead: str = "", occurrence: str = "") -> str:
@@ -52,10 +53,9 @@ def without_lead(line: str) -> tuple[str | None, str]:
     return lead[1], line[lead.end() :]
 
 
-def _is_plain(word: str, position: int) -> bool:
-    if word in ("-", "+", "&", "/", "="):
-        return position > 0  # not as a bullet
-    return (len(word) < 7 and word.isalnum()) or bool(_PLAIN_WORD.fullmatch(word))
+@lru_cache(maxsize=4096)
+def _word(word: str) -> str:
+    return word if not word or word in _SIGNS or _PLAIN_WORD.fullmatch(word) else _code(word)
 
 
 def _code(word: str) -> str:
