@@ -81,7 +81,7 @@ def test_everyday_commands_import_nothing_slow(assist, python, call):
         *call.replace("ID", assist.add("x")).split(),
     ]
     trace = subprocess.run(argv, env=assist.environment(), capture_output=True, text=True, check=True).stderr
-    ours = trace.partition("| assist\n")[2]
+    ours = trace[re.search(r"\| +assist\n", trace).end() :]
     imported = {line.rpartition("|")[2].strip() for line in ours.splitlines()}
     assert "assist.cli.main" in imported
     assert imported & {"typing", "dataclasses", "pathlib", "subprocess", "shutil", "json", "zoneinfo"} == set()

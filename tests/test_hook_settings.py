@@ -161,7 +161,8 @@ def test_the_command_exits_0_with_its_archive_or_interpreter_gone(assist, settin
     assert findings() == [(f"the claude hook runs {archive}, which is gone", "assist hook install claude")]
     for command in (command_in(settings), command_in(settings).replace(" -I ", "-gone -I ")):
         run = subprocess.run(command, shell=True, input=b"{}", capture_output=True, env={})
-        assert (run.returncode, run.stdout) == (0, b"")
+        assert run.returncode == 0
+        assert "reminders may be missed" in json.loads(run.stdout)["systemMessage"]
 
 
 def test_installing_from_a_new_place_mends_the_hook_where_it_stands(assist, settings, findings, python):

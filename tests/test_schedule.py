@@ -193,9 +193,9 @@ def test_the_entry_runs_a_check_with_no_environment_but_what_is_pinned(assist, m
     assert (fired.returncode, fired.stdout, fired.stderr) == (0, "", "")
     wait_until(lambda: "passed" in assist("patrol", "log").out, "the check")
     seen = dict(line.split("=", 1) for line in lines_of(assist.root / "seen"))
-    pinned = {"PATH": path, "USER": "me", "HOME": str(assist.home), "ASSIST_HOME": str(assist.root)}
+    pinned = {"TZ": "UTC", "PATH": path, "USER": "me", "HOME": str(assist.home), "ASSIST_HOME": str(assist.root)}
     assert pinned.items() <= seen.items()
-    assert not {"API_KEY", "ASSIST_NOW", "TZ"} & set(seen)
+    assert not {"API_KEY", "ASSIST_NOW"} & set(seen)
 
 
 @pytest.mark.parametrize("what", ["interpreter", "program"])
@@ -343,8 +343,3 @@ def test_the_launch_agent(machine):
     path = machine.entry(".plist")
     agent = plistlib.loads(path.read_bytes())
     assert (agent["Label"], agent["StartInterval"], agent["AbandonProcessGroup"]) == (path.stem, 120, True)
-
-
-def test_a_zone_that_the_timer_will_not_have_is_pointed_out(machine):
-    assert "--tz" in machine.install("launchd", env={"TZ": "Pacific/Chatham"}).err
-    assert machine.install("launchd", env={"TZ": None}).err == ""

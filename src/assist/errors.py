@@ -82,4 +82,8 @@ class WrongState(AssistError):
 def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
+    return str(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}"
+
+
+def outcome_of(error: Exception) -> str:
+    return error.outcome if isinstance(error, AssistError) else "io" if isinstance(error, OSError) else "internal"

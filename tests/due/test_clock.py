@@ -111,4 +111,4 @@ def test_why_names_the_slot_the_event_or_the_failure(assist):
     assist("tasks", "fail", failed)
     assert f"a slot came at {NOW}" in assist("due", "why", slot).out
     assert f'wp-merged for "a" occurred at {NOW}' in assist("due", "why", event).out
-    assert "failed 1 time in a row" in assist("due", "why", failed, "--json").json["why"]
+    assert "failed once" in assist("due", "why", failed, "--json").json["why"]

@@ -29,7 +29,7 @@ def path_of(home: Home, task_id: str) -> str:
 
 def missing_book(home: Home) -> str:
     """A warning if there is no `tasks/`, so that a wrong root is not taken for an empty book."""
-    if os.path.lexists(home.path("tasks")):
+    if files.exists(home.path("tasks")):
         return ""
     return f"{home.root} has no tasks/ folder: nothing was ever added here, or ASSIST_HOME names the wrong root"
 
@@ -68,7 +68,7 @@ def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
     with lock(home):
         names = [digest[:length] for length in _ID_LENGTHS]
         # Every length is looked at: the file that made an id grow may since have been deleted.
-        taken = [name for name in names if os.path.lexists(path_of(home, name))]
+        taken = [name for name in names if files.exists(path_of(home, name))]
         for name in [] if may_repeat else taken:
             other = read(home, name).task
             if (other.created, other.title, other.repo, other.goal) == (
@@ -131,7 +131,7 @@ def _file_name(home: Home, task_id: str) -> str:
     wanted = task_id.strip().lower()
     if not is_id(wanted):
         raise Invalid(f"{quote(task_id)} is no task id; give all 8 to 40 hex digits, as `assist tasks list` shows")
-    if os.path.lexists(path_of(home, wanted)):
+    if files.exists(path_of(home, wanted)):
         return wanted
     for name in files.names_in(home.path("tasks")):
         if name.lower() == wanted:

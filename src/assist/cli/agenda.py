@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from assist.cli import output, terminal
-from assist.due.agenda import MOST_SLOTS, Entry, agenda
+from assist.due.agenda import MOST_SLOTS, Entry, agenda, stirring_within
 from assist.due.survey import Survey
 from assist.timing.instants import to_text, to_wall, whole_second
 
@@ -15,21 +15,21 @@ _COLUMNS = ("day", "time", "what", "id", "slots", "title")
 
 
 def show(survey: Survey, days: int, args: Namespace) -> None:
-    by_day = agenda(survey, days)
+    by_day = agenda(survey, days, stirring_within(survey, days))
     if args.json or args.columns or not output.on_terminal():
         rows = (
             dict(
                 zip(
                     _COLUMNS,
-                    (str(day), to_text(whole_second(e.time)), e.what, e.task.id, e.slots, e.task.title),
+                    (str(day), to_text(whole_second(e.time)), e.what, e.id, e.slots, e.title),
                 )
             )
-            for day, entries in by_day.items()
+            for day, entries in by_day
             for e in entries
         )
         output.records(args, _COLUMNS, rows, survey.now, "Nothing will come due.")
         return
-    for day, entries in by_day.items():
+    for day, entries in by_day:
         output.lines([terminal.paint(f"{day:%a %Y-%m-%d}", "bold" if entries else "dim"), *map(_line, entries)])
 
 
@@ -37,5 +37,5 @@ def _line(entry: Entry) -> str:
     clock = "due  " if entry.what == "due" else f"{to_wall(entry.time, None):%H:%M}"
     repeats = f"{MOST_SLOTS} times or more" if entry.slots >= MOST_SLOTS else f"{entry.slots} times"
     remark = " (deadline)" if entry.what == "deadline" else f" ({repeats})" if entry.slots > 1 else ""
-    start = f"  {clock}  {entry.task.id}  "
-    return start + terminal.fit(entry.task.title, terminal.screen_width() - len(start + remark)) + remark
+    start = f"  {clock}  {entry.id}  "
+    return start + terminal.fit(entry.title, terminal.screen_width() - len(start + remark)) + remark

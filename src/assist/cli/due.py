@@ -5,41 +5,23 @@ from __future__ import annotations
 from assist.book import store
 from assist.cli import output
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, choice, flag, given, number, option
+from assist.due.rows import COLUMNS, Row
 from assist.due.survey import Survey
-from assist.due.verdict import NEEDS_A_LOOK, VERDICTS, Verdict, is_overdue, slot_after
+from assist.due.verdict import NEEDS_A_LOOK, VERDICTS, Verdict, slot_after
 from assist.errors import Usage
 from assist.home import Home
-from assist.timing.instants import Instant, read_instant, to_text
+from assist.timing.instants import read_instant, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
 
 commands = Commands()
 
-_COLUMNS = ("verdict", "id", "reason", "next_run", "rearm_at", "fail_count", "as_of", "title")
-_TERMINAL_COLUMNS = tuple(name for name in _COLUMNS if name != "as_of")
+_TERMINAL_COLUMNS = tuple(name for name in COLUMNS if name != "as_of")
 _EVENT_COLUMNS = ("time", "name", "subject")
 _ID = option("id", "ID", "the task's whole id")
-
-
-class _Row:
-    __slots__ = (*_COLUMNS, "task")
-
-    def __init__(self, verdict: Verdict, as_of: str) -> None:
-        task = self.task = verdict.task
-        self.verdict, self.reason, self.as_of = verdict.status, verdict.reason, as_of
-        self.id, self.fail_count, self.title = task.id, task.fail_count, task.title
-        self.next_run = "" if verdict.next_run is None else to_text(verdict.next_run)
-        self.rearm_at = "" if verdict.rearm_at is None else to_text(verdict.rearm_at)
-
-    def as_json(self, names: Sequence[str], now: Instant) -> dict[str, object]:
-        cells: dict[str, object] = {name: getattr(self, name) or None for name in names}
-        if self.fail_count and "fail_count" in cells:
-            cells["fail_count"] = int(self.fail_count)
-        cells["overdue"] = is_overdue(self.task, now)
-        return cells
 
 
 @commands.add(
@@ -55,14 +37,14 @@ def run(home: Home, args: Namespace) -> str:
     from itertools import chain
 
     only = choice("--only", args.only, VERDICTS)
-    names = output.columns(args, _COLUMNS, terminal=_TERMINAL_COLUMNS)
+    names = output.columns(args, COLUMNS, terminal=_TERMINAL_COLUMNS)
     survey = Survey(home, detect=True, dry_run=args.dry_run)
     wanted = (only,) if only else VERDICTS if args.all else NEEDS_A_LOOK
     verdicts: Iterable[Verdict] = survey.stirring
     if any(status not in NEEDS_A_LOOK for status in wanted):
         verdicts = survey.verdicts(survey.index.open_tasks())
     as_of = to_text(survey.as_of)
-    rows = (_Row(verdict, as_of) for verdict in chain(verdicts, survey.damaged()) if verdict.status in wanted)
+    rows = (Row(verdict, as_of) for verdict in chain(verdicts, survey.damaged()) if verdict.status in wanted)
     warnings = [*survey.event_troubles(), *survey.index.damaged.values(), *survey.warnings()]
     if args.json:
         fields = {"as_of": as_of, "events": _fired(survey), "warnings": warnings}
@@ -111,16 +93,14 @@ def emit(home: Home, args: Namespace) -> None:
 
 @commands.add("due why", "Explain a task's verdict", _ID, JSON, examples="3f2a9c1e")
 def why(home: Home, args: Namespace) -> str:
-    from assist.due.explain import explain
+    from assist.due.explain import explain, explanation
 
     survey = Survey(home)
     verdict = survey.judge(store.read(home, args.id).task)
-    sentences = explain(survey, verdict)
     if args.json:
-        row = _Row(verdict, to_text(survey.as_of))
-        output.json({**row.as_json(_COLUMNS, survey.now), "why": " ".join(sentences)})
+        output.json(explanation(survey, verdict))
     else:
-        output.lines([f"{verdict.status}: {verdict.task.title}", *sentences])
+        output.lines([f"{verdict.status}: {verdict.task.title}", *explain(survey, verdict)])
     return "partial" if verdict.status == "unknown" else "ok"
 
 

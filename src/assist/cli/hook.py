@@ -8,7 +8,7 @@ import sys
 
 from assist.cli import output
 from assist.cli.commands import Commands, flag, option
-from assist.errors import AssistError, describe
+from assist.errors import describe
 from assist.foreground.hooks.dialects import cli_named, dialect_named
 from assist.home import Home
 from assist.system import files
@@ -33,7 +33,7 @@ class _HookCommands(Commands):
             else:
                 super().run(argv)
         except Exception as error:
-            output.note(describe(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}")
+            output.note(describe(error))
         return "ok"
 
 

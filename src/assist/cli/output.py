@@ -43,7 +43,7 @@ def lines(text: Iterable[str]) -> None:
 
 def note(*messages: str) -> None:
     try:
-        sys.stderr.write("".join(f"assist: {fold(message)}\n" for message in messages))
+        sys.stderr.write("".join(f"assist: {_without_logins(fold(message))}\n" for message in messages))
         sys.stderr.flush()
     except OSError:
         return  # the exit code still tells
@@ -102,6 +102,15 @@ def records(args: Namespace, names: Sequence[str], rows: Iterable[Mapping[str, A
 
     texts = (SimpleNamespace(**{name: _cell(row[name]) for name in picked}) for row in rows)
     table(args, picked, texts, now, empty)
+
+
+def _without_logins(message: str) -> str:
+    """An error repeats what was typed, and a mistyped command can hold a URL with a password."""
+    if "://" not in message:
+        return message
+    import re
+
+    return re.sub(r"(?<=://)\S*[:]\S*@|(?<=://)[^\s/]*@", "", message)
 
 
 def _cell(value: object) -> str:

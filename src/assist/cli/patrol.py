@@ -5,7 +5,7 @@ from __future__ import annotations
 from assist.book import store
 from assist.cli import output, terminal
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, option
-from assist.errors import AssistError, Busy, describe
+from assist.errors import AssistError, Busy, Invalid, describe
 from assist.home import Home
 from assist.patrol import history, notify
 from assist.patrol.attention import Attention
@@ -65,13 +65,20 @@ def run(home: Home, args: Namespace) -> str:
     *TABLE,
     examples="3f2a9c1e",
 )
-def log(home: Home, args: Namespace) -> None:
+def log(home: Home, args: Namespace) -> str:
     ids = history.task_ids(home) if args.id is None else [store.read(home, args.id).task.id]
-    runs = sorted((run for task_id in ids for run in history.shown(home, task_id)), key=lambda run: run["time"])
+    runs, damage = [], []
+    for task_id in ids:
+        try:
+            runs += history.shown(home, task_id)
+        except Invalid as error:
+            damage.append(str(error))
+    runs.sort(key=lambda run: run["time"])
     output.records(args, _LOG_COLUMNS, runs, home.clock(), "No check has run yet.")
     if args.id and runs and runs[-1]["output"] and output.on_terminal() and not (args.json or args.columns):
         output.lines(["", terminal.paint("Output of the last run", "bold"), *runs[-1]["output"].splitlines()])
-    output.note(*filter(None, [store.missing_book(home)]))
+    output.note(*damage, *filter(None, [store.missing_book(home)]))
+    return "partial" if damage else "ok"
 
 
 def _report(round_: Round, attention: Attention, warnings: list[str]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from assist.cli import output, terminal
 from assist.cli.commands import JSON, Commands, choice, flag, option
 from assist.home import Home
 from assist.text import fold, shell_words
-from assist.tick.schedule.health import Health, zone_warnings
+from assist.tick.schedule.health import Health
 from assist.tick.schedule.installation import BACKENDS, Installation
 from assist.timing import display
 
@@ -38,7 +38,7 @@ def install(home: Home, args: Namespace) -> None:
         return
     installation.install(backend, period)
     output.lines([f"Installed: {backend.name} ticks every {period}."])
-    output.note(*installation.doubts, *backend.warnings(), *zone_warnings())
+    output.note(*installation.doubts, *backend.warnings())
 
 
 @commands.add("schedule status", "Show whether the timer is installed and ticking", JSON, examples="\n--json")

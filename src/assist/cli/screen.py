@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import TypeVar
 
+    from assist.wake.outlook import Outlook
+
     Entry = TypeVar("Entry")
 
 _SHOWN = 5
@@ -53,7 +55,7 @@ def screen(status: Status) -> Iterator[str]:
         "Goals",
         "cyan",
         attention.goals,
-        lambda each: [_row(each.goal.name, each.message, f"{each.goal.state}, {each.progress} steps")],
+        lambda each: [_row(each.goal.name, _about(each), f"{each.goal.state}, {each.progress} steps")],
     )
     yield from _section(
         "Locks", "cyan", attention.locks, lambda each: [_row(each.owner, ", ".join(each.domains), when(each.since))]
@@ -98,6 +100,11 @@ def _section(
 def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:
     assert isinstance(item, TaskItem)
     return [_row(item.id, _title(item), item.in_brief(when))]
+
+
+def _about(outlook: Outlook) -> str:
+    """A blocked goal's need is at the top of the screen already."""
+    return outlook.goal.objective if outlook.goal.state == "blocked" else outlook.message or outlook.goal.objective
 
 
 def _title(item: Item) -> str:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS
 from itertools import groupby
 
 from assist.cli import output
 from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
-from assist.errors import Invalid, Usage
+from assist.errors import Invalid
 from assist.home import Home
 from assist.timing.instants import to_text
 
@@ -26,8 +25,6 @@ _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
 @commands.add(
     "sync",
     "Apply the wiki's ticks and new lines, and publish this book's page",
-    # Caught here, since argparse would repeat a stray URL, password and all.
-    option("stray", "URL", SUPPRESS, nargs="*"),
     option("--remote", "URL", "the wiki's git URL (`remote` under [sync])"),
     option("--page", "CHOICE", "in a copied root: new, or keep the original's"),
     DRY_RUN,
@@ -41,8 +38,6 @@ def sync(home: Home, args: Namespace) -> str:
     from assist.patrol import chores
     from assist.settings import Settings
 
-    if args.stray:
-        raise Usage("`sync` takes no argument; give the wiki as --remote URL")
     if page := choice("--page", args.page, ("new", "keep")):
         home.require_person("sync --page")
     settings = Settings(home)

@@ -6,66 +6,76 @@ from datetime import date, datetime, time, timedelta
 
 from assist.book.task import Task
 from assist.due.survey import Survey
-from assist.due.verdict import Verdict, slot_after
 from assist.errors import Invalid
+from assist.timing import recurrence
 from assist.timing.instants import Instant, from_text, from_wall, to_wall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
 # A task has one entry a day, and its slots are counted only this far: a per-minute rule must cost no more.
 MOST_SLOTS = 25
 
 
 class Entry:
-    """`what` is `due` (already), `slot` or `deadline`."""
+    """`what` is `due` (already), `slot` or `deadline`. It keeps no task, since a large book has many of these."""
 
-    def __init__(self, time: Instant, what: str, task: Task, slots: int = 1) -> None:
+    __slots__ = ("id", "is_check", "slots", "time", "title", "what")
+
+    def __init__(self, time: Instant, what: str, task: Task | _Series, slots: int = 1) -> None:
         self.time = time
         self.what = what
-        self.task = task
+        self.id, self.title, self.is_check = task.id, task.title, bool(task.command)
         self.slots = slots
 
 
-def agenda(survey: Survey, days: int) -> dict[date, list[Entry]]:
+class _Series:
+    """A task's slots to come."""
+
+    __slots__ = ("command", "id", "recur", "slot", "start", "title", "tz")
+
+    def __init__(self, task: Task, slot: Instant) -> None:
+        self.id, self.title, self.command, self.tz = task.id, task.title, task.command, task.tz
+        self.recur, self.start = ("once", slot) if task.event else (task.recur, task.start)
+        self.slot: Instant | None = slot
+
+    def entry_before(self, midnight: Instant) -> Entry | None:
+        if (first := self.slot) is None or first >= midnight:
+            return None
+        try:
+            more, self.slot = recurrence.count_slots(self.recur, self.start, self.tz, first, midnight, MOST_SLOTS - 1)
+        except Invalid:  # a snooze hid that its zone cannot be loaded
+            more, self.slot = 0, None
+        return Entry(first, "slot", self, 1 + more)
+
+
+def stirring_within(survey: Survey, days: int) -> Iterator[Task]:
+    return survey.index.stirring(survey.now, _end_of(_dates(survey.now, days)[-1]))
+
+
+def agenda(survey: Survey, days: int, tasks: Iterable[Task]) -> Iterator[tuple[date, list[Entry]]]:
     """Each local day from today, with its entries in order of time."""
-    today = to_wall(survey.now, None).date()
-    dates = [today + timedelta(ahead) for ahead in range(days)]
-    end = _end_of(dates[-1])
-    entries = [
-        entry
-        for verdict in survey.verdicts(survey.index.stirring(survey.now, end))
-        for entry in _entries(verdict, survey.now, end)
-    ]
-    by_day: dict[date, list[Entry]] = {day: [] for day in dates}
-    for entry in sorted(entries, key=lambda entry: entry.time):
-        by_day[max(to_wall(entry.time, None).date(), today)].append(entry)
-    return by_day
+    now, single, series = survey.now, [], []
+    for verdict in survey.verdicts(tasks):
+        task = verdict.task
+        if verdict.status == "due":
+            single.append(Entry(min(verdict.cause or now, now), "due", task))
+        if task.due and from_text(task.due) >= now:
+            single.append(Entry(from_text(task.due), "deadline", task))
+        if (slot := verdict.rearm_at if task.event and verdict.cause else verdict.next_run) is not None:
+            series.append(_Series(task, slot))
+    for day in _dates(now, days):
+        midnight = _end_of(day)
+        entries = [entry for entry in single if entry.time < midnight]
+        single = [entry for entry in single if entry.time >= midnight]
+        entries += filter(None, (each.entry_before(midnight) for each in series))
+        yield day, sorted(entries, key=lambda entry: entry.time)
 
 
-def _entries(verdict: Verdict, now: Instant, end: Instant) -> Iterator[Entry]:
-    task = verdict.task
-    if verdict.status == "due":
-        yield Entry(min(verdict.cause or now, now), "due", task)
-    if task.due and now <= from_text(task.due) < end:
-        yield Entry(from_text(task.due), "deadline", task)
-    slot = verdict.rearm_at if task.event and verdict.cause else verdict.next_run
-    while slot is not None and slot < end:
-        entry, midnight = Entry(slot, "slot", task), _end_of(to_wall(slot, None).date())
-        while (slot := _following(task, slot)) is not None and slot < midnight:
-            entry.slots += 1
-            if entry.slots == MOST_SLOTS:
-                slot = _following(task, midnight - 1)
-                break
-        yield entry
-
-
-def _following(task: Task, slot: Instant | None) -> Instant | None:
-    try:
-        return None if slot is None else slot_after(task, slot)
-    except Invalid:  # a snooze hid that its zone cannot be loaded
-        return None
+def _dates(now: Instant, days: int) -> list[date]:
+    today = to_wall(now, None).date()
+    return [today + timedelta(ahead) for ahead in range(days)]
 
 
 def _end_of(day: date) -> Instant:

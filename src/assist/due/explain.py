@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from assist.book.task import Task
+from assist.due.rows import COLUMNS, Row
 from assist.due.survey import Survey
-from assist.due.verdict import Verdict, credible_last_run, is_overdue
+from assist.due.verdict import Verdict, credible_last_run, failures, is_overdue
 from assist.errors import Invalid
 from assist.events import ledger, watches
 from assist.events.sources import Source
-from assist.text import counted, quote
+from assist.text import quote
 from assist.timing.display import relative
 from assist.timing.instants import Instant, from_text, to_text
+
+
+def explanation(survey: Survey, verdict: Verdict) -> dict[str, object]:
+    return {
+        **Row(verdict, to_text(survey.as_of)).as_json(COLUMNS, survey.now),
+        "why": " ".join(explain(survey, verdict)),
+    }
 
 
 def explain(survey: Survey, verdict: Verdict) -> list[str]:
@@ -54,7 +62,7 @@ def _main_sentence(survey: Survey, verdict: Verdict) -> str:
         return f"It is snoozed until {_moment(from_text(task.not_before), now)}."
     if verdict.reason == "retry":
         last = f", last at {_moment(from_text(task.last_run), now)}" if task.last_run else ""
-        return f"It is due for a retry: it has failed {counted(int(task.fail_count), 'time')} in a row{last}."
+        return f"It is due for a retry: it has {failures(task)}{last}."
     if cause is not None and verdict.status == "due":
         behind = f"{event} occurred at" if event else "its time came at" if task.recur == "once" else "a slot came at"
         return f"It is due: {behind} {_moment(cause, now)}, and it has not been done since."

@@ -17,7 +17,7 @@ from assist.due.cache import Cache, tasks_in
 from assist.due.verdict import quiet_until
 from assist.errors import Invalid, Unreadable
 from assist.home import Home
-from assist.system import stamps
+from assist.system import files, stamps
 from assist.text import fold, quote
 from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, to_text
 
@@ -111,7 +111,7 @@ class Index:
                 stamp = stamps.if_settled(path, began)
                 task = store.read_file(self._home, name).task
             except (Invalid, OSError) as error:
-                if os.path.lexists(path):
+                if files.exists(path):
                     self.damaged[name] = fold(f"{path}: {getattr(error, 'strerror', error)}")
                 else:
                     self._outdated += 1

@@ -66,6 +66,10 @@ def is_overdue(task: Task, now: Instant) -> bool:
     return bool(task.due) and task.state == "pending" and from_text(task.due) < now
 
 
+def failures(task: Task) -> str:
+    return "failed once" if task.fail_count == "1" else f"failed {task.fail_count} times in a row"
+
+
 def credible_last_run(task: Task, now: Instant) -> Instant | None:
     """A `last_run` from a wrong clock's future is ignored, so the task runs once and gets a right one."""
     if task.last_run and (last_run := from_text(task.last_run)) <= now + CLOCK_TOLERANCE:

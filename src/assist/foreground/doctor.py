@@ -36,19 +36,20 @@ class Finding:
 
 
 def examine(home: Home) -> list[Finding]:
-    findings = [*_root(home), _local_zone()]
+    findings = [*_permissions(home), _local_zone()]
     try:
+        missing = store.missing_book(home)
+        findings.insert(
+            0,
+            Finding("note", "root", missing, "assist tasks add TITLE") if missing else Finding("ok", "root", home.root),
+        )
         findings += _book(Attention(Survey(home)))
     except (AssistError, OSError) as error:
         findings.append(Finding("problem", "files", describe(error), "make it yours to read, then run doctor again"))
     return findings + list(_hooks(home))
 
 
-def _root(home: Home) -> Iterator[Finding]:
-    if missing := store.missing_book(home):
-        yield Finding("note", "root", missing, "assist tasks add TITLE")
-    else:
-        yield Finding("ok", "root", home.root)
+def _permissions(home: Home) -> Iterator[Finding]:
     paths = [home.root, *map(home.path, ("tasks", "goals", "locks", "var", "config.ini"))]
     for path in filter(os.path.exists, paths):
         if not os.access(path, os.R_OK | os.W_OK):

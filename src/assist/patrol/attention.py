@@ -10,6 +10,7 @@ from assist.errors import Unreadable, describe
 from assist.patrol import chores
 from assist.patrol.heartbeat import Timer
 from assist.patrol.items import KINDS, NEEDS_A_PERSON, Item, TaskItem, absolute, kind_of
+from assist.system import files
 from assist.text import counted, quote, shell_words
 from assist.timing.instants import DAY, HOUR, from_text
 
@@ -91,7 +92,7 @@ class Attention:
                 yield Item("chore", setback.chore, "", why, _RETRY.get(setback.chore, "assist doctor"), setback.since)
 
     def _goals(self) -> Iterator[Item]:
-        if not os.path.lexists(self.survey.home.path("goals")):
+        if not files.exists(self.survey.home.path("goals")):
             return
         from assist.wake.goal import read_all
         from assist.wake.outlook import Outlook
@@ -125,7 +126,7 @@ class Attention:
                 )
 
     def _locks(self) -> Iterator[Item]:
-        if not os.path.lexists(self.survey.home.path("locks")):
+        if not files.exists(self.survey.home.path("locks")):
             return
         from assist.wake.locks import holders
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from assist.errors import AssistError, Busy, Invalid, describe
+from assist.errors import Busy, Invalid, describe
 from assist.home import Home
 from assist.system import files, leases
 from assist.system.mutex import Mutex
 from assist.text import clip, fold
-from assist.timing.instants import to_text, whole_second
+from assist.timing.instants import WEEK, from_text, to_text, whole_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 LASTING = 3
+_LAPSE = WEEK  # a chore that nothing has tried for this long was taken out of config.ini
 
 
 class Setback:
@@ -48,23 +49,16 @@ def watched(home: Home, chore: str, work: Callable[[], Result]) -> Result:
     try:
         result = work()
     except Exception as error:
-        earlier = _setback(home, chore)
-        count, since = (earlier.count, earlier.since) if earlier else (0, to_text(whole_second(home.clock())))
-        cause = describe(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}"
+        now, earlier = to_text(whole_second(home.clock())), _setback(home, chore)
+        count, since = (earlier.count, earlier.since) if earlier else (0, now)
+        setback = f"{count + 1} {since} {now} {clip(fold(describe(error)), 1000)}\n"
         try:  # noqa: SIM105
-            files.replace(
-                _path(home, chore),
-                f"{count + 1} {since} {clip(fold(cause), 1000)}\n".encode(errors="replace"),
-            )
+            files.replace(_path(home, chore), setback.encode(errors="replace"))
         except OSError:
             pass  # the first error is the one to tell
         raise
-    forget(home, chore)
-    return result
-
-
-def forget(home: Home, chore: str) -> None:
     files.remove(_path(home, chore))
+    return result
 
 
 def setbacks(home: Home) -> list[Setback]:
@@ -73,8 +67,9 @@ def setbacks(home: Home) -> list[Setback]:
 
 def _setback(home: Home, chore: str) -> Setback | None:
     try:
-        count, since, cause = fold(files.read_text(_path(home, chore))).split(" ", 2)
-        return Setback(fold(chore), int(count), since, cause)
+        count, since, latest, cause = fold(files.read_text(_path(home, chore))).split(" ", 3)
+        is_current = home.clock() - from_text(latest) < _LAPSE
+        return Setback(fold(chore), int(count), since, cause) if is_current else None
     except (OSError, ValueError, Invalid):
         return None
 

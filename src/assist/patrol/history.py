@@ -5,6 +5,7 @@ from __future__ import annotations
 from assist.errors import Invalid
 from assist.home import Home
 from assist.system import files, leases
+from assist.timing.instants import from_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +24,10 @@ def lease_path(home: Home, task_id: str) -> str:
 
 
 def read(home: Home, task_id: str) -> list[Run]:
-    """Oldest first. A run has no `result` until it ends. A damaged history is one that begins again."""
+    """Oldest first. A run has no `result` until it ends. A damaged history must stop no check: it begins again."""
     try:
-        return [{key: run[key] for key in _KEYS} for run in files.read_json(_path(home, task_id)) or []]
-    except (Invalid, LookupError, TypeError):
+        return _read_or_refuse(home, task_id)
+    except Invalid:
         return []
 
 
@@ -35,8 +36,8 @@ def write(home: Home, task_id: str, runs: list[Run]) -> None:
 
 
 def shown(home: Home, task_id: str) -> list[Run]:
-    """As `read`, with a result for every run and without the supervisor's own notes."""
-    runs = read(home, task_id)
+    """As `read`, with a result for every run and without the supervisor's own notes. Raises if it is damaged."""
+    runs = _read_or_refuse(home, task_id)
     is_running = bool(runs) and not runs[-1]["result"] and leases.is_held(lease_path(home, task_id))
     return [
         {
@@ -53,6 +54,17 @@ def shown(home: Home, task_id: str) -> list[Run]:
 
 def task_ids(home: Home) -> list[str]:
     return [name[:-5] for name in files.names_in(home.path("var/runs")) if name.endswith(".json")]
+
+
+def _read_or_refuse(home: Home, task_id: str) -> list[Run]:
+    path = _path(home, task_id)
+    try:
+        runs = [{key: run[key] for key in _KEYS} for run in files.read_json(path) or []]
+        for run in runs:
+            from_text(run["time"]), from_text(run["as_of"])
+    except (Invalid, LookupError, TypeError, ValueError) as error:
+        raise Invalid(f"{path} is damaged ({error}); the check's next run begins it again") from None
+    return runs
 
 
 def _path(home: Home, task_id: str) -> str:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from assist.book import store
-from assist.due.verdict import Verdict, is_overdue
+from assist.due.verdict import Verdict, failures, is_overdue
 from assist.home import Home
 from assist.patrol import history
 from assist.patrol.pacing import QUICK_RETRIES
-from assist.text import counted, last_line, quote, shell_words
+from assist.text import last_line, quote, shell_words
 from assist.timing.instants import Instant, from_text, to_text, whole_second
 
 TYPE_CHECKING = False
@@ -61,9 +61,9 @@ class Item:
 
     def line(self) -> str:
         """With the title quoted as data, and times that stay true when it is read later."""
-        name = " ".join(filter(None, [self.id, quote(self.title) if self.title else ""]))
+        name = " ".join(filter(None, [f"[{self.kind}]", self.id, quote(self.title) if self.title else ""]))
         source = " (from the wiki)" if self.origin == "wiki" else ""
-        return f"[{self.kind}] {name}{source}: {self.why()}" + (f". To settle: {fix}" if (fix := self.fix()) else "")
+        return f"{name}{source}: {self.why()}" + (f". To settle: {fix}" if (fix := self.fix()) else "")
 
     def as_json(self) -> dict[str, object]:
         texts = {"id": self.id, "title": self.title, "why": self.why(), "fix": self.fix(), "repo": self.repo}
@@ -99,7 +99,7 @@ class TaskItem(Item):
         verdict, task, reasons = self.verdict, self.verdict.task, []
         if task.fail_count not in ("", "0"):
             said = self._last_output()
-            failed = f"failed {counted(int(task.fail_count), 'time')} in a row"
+            failed = failures(task)
             reasons.append(f"{failed}, last saying {quote(said)}" if said else failed)
         if self.is_overdue:
             reasons.append(f"its deadline was {when(from_text(task.due))}")
@@ -108,7 +108,7 @@ class TaskItem(Item):
         if verdict.status in ("unknown", "unwired"):
             reasons.append(f"cannot tell whether it is due: {verdict.reason}")
         if not reasons and verdict.cause is not None:
-            reasons.append(f"{task.event + ' at' if task.event else 'due since'} {when(verdict.cause)}")
+            reasons.append(f"{task.event + ' occurred' if task.event else 'it came due'} {when(verdict.cause)}")
         return "; ".join(reasons)
 
     def in_brief(self, when: Clock) -> str:
@@ -116,7 +116,7 @@ class TaskItem(Item):
         if self.kind == "overdue":
             return f"deadline {when(from_text(task.due))}"
         if self.kind in ("failing", "failed"):
-            return f"failed {counted(int(task.fail_count), 'time')}"
+            return failures(task)
         return f"{task.event or ('check' if task.command else 'due')} {when(self.verdict.cause or self._now)}"
 
     def fix(self) -> str:

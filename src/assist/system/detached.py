@@ -7,7 +7,7 @@ import marshal
 import os
 import sys
 
-from assist.errors import AssistError, describe
+from assist.errors import AssistError, describe, outcome_of
 from assist.system import files
 
 TYPE_CHECKING = False
@@ -71,10 +71,6 @@ def _serve(work: Callable[[], object], writer: int) -> None:
     os.closerange(writer + 1, 1024)
     try:
         answer: tuple[str, Any] = ("ok", work())
-    except AssistError as error:
-        answer = (error.outcome, str(error))
-    except OSError as error:
-        answer = ("io", describe(error))
     except Exception as error:
-        answer = ("internal", f"a bug in assist: {error!r}")
+        answer = (outcome_of(error), describe(error))
     files.write_all(writer, marshal.dumps(answer))

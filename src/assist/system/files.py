@@ -71,6 +71,15 @@ def read_json(path: str) -> Any:
     return value
 
 
+def exists(path: str) -> bool:
+    """Raises where that cannot be told; `os.path.exists` would say no."""
+    try:
+        os.lstat(path)
+    except FileNotFoundError:
+        return False
+    return True
+
+
 def names_in(folder: str) -> list[str]:
     """The names in a folder that may not exist yet, but for dot files and editors' backups."""
     try:
@@ -153,6 +162,13 @@ def remove(path: str, durable: bool = False) -> None:
         return
     if durable:
         _sync_folder(os.path.dirname(path))
+
+
+def remove_tree(path: str) -> None:
+    """As much of it as can be removed."""
+    import shutil
+
+    shutil.rmtree(path, ignore_errors=True)
 
 
 def _claim_temporary(path: str) -> int:

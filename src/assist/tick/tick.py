@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from functools import partial
 
 from assist.due.survey import Survey
 from assist.home import Home
 from assist.patrol import chores, heartbeat
 from assist.patrol.round import Round
+from assist.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def tick(home: Home, period: str = "") -> tuple[list[tuple[str, str, str]], Surv
 
 
 def _wake_goals(survey: Survey) -> Iterator[tuple[str, str, str]]:
-    if not os.path.lexists(survey.home.path("goals")):
+    if not files.exists(survey.home.path("goals")):
         return
     from assist.wake.goal import read_all
     from assist.wake.outlook import Outlook

@@ -12,6 +12,8 @@ from assist.timing.interval import Interval
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from datetime import tzinfo
+
     from assist.timing.cron import Cron
     from assist.timing.rrule import RRule
 
@@ -45,13 +47,32 @@ def next_slot(recur: str, start: Instant, zone: str, after: Instant) -> Instant 
         every = interval(recur)
         return every.next_after(after, start, zones.load(zone) if every.follows_calendar else None)
     if recur.startswith("cron:"):
-        return _cron(recur[5:]).next_after(max(after, start - 1), zones.load(zone))
+        return _next_cron_run(recur[5:], max(after, start - 1), zones.load(zone))
     return _rrule(recur[6:]).next_after(after, start, zones.load(zone))
+
+
+def count_slots(
+    recur: str, start: Instant, zone: str, after: Instant, before: Instant, most: int
+) -> tuple[int, Instant | None]:
+    """How many slots lie strictly between the two instants, up to `most`, and the first slot from `before` on."""
+    count, slot = 0, next_slot(recur, start, zone, after)
+    if slot is not None and slot < before and not follows_calendar(recur) and recur != "once":
+        count = min((before - 1 - slot) // interval(recur).length + 1, most)
+    else:
+        while slot is not None and slot < before and count < most:
+            count, slot = count + 1, next_slot(recur, start, zone, slot)
+    return count, slot if slot is None or slot >= before else next_slot(recur, start, zone, before - 1)
 
 
 @lru_cache(maxsize=1024)
 def interval(recur: str) -> Interval:
     return Interval(int(recur[6:-1]), recur[-1])
+
+
+@lru_cache(maxsize=4096)
+def _next_cron_run(expression: str, after: Instant, zone: tzinfo | None) -> Instant | None:
+    """It does not depend on a task's start, so tasks with one expression share the answer."""
+    return _cron(expression).next_after(after, zone)
 
 
 @lru_cache(maxsize=1024)

@@ -24,9 +24,9 @@ def _need_in_folder(goal: Goal) -> str:
     path = f"{goal.dir}/{NEED_FILE}"
     if not os.path.isdir(goal.dir):
         return f"The goal's folder {goal.dir} is missing; restore it, or give another with --dir."
-    if not os.path.lexists(path):
-        return ""
     try:
+        if not files.exists(path):
+            return ""
         return clip(fold(files.read_text(path)), 1000) or f"{path} is there but empty; delete it."
     except (Invalid, OSError) as error:
         return f"Read {path} and delete it ({describe(error)})."

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import shlex
 
+from assist.foreground.hooks.dialects import Cli
 from assist.system import program
 
 _PIN = "ASSIST_HOME="
+_CANNOT_RUN = "assist cannot be run, so reminders may be missed; install it again, or remove this hook"
 
 
 def invocation(root: str) -> str:
@@ -14,8 +16,9 @@ def invocation(root: str) -> str:
     return f"{_PIN}{shlex.quote(root)} {shlex.join(program.argv())}"
 
 
-def hook_command(root: str, cli: str) -> str:
-    return " ".join([invocation(root), *_ending(cli)])
+def hook_command(root: str, cli: Cli) -> str:
+    """Python exits 2 if the archive is gone, and that code makes a CLI erase the prompt."""
+    return f"{invocation(root)} hook run {cli.name} || echo {shlex.quote(cli.notice(_CANNOT_RUN))} || true"
 
 
 class Installed:
@@ -33,11 +36,6 @@ class Installed:
             words = shlex.split(command) if isinstance(command, str) else []
         except ValueError:
             return None
-        if words[5:] != _ending(cli) or not words[0].startswith(_PIN):
+        if words[5:9] != ["hook", "run", cli, "||"] or not words[0].startswith(_PIN):
             return None
         return cls(words[0].removeprefix(_PIN), words[1], words[4])
-
-
-def _ending(cli: str) -> list[str]:
-    # Python exits 2 if the archive is gone, and that code makes a CLI erase the prompt.
-    return ["hook", "run", cli, "||", "true"]

@@ -65,6 +65,10 @@ class Cli(Dialect):
         context = {"hookEventName": self.events[moment], "additionalContext": for_model}
         return json.dumps({"systemMessage": for_person, "hookSpecificOutput": context}, ensure_ascii=False)
 
+    def notice(self, text: str) -> str:
+        """An answer that suits every event."""
+        return json.dumps({"systemMessage": text})
+
 
 class Copilot(Cli):
     session_key = "sessionId"
@@ -84,6 +88,9 @@ class Copilot(Cli):
 
     def answer(self, moment: str, for_model: str, for_person: str) -> str:
         return json.dumps({"additionalContext": for_model}, ensure_ascii=False)
+
+    def notice(self, text: str) -> str:
+        return self.answer(PROMPT, text, text)
 
 
 PLAIN = Dialect()

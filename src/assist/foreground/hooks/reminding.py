@@ -68,7 +68,7 @@ def _look(home: Home, folder: str) -> tuple[list[Item], list[Item]]:
 
 
 def _unreadable(error: Exception) -> Item:
-    cause = describe(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}"
+    cause = describe(error)
     return Item(
         "unknown", "book", "", f"it cannot be read, so reminders may be missed: {cause}", "assist doctor", cause
     )

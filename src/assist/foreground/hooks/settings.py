@@ -22,7 +22,7 @@ _SECONDS_AT_END = 3  # Codex warns of more in every session
 
 def entries(home: Home, cli: Cli) -> dict[str, dict[str, Any]]:
     """Ours, by event."""
-    command = hook_command(home.root, cli.name)
+    command = hook_command(home.root, cli)
     return {
         event: cli.entry(command, _SECONDS_AT_END if moment == END else _SECONDS)
         for moment, event in cli.events.items()
@@ -37,7 +37,7 @@ def install(home: Home, cli: Cli) -> bool:
         listed = document.content.setdefault("hooks", {}).setdefault(event, [])
         present = [hook for hook in _hooks_in(cli, listed) if _ours(cli, hook)]
         for hook in present:
-            hook[cli.command_key] = hook_command(home.root, cli.name)
+            hook[cli.command_key] = hook_command(home.root, cli)
         if not present:
             listed.append(entry)
     files.make_folder(home.root)  # a hook never makes it, and without it would repeat itself at every prompt

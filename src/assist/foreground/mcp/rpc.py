@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from assist.errors import describe
 from assist.system.files import MIB
 
 TYPE_CHECKING = False
@@ -71,4 +72,4 @@ def _respond(message: object, dispatch: Dispatch) -> Object | None:
     except Fault as fault:
         return fault.response(request_id)
     except Exception as error:
-        return Fault(INTERNAL, f"a bug in assist: {error!r}").response(request_id)
+        return Fault(INTERNAL, describe(error)).response(request_id)

@@ -8,17 +8,15 @@ from assist.actions import changes, register
 from assist.actions.drafts import Draft
 from assist.book import store
 from assist.book.values import KINDS, STATES, checked_text
-from assist.due.explain import explain
+from assist.due.explain import explanation
 from assist.due.index import Index
 from assist.due.survey import Survey
-from assist.due.verdict import is_overdue
 from assist.foreground.confirmation import delivery_gaps, understood
 from assist.foreground.mcp.toolbox import Toolbox, number, one_of, switch, text
 from assist.foreground.questions import open_questions
 from assist.foreground.status import Next, Status
 from assist.home import Home
 from assist.text import clip
-from assist.timing.instants import to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,15 +129,7 @@ def fail_task(home: Home, given: Arguments) -> Answer:
 def explain_task(home: Home, given: Arguments) -> Answer:
     survey = Survey(home)
     verdict = survey.judge(store.read(home, given["id"]).task)
-    return {
-        "task": verdict.task.as_json(),
-        "verdict": verdict.status,
-        "reason": verdict.reason or None,
-        "next_run": None if verdict.next_run is None else to_text(verdict.next_run),
-        "overdue": is_overdue(verdict.task, survey.now),
-        "why": " ".join(explain(survey, verdict)),
-        "as_of": to_text(survey.as_of),
-    }
+    return {"task": verdict.task.as_json(), **explanation(survey, verdict)}
 
 
 def _with_plain_answers(given: Arguments) -> dict[str, str]:

@@ -7,7 +7,7 @@ from functools import partial
 from assist.book.task import Task
 from assist.due.survey import Survey
 from assist.due.verdict import Verdict
-from assist.errors import describe
+from assist.errors import Invalid, describe
 from assist.foreground.page.markup import Html, command, listing, tag, title
 from assist.patrol import history
 from assist.text import clip
@@ -36,7 +36,7 @@ def _check(survey: Survey, task: Task) -> Html:
     try:
         runs = history.shown(survey.home, task.id)
         rows = [_run(run, now, age < _WHOLE_OUTPUTS) for age, run in enumerate(reversed(runs))]
-    except (OSError, ValueError, TypeError) as error:
+    except (Invalid, OSError) as error:
         runs, rows, trouble = [], [], f"Its runs cannot be read: {describe(error)}"
     if runs:
         last = tag(f"span.badge.{_tone(runs[-1])}", runs[-1]["result"], " ", _started(runs[-1], now))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pkgutil
 
+from assist.book import store
 from assist.errors import AssistError, describe
 from assist.foreground.page import freshness, lists
 from assist.foreground.page.checks import checks
@@ -65,7 +66,7 @@ def _view(status: Status) -> tuple[str, str, Html]:
     warnings = status.attention.warnings()
     if status.is_empty:
         steps = tag("div.row", *(tag("p", command(step)) for step in _FIRST_STEPS))
-        headline = "No open task" if os.path.lexists(status.survey.home.path("tasks")) else "There is no book here yet"
+        headline = "There is no book here yet" if store.missing_book(status.survey.home) else "No open task"
         return "idle", headline, join(lists.warnings(warnings), section("To begin", 0, steps))
     columns = [lists.needs_you(status), join(lists.warnings(warnings), lists.due(status), lists.work(status))]
     top = tag("div.columns", *(tag("div", column) for column in columns if column))

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from assist.book.task import Task
-from assist.due.agenda import MOST_SLOTS, Entry, agenda
+from assist.due.agenda import MOST_SLOTS, Entry, agenda, stirring_within
 from assist.due.survey import Survey
-from assist.due.verdict import Verdict
 from assist.foreground.page.markup import Html, command, more, section, tag, title
 from assist.timing.instants import to_wall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable
     from datetime import date
 
 _DAYS = 7
@@ -21,39 +19,27 @@ _MOST_RECURRING = 300
 _SEE_ALL = "assist due agenda"
 
 
-class _Sample(Survey):
-    """The same survey with a limit on recurring tasks, each of which costs up to a week of slots."""
-
-    def __init__(self, survey: Survey) -> None:
-        vars(self).update(vars(survey))
-        self.recurring = 0
-
-    def verdicts(self, tasks: Iterable[Task]) -> Iterator[Verdict]:
-        return super().verdicts(filter(self._admits, tasks))
-
-    def _admits(self, task: Task) -> bool:
-        if task.recur == "once" or task.event:
-            return True
-        self.recurring += 1
-        return self.recurring <= _MOST_RECURRING
-
-
 def timeline(survey: Survey) -> Html:
-    sample = _Sample(survey)
+    sample, recurring = [], 0
+    for task in stirring_within(survey, _DAYS):
+        is_costly = task.recur != "once" and not task.event  # up to a week of slots
+        recurring += is_costly
+        if not is_costly or recurring <= _MOST_RECURRING:
+            sample.append(task)
     # What is due already stands at the top of the page.
-    days = {day: [each for each in entries if each.what != "due"] for day, entries in agenda(sample, _DAYS).items()}
-    tasks = {entry.task.id: entry.task for entries in days.values() for entry in entries}.values()
-    reminders, checks = [task for task in tasks if not task.command], [task for task in tasks if task.command]
+    days = {day: [each for each in entries if each.what != "due"] for day, entries in agenda(survey, _DAYS, sample)}
+    tasks = {entry.id: entry for entries in days.values() for entry in entries}.values()
+    reminders, checks = [task for task in tasks if not task.is_check], [task for task in tasks if task.is_check]
     shown = reminders[:_MOST_REMINDERS] + checks[:_MOST_CHECKS]
-    gaps = _gaps(survey, sample.recurring - _MOST_RECURRING)
+    gaps = _gaps(survey, recurring - _MOST_RECURRING)
     if not shown:
         return section("Next seven days", 0, *gaps or [tag("p.more", "Nothing is scheduled.")])
     cells: dict[str, dict[date, list[Entry]]] = {task.id: {day: [] for day in days} for task in shown}
     for day, entries in days.items():
         for entry in entries:
-            if entry.task.id in cells:
-                cells[entry.task.id][day].append(entry)
-    rows = (_row(task, cells[task.id].values()) for task in shown)
+            if entry.id in cells:
+                cells[entry.id][day].append(entry)
+    rows = (_row(task.title, cells[task.id].values()) for task in shown)
     table = tag("div.week", _heading(days), *rows, role="table")
     return section("Next seven days", len(tasks), table, more(len(tasks) - len(shown), _SEE_ALL), *gaps)
 
@@ -75,16 +61,16 @@ def _heading(days: Iterable[date]) -> Html:
     return tag("div.days", tag("div", role="columnheader", aria_label="Task"), *names, role="row")
 
 
-def _row(task: Task, days: Iterable[list[Entry]]) -> Html:
+def _row(name: str, days: Iterable[list[Entry]]) -> Html:
     cells = (tag("div", *map(_mark, entries), role="cell") for entries in days)
-    return tag("div", tag("div", title(task.title), role="rowheader"), *cells, role="row")
+    return tag("div", tag("div", title(name), role="rowheader"), *cells, role="row")
 
 
 def _mark(entry: Entry) -> Html:
     clock = f"{to_wall(entry.time, None):%H:%M}"
     if entry.what == "deadline":
         return tag("span.mark.bad", f"by {clock}", title="deadline")
-    tone = "idle" if entry.task.command else "plan"
+    tone = "idle" if entry.is_check else "plan"
     if entry.slots == 1:
         return tag(f"span.mark.{tone}", clock)
     count = f"{entry.slots}{'+' if entry.slots >= MOST_SLOTS else '×'}"

@@ -11,11 +11,10 @@ import os
 import re
 
 from assist.errors import AssistError, Invalid
-from assist.foreground.wiki.git import TIMEOUT, Git
+from assist.foreground.wiki.git import Git
 from assist.foreground.wiki.remote import Remote
 from assist.foreground.wiki.snapshot import INDEX, PAGE_LIMIT, Snapshot, is_machine_page
 from assist.system import files
-from assist.system.children import Child
 from assist.timing.instants import SECOND, Instant
 
 TYPE_CHECKING = False
@@ -76,8 +75,8 @@ class Mirror:
         files.replace(self._ready, f"{self._name} {self._fetches}\n".encode(), durable=False)
 
     def _renew(self, object_format: str) -> None:
-        if old := files.names_in(self._folder):
-            Child(["/bin/rm", "-rf", "--", *old], self._folder, {}, timeout=TIMEOUT).wait()
+        for old in files.names_in(self._folder):
+            files.remove_tree(f"{self._folder}/{old}")
         self._name, self._fetches = os.urandom(8).hex(), 0
         files.make_folder(f"{self._folder}/{self._name}.git")
         self._git.output("init", "--bare", "--template=", "--shared=0600", f"--object-format={object_format}")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from assist.errors import Unreadable
 from assist.home import Home
 from assist.patrol.heartbeat import Timer
@@ -11,7 +9,6 @@ from assist.patrol.items import absolute
 from assist.text import quote, shell_words
 from assist.tick.schedule.backend import Backend
 from assist.tick.schedule.installation import Installation
-from assist.timing.zones import LOCAL_ZONE_FILE
 
 _REINSTALL = "run `assist schedule install`"
 
@@ -58,11 +55,3 @@ class Health:
             by_hand = f"try `{shell_words('sh', self.job.script)}`" if holders else _REINSTALL
             found.append(f"no tick since {absolute(self.timer.since)}" + ("" if found else f"; {by_hand}"))
         return found
-
-
-def zone_warnings() -> list[str]:
-    """A timer does not get this shell's TZ, so its local time may be another."""
-    zone = os.environ.get("TZ", "").lstrip(":")
-    if not zone or zone == LOCAL_ZONE_FILE or os.path.realpath(LOCAL_ZONE_FILE).endswith(f"/{zone}"):
-        return []
-    return [f"TZ is {quote(zone)} here, but the timer uses the machine's zone; give calendar tasks a --tz"]

@@ -60,6 +60,7 @@ class Job:
             "HOME": user_folder(),
             "USER": user_name(),
             "PATH": os.environ.get("PATH") or os.defpath,
+            "TZ": os.environ.get("TZ", ""),  # a recurrence with no stored zone follows local time
         }
         checked = {**pinned, "the interpreter": sys.executable, "the program": program.location()}
         if broken := [name for name, value in checked.items() if any(character < " " for character in value)]:

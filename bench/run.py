@@ -1,0 +1,53 @@
+"""Prints the figures of docs/performance.md as Markdown."""
+
+import argparse
+import os
+import platform
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import features
+import night
+import speed
+from setting import Setting, install
+
+PARTS = ("speed", "calendars", "sync", "archive", "night")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 100_000])
+    parser.add_argument("--due-share", type=float, default=0.1, help="of the open tasks on a clock")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--other-python", help="another version, to build an archive with")
+    args = parser.parse_args()
+    task = shutil.which("task")
+    peer = task and subprocess.run([task, "--version"], capture_output=True, text=True).stdout.strip()
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"Python {platform.python_version()}, {machine}; Taskwarrior {peer or 'is not installed'}.")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        installed = install(scratch / "bin")
+
+        def book(name, size):
+            return Setting(installed, scratch / name).fill(size, args.due_share, args.seed)
+
+        for size in args.sizes if "speed" in args.parts else ():
+            speed.commands(book(str(size), size), size, 41 if size <= 100 else 21 if size <= 10_000 else 5)
+        if "calendars" in args.parts:
+            features.calendars()
+        if "sync" in args.parts:
+            features.sync(book("sync", 1000), 21)
+        if "archive" in args.parts and args.other_python:
+            features.foreign_archive(book("archive", 100), args.other_python, 41)
+        elif "archive" in args.parts:
+            print("\nThe archive from another Python was not timed: give --other-python.")
+        if "night" in args.parts:
+            night.night(Setting(installed, scratch / "night"))
+
+
+if __name__ == "__main__":
+    main()
