@@ -71,7 +71,8 @@ def write(root, taskwarrior, size, due_share, seed):
             # All plain tasks: Taskwarrior would spend time making a child for each slot of a recurring one.
             due = now + DAY if task["trigger"].startswith("on:") or task["state"] == "paused" else when
             status = f'end:"{now}" status:"completed"' if task["state"] == "done" else 'status:"pending"'
-            line = f'[description:"{task["title"]}" due:"{due}" entry:"{now}" {status} uuid:"{uuid.uuid4()}"]\n'
+            times = f'due:"{due}" entry:"{now}" modified:"{now}"'
+            line = f'[description:"{task["title"]}" {times} {status} uuid:"{uuid.uuid4()}"]\n'
             (completed if task["state"] == "done" else pending).write(line)
     (taskwarrior / "rc").write_text(f"data.location={taskwarrior}\nconfirmation=off\nhooks=off\nnews.version=2.6.0\n")
     return iso(now), open_ids

@@ -46,6 +46,9 @@ def commands(setting, size, runs):
     measure(rest, setting.environment, max(runs // 5, 1))
     mcp = _mcp_times(setting, runs)
     jobs.update(measure(_writes(setting, archive, task), setting.environment, runs))
+    # The folder must be listed again, and the changed file read.
+    changed = Job(jobs["due run"].argv, after=lambda number: setting.assist("tasks", "snooze", some, f"+{number + 1}s"))
+    jobs.update(measure({"due run, after a change": changed}, setting.environment, runs))
     _report(size, {**jobs, **rest, "due run, no cache": cold}, mcp)
 
 

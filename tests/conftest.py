@@ -54,3 +54,10 @@ def unprivileged(installed):
     else:
         pytest.skip("no Python that another user may run")
     shutil.rmtree(scratch)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "python" in item.fixturenames:
+            item.add_marker("blackbox")

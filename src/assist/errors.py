@@ -85,5 +85,10 @@ def describe(error: Exception) -> str:
     return str(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}"
 
 
+def cause_of(error: Exception) -> str:
+    """For a message that names the file itself."""
+    return getattr(error, "strerror", None) or str(error)
+
+
 def outcome_of(error: Exception) -> str:
     return error.outcome if isinstance(error, AssistError) else "io" if isinstance(error, OSError) else "internal"

@@ -15,11 +15,9 @@ def digest(created, title):
 
 
 def colliding_titles():
-    seen = {}
-    for number in itertools.count():
-        title = f"task {number}"
-        if (other := seen.setdefault(digest(NOW, title)[:8], title)) != title:
-            return other, title
+    seen, titles = {}, (f"task {number}" for number in itertools.count())
+    pairs = ((seen.setdefault(digest(NOW, title)[:8], title), title) for title in titles)
+    return next((first, second) for first, second in pairs if first != second)
 
 
 def test_a_task_is_a_private_file_of_fourteen_keys(assist):

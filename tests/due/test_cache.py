@@ -44,6 +44,17 @@ def test_the_cache_changes_no_output_and_sees_every_edit(assist):
         assert assist("tasks", "list").out == listed
 
 
+def test_a_large_book_sees_an_edit_in_either_half_and_a_new_file(assist):
+    text = assist.path(assist.add("x", "--at", "+1d")).read_text()
+    paths = [assist.write(f"tasks/{number:08}", text) for number in range(4000)]
+    warm(assist)
+    assert assist("due", "run").out == ""
+    for path in (paths[0], paths[-1], assist.path("00004000")):
+        path.write_text(text.replace(later(days=1), NOW))
+    paths[-2].unlink()
+    assert assist("due", "run", "--columns", "id").out.split() == ["00000000", "00003999", "00004000"]
+
+
 def test_an_edit_within_one_step_of_a_coarse_clock_is_seen(tmp_path, monkeypatch):
     real_stat = os.stat
 
@@ -83,8 +94,12 @@ def test_skipping_quiet_tasks_hides_no_verdict(tmp_path, monkeypatch, seed):
         everything = list(survey.verdicts(survey.index.open_tasks()))
         assert [each.task.id for each in everything] == [e.task.id for e in sorted(everything, key=age)]
         assert sorted(each.task.id for each in everything) == sorted(ids)
-        stirring = {each.task.id for each in survey.stirring}
-        assert {each.task.id for each in everything if each.status == "due"} <= stirring
+        stirring = set(map(facts, survey.stirring))
+        assert {facts(each) for each in everything if each.status == "due"} <= stirring
+
+
+def facts(verdict):
+    return verdict.task.id, verdict.status, verdict.reason, verdict.cause, verdict.next_run
 
 
 def age(verdict):

@@ -62,9 +62,12 @@ def update(home: Home, task_id: str, change: Callable[[Task], Task]) -> Task:
 
 def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
     """Gives the task its id and stores it. Only with `may_repeat` can it have a twin."""
-    import hashlib
+    try:  # as `random` does: hashlib loads OpenSSL, which takes an eighth of an `add`
+        from _sha1 import sha1  # type: ignore[import-not-found]
+    except ImportError:
+        from hashlib import sha1
 
-    digest = hashlib.sha1(f"{task.created}\n{task.title}".encode(), usedforsecurity=False).hexdigest()
+    digest = sha1(f"{task.created}\n{task.title}".encode(), usedforsecurity=False).hexdigest()
     with lock(home):
         names = [digest[:length] for length in _ID_LENGTHS]
         # Every length is looked at: the file that made an id grow may since have been deleted.

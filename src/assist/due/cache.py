@@ -21,19 +21,23 @@ if TYPE_CHECKING:
     from typing import Any
 
 _HEADER = f"assist {__version__} {sys.implementation.cache_tag} {' '.join(ALL_KEYS)}\n".encode()
-_LAST_RUN = ALL_KEYS.index("last_run")
 
 
 class Cache:
-    """Parallel lists, oldest task first. A row is a task's values joined by tabs, which no value holds."""
+    """Parallel lists, oldest task first. A row is a task's values joined by tabs, which no value holds.
+
+    Rows stay bytes, since most are never looked at.
+    """
 
     def __init__(self, home: Home) -> None:
         self._path = home.path("var/cache/tasks")
         self.names: list[str] = []
         self.stamps: list[int] = []
-        self.rows: list[str] = []
+        self.rows: list[bytes] = []
         self.quiet_until: list[Instant] = []
         self.latest_run = ""  # no task's `last_run` is later
+        self.due_spans: dict[str, tuple[Instant, Instant, Instant]] = {}  # judged at, slot, next slot
+        self.listing: tuple[int, list[str]] = stamps.UNSURE, []  # the folder's stamp, and the names that are not above
         self._zone_files: list[str] = []
         self._uses_local_time = False
         zones.loaded.clear()  # so that it holds just the zones that new rows depend on
@@ -45,13 +49,14 @@ class Cache:
     def keep(self, wanted: list[bool]) -> None:
         for column in self._columns():
             column[:] = compress(column, wanted)
+        self.due_spans = {name: self.due_spans[name] for name in filter(self.due_spans.__contains__, self.names)}
 
     def add(self, entries: Iterable[tuple[Task, int, Instant]]) -> None:
         in_order = len(self.rows)
         for task, stamp, quiet_until in entries:
             self.names.append(task.id)
             self.stamps.append(stamp)
-            self.rows.append("\t".join(task.values()))
+            self.rows.append("\t".join(task.values()).encode())
             self.quiet_until.append(quiet_until)
             self.latest_run = max(self.latest_run, task.last_run)
         if len(self.rows) - in_order > 200:
@@ -65,10 +70,18 @@ class Cache:
     def save(self, now: str) -> None:
         """Does its best: a book that cannot be written must still be read."""
         if self.latest_run > now:  # the task with the wrong time may have been mended since
-            self.latest_run = max((row.split("\t")[_LAST_RUN] for row in self.rows), default="")
+            self.latest_run = max((task.last_run for task in tasks_in(self.rows)), default="")
         zone_files = sorted({*self._zone_files, *(path for name in zones.loaded for path in zones.rule_files(name))})
         local = self._uses_local_time or "" in zones.loaded
-        body = (self._columns(), self.latest_run, zone_files, local, _zone_rules(zone_files, local))
+        body = (
+            self._columns(),
+            self.due_spans,
+            self.listing,
+            self.latest_run,
+            zone_files,
+            local,
+            _zone_rules(zone_files, local),
+        )
         try:
             files.replace(self._path, _HEADER + marshal.dumps(body, 2))
         except OSError:
@@ -77,16 +90,19 @@ class Cache:
     def _restore(self, data: bytes) -> None:
         if not data.startswith(_HEADER):
             return
-        columns, latest_run, zone_files, local, rules = marshal.loads(memoryview(data)[len(_HEADER) :])
+        columns, due_spans, listing, latest_run, zone_files, local, rules = marshal.loads(
+            memoryview(data)[len(_HEADER) :]
+        )
         if rules == _zone_rules(zone_files, local):
             self.names, self.stamps, self.rows, self.quiet_until = columns
+            self.due_spans, self.listing = due_spans, listing
             self.latest_run, self._zone_files, self._uses_local_time = latest_run, zone_files, local
 
     def _columns(self) -> list[list[Any]]:
         return [self.names, self.stamps, self.rows, self.quiet_until]
 
-    def _age(self, position: int) -> str:
-        name, created, _ = self.rows[position].split("\t", 2)
+    def _age(self, position: int) -> bytes:
+        name, created, _ = self.rows[position].split(b"\t", 2)
         return created + name
 
     def _move_into_order(self, position: int) -> None:
@@ -98,8 +114,8 @@ class Cache:
             column.insert(low, column.pop(position))
 
 
-def tasks_in(rows: Iterable[str]) -> Iterator[Task]:
-    return (Task(row.split("\t")) for row in rows)
+def tasks_in(rows: Iterable[bytes]) -> Iterator[Task]:
+    return (Task(row.decode().split("\t")) for row in rows)
 
 
 def _zone_rules(zone_files: list[str], uses_local_time: bool) -> list[object]:

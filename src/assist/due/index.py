@@ -14,8 +14,8 @@ from operator import eq, ne
 from assist.book import store
 from assist.book.task import Task, is_id
 from assist.due.cache import Cache, tasks_in
-from assist.due.verdict import quiet_until
-from assist.errors import Invalid, Unreadable
+from assist.due.verdict import Verdict, quiet_until, stays_due_until_next_run
+from assist.errors import Invalid, Unreadable, cause_of
 from assist.home import Home
 from assist.system import files, stamps
 from assist.text import fold, quote
@@ -23,7 +23,7 @@ from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, to_tex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
 _PAUSED = END_OF_TIME + 1
 _CLOSED = END_OF_TIME + 2
@@ -35,16 +35,15 @@ class Index:
     def __init__(self, home: Home, may_write: bool = True) -> None:
         self._home = home
         self._cache = Cache(home)
+        self._may_write = may_write
         self._outdated = 0
         self.damaged: dict[str, str] = {}
         self.warnings = [warning] if (warning := store.missing_book(home)) else []
         if warning:
             self._cache.keep([])
             return
-        self._cache.add(self._read(self._stale_names()))
-        # Writing the cache costs about as much as reading one task in a hundred; it is read far more often.
-        if may_write and self._outdated > len(self._cache.names) // 1000:
-            self._cache.save(to_text(home.clock()))
+        self._refresh()
+        self._save_if_worthwhile()
 
     def select(self, closed_too: bool, state: str = "", kind: str = "", repo: str | None = None) -> Iterator[Task]:
         tasks = tasks_in(self._cache.rows) if closed_too or state == "done" else self.open_tasks()
@@ -65,6 +64,20 @@ class Index:
         clock_was_wrong = self._cache.latest_run >= to_text(now + CLOCK_TOLERANCE)[:19]
         return self._quiet_at_most(END_OF_TIME if clock_was_wrong else min(until or now, END_OF_TIME))
 
+    def judge_stirring(self, now: Instant, judge: Callable[[Task], Verdict]) -> list[Verdict]:
+        """Goal steps aside. A task that is due by the calendar is not worked out again before its next slot."""
+        verdicts, known = [], self._cache.due_spans
+        for task in self.stirring(now):
+            if (span := known.get(task.id)) and span[0] <= now < span[2]:
+                verdicts.append(Verdict(task, "due", "clock", span[1], span[2]))
+            elif not task.goal:
+                verdicts.append(verdict := judge(task))
+                if task.tz and stays_due_until_next_run(verdict, now):
+                    known[task.id] = (now, verdict.cause or 0, verdict.next_run or 0)
+                    self._outdated += 1
+        self._save_if_worthwhile()
+        return verdicts
+
     def soonest(self, now: Instant, count: int) -> Iterator[Task]:
         """The first `count` tasks to stir after `now`."""
         import heapq
@@ -75,7 +88,7 @@ class Index:
         return tasks_in(rows[at] for at in sorted(first, key=quiet.__getitem__)[:count])
 
     def having(self, key: str, value: str) -> list[Task]:
-        cell = f"\t{value}\t"
+        cell = f"\t{value}\t".encode(errors="replace")
         likely = tasks_in([row for row in self._cache.rows if cell in row])
         return [task for task in likely if getattr(task, key) == value]
 
@@ -85,26 +98,35 @@ class Index:
     def _quiet_at_most(self, limit: Instant) -> Iterator[Task]:
         return tasks_in(compress(self._cache.rows, map(limit.__ge__, self._cache.quiet_until)))
 
-    def _stale_names(self) -> list[str]:
-        """Drops from the cache what has changed, and names the files that must be read."""
-        cache, folder = self._cache, self._home.path("tasks")
+    def _save_if_worthwhile(self) -> None:
+        # Writing the cache costs about as much as reading one task in a hundred; it is read far more often.
+        if self._may_write and self._outdated > len(self._cache.names) // 1000:
+            self._cache.save(to_text(self._home.clock()))
+            self._outdated = 0
+
+    def _refresh(self) -> None:
+        cache, folder, began = self._cache, self._home.path("tasks"), time.time_ns()
         try:
-            listed = set(os.listdir(folder))
-            os.stat(f"{folder}/.")  # a folder can be listed and yet not be entered
+            # Its own stamp changes when a name comes or goes. "/." fails if it can be listed but not entered.
+            folder_stamp = stamps.if_settled(f"{folder}/.", began)
+            if folder_stamp == cache.listing[0] != stamps.UNSURE:
+                others = cache.listing[1]
+            else:
+                others = sorted(set(os.listdir(folder)).difference(cache.names))
+                self._outdated += folder_stamp != stamps.UNSURE
             current = stamps.of_all(cache.names, folder)
         except OSError as error:
             raise Unreadable(f"{folder} cannot be read: {error.strerror}") from None
-        listed.difference_update(cache.names)
-        stale = [name for name in listed if is_id(name)]
-        strays = sorted(name for name in listed if not is_id(name) and name[0] != "." and name[-1] != "~")
+        stale = [name for name in others if is_id(name)]
+        strays = [name for name in others if not is_id(name) and name[0] != "." and name[-1] != "~"]
         self.warnings += [f"{quote(name)} in {folder} is no task: its name is not an id" for name in strays]
         if current != cache.stamps:
             stale += compress(cache.names, map(ne, current, cache.stamps))
             cache.keep(list(map(eq, current, cache.stamps)))
-        return sorted(stale)
+        cache.add(self._read(sorted(stale), began))
+        cache.listing = folder_stamp, [*strays, *self.damaged]
 
-    def _read(self, names: list[str]) -> Iterator[tuple[Task, int, Instant]]:
-        began = time.time_ns()
+    def _read(self, names: list[str], began: int) -> Iterator[tuple[Task, int, Instant]]:
         for name in names:
             path = store.path_of(self._home, name)
             try:
@@ -112,7 +134,7 @@ class Index:
                 task = store.read_file(self._home, name).task
             except (Invalid, OSError) as error:
                 if files.exists(path):
-                    self.damaged[name] = fold(f"{path}: {getattr(error, 'strerror', error)}")
+                    self.damaged[name] = fold(f"{path}: {cause_of(error)}")
                 else:
                     self._outdated += 1
                 continue

@@ -38,7 +38,7 @@ class Survey:
     @cached_property
     def stirring(self) -> list[Verdict]:
         """Includes every task that is due, overdue, unwired or unknown, goal steps aside."""
-        return list(self.verdicts(self.index.stirring(self.now)))
+        return self.index.judge_stirring(self.now, self.judge)
 
     def reread_book(self) -> None:
         for derived in ("index", "stirring"):

@@ -88,6 +88,13 @@ def quiet_until(task: Task) -> Instant:
     return min(END_OF_TIME if slot is None else slot, from_text(task.due) if task.due else END_OF_TIME)
 
 
+def stays_due_until_next_run(verdict: Verdict, now: Instant) -> bool:
+    """Whether time alone changes nothing about this verdict before its `next_run`."""
+    task = verdict.task
+    is_credible = not task.last_run or credible_last_run(task, now) is not None
+    return verdict.reason == "clock" and verdict.next_run is not None and is_credible
+
+
 def _awaited_slot(task: Task, last_run: Instant | None) -> Instant | None:
     if task.recur == "once":
         return task.start

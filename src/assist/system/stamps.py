@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 from operator import attrgetter
+
+from assist.system import files
 
 UNSURE = -1  # no hash is -1
 _MISSING = 0
 
 # The coarsest timestamps in use. An edit within one step of the last could leave a file's stamp as it was.
 _SETTLING_NS = 2_000_000_000
+
+_WORTH_A_PROCESS = 3000
 
 _identity = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
@@ -26,7 +31,33 @@ def of(path: str, folder: int | None = None) -> int:
         return _MISSING
 
 
-def of_all(names: list[str], folder_path: str) -> list[int]:
+def of_all(names: list[str], folder: str) -> list[int]:
+    """In a large folder a second process takes half."""
+    if len(names) < _WORTH_A_PROCESS or (os.cpu_count() or 1) < 2:
+        return _of_each(names, folder)
+    ours, theirs = names[: len(names) // 2], names[len(names) // 2 :]
+    reader, writer = os.pipe()
+    with open(reader, "rb") as answer:
+        try:
+            if (helper := os.fork()) == 0:
+                try:
+                    answer.close()
+                    files.write_all(writer, marshal.dumps(_of_each(theirs, folder)))
+                finally:
+                    os._exit(0)
+        except OSError:
+            return _of_each(names, folder)
+        finally:
+            os.close(writer)
+        stamps, data = _of_each(ours, folder), answer.read()
+    try:
+        os.waitpid(helper, 0)
+        return [*stamps, *marshal.loads(data)]
+    except (EOFError, ChildProcessError):  # it was killed, or our caller ignores SIGCHLD
+        return stamps + _of_each(theirs, folder)
+
+
+def _of_each(names: list[str], folder_path: str) -> list[int]:
     folder = os.open(folder_path, os.O_RDONLY | os.O_DIRECTORY)
     try:
         stat = os.stat

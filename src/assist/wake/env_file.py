@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from assist.errors import Invalid
+from assist.errors import Invalid, cause_of
 from assist.system import files
 
 
@@ -10,7 +10,7 @@ def read(path: str) -> dict[str, str]:
     try:
         lines = files.read_text(path).splitlines()
     except (Invalid, OSError) as error:
-        raise Invalid(f"the env file {path} cannot be read ({getattr(error, 'strerror', error)})") from None
+        raise Invalid(f"the env file {path} cannot be read ({cause_of(error)})") from None
     variables = {}
     for number, line in enumerate(map(str.strip, lines), 1):
         if line and line[0] != "#":

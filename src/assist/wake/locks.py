@@ -7,7 +7,7 @@ leaves behind holds nothing.
 from __future__ import annotations
 
 from assist.book.values import checked_text
-from assist.errors import Busy, Invalid, NotFound, Refused, Unreadable
+from assist.errors import Busy, Invalid, NotFound, Refused, Unreadable, cause_of
 from assist.home import Home
 from assist.system import files, leases
 from assist.system.mutex import Mutex
@@ -106,9 +106,7 @@ def find(home: Home, owner: str) -> Holder | None:
         holder = None if stored is None else Holder(owner, stored)
     except (Invalid, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
         fix = shell_words("assist", "lock", "break", owner)
-        raise Unreadable(
-            f"the lock {path} cannot be read ({getattr(error, 'strerror', error)}); if it is dead, `{fix}`"
-        ) from None
+        raise Unreadable(f"the lock {path} cannot be read ({cause_of(error)}); if it is dead, `{fix}`") from None
     return holder if holder and (holder.kind == "claim" or leases.is_held(lease_path(home, owner))) else None
 
 

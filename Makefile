@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+TOOLS := $(VENV)/.installed
+PYTEST := $(VENV)/bin/python -m pytest
+
+.PHONY: build run night test test-cron test-browser lint bench pictures clean
+
+build:
+	$(PYTHON) build.py
+
+run: build
+	ASSIST_PYTHON=$(PYTHON) sh examples/round.sh
+
+night: build
+	ASSIST_PYTHON=$(PYTHON) sh examples/night.sh
+
+test: $(TOOLS)
+	$(PYTEST) -q -n auto $(ARGS)
+
+test-cron: $(TOOLS)
+	$(PYTEST) -q -m cron
+
+test-browser: $(TOOLS)
+	$(PYTEST) -q -m browser
+
+lint: $(TOOLS)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	PATH="$(abspath $(VENV))/bin:$$PATH" shellcheck --external-sources \
+		.ci/run bin/assist bin/*.sh examples/*.sh src/assist/packaging/shim.sh
+
+bench:
+	$(PYTHON) bench/run.py $(ARGS)
+
+pictures: $(TOOLS)
+	$(VENV)/bin/python scripts/pictures.py
+
+clean:
+	rm -rf build dist src/*.egg-info
+
+$(TOOLS): requirements-dev.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet -r requirements-dev.txt
+	touch $@
