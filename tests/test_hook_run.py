@@ -86,7 +86,7 @@ def test_a_prompt_imports_no_parser(assist, python):
 def test_an_item_returns_when_it_gets_worse_or_comes_due_anew(assist, hook):
     task = assist.add("Water", "--every", "1d")
     assert "[due]" in hook()
-    for count in ("1 time", "2 times"):
+    for count in ("once", "2 times"):
         assist("tasks", "fail", task)
         assert f"failed {count}" in hook()
         assert hook() == ""

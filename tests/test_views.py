@@ -50,6 +50,17 @@ def test_status_has_every_section_and_agrees_with_patrol(assist):
         assert part in screen
 
 
+def test_status_fits_one_screen(assist):
+    for number in range(6):
+        assist.add(f"unwired {number}", "--on", "worklog-flushed")
+        assist.add(f"overdue {number}", "--due", "2027-01-01")
+        assist.add(f"due {number}")
+    lines = Terminal(assist, "status").finish()[1].splitlines()
+    assert (len(lines) < 24, max(map(columns, lines)) <= 80) == (True, True)
+    assert "Overdue (2 of 6" in plain("".join(lines))
+    assert "6 tasks for which nobody can tell" in assist("due", "run", "--only", "due").err
+
+
 def test_next_is_the_most_pressing_thing_for_this_folder(assist):
     (assist.scratch / "app/src").mkdir(parents=True)
     (assist.scratch / "apple").mkdir()

@@ -47,6 +47,8 @@ class Settings:
     def _parse(self, text: str) -> None:
         import configparser
 
+        if "\0" in text:
+            raise Invalid("it holds NUL bytes; save it as UTF-8")
         parser = configparser.ConfigParser(interpolation=None, default_section="\0")
         try:
             # Indented keys are commoner than values that go on in the next line.

@@ -127,6 +127,12 @@ def test_what_could_never_work_is_refused_with_its_cause(assist, flags, named):
     assert not assist.root.exists()
 
 
+@pytest.mark.parametrize("text", ["-h", "-rf", "--force", "--kind=check"])
+def test_a_value_may_begin_with_a_dash(assist, text):
+    record = assist.record(assist.add(text, "--action", text))
+    assert (record["title"], record["action"], record["kind"]) == (text, text, "todo")
+
+
 def test_all_problems_of_a_call_are_reported_together(assist):
     errors = assist("tasks", "add", " ", "--every", "30", "--due", "someday", "--kind", "x", expect="invalid").err
     assert sorted(line.split(": ")[1] for line in errors.splitlines()) == ["due", "kind", "recur", "title"]

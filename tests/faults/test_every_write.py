@@ -138,6 +138,13 @@ def test_the_next_run_finishes_what_was_cut_short(assist, python, book, mode, ca
         assert len(lines_of(assist.root / "ran")) in ([runs, 2] if (first[0], mode) == ("patrol", "crash") else [runs])
 
 
+def test_a_round_sweeps_what_a_crash_left(assist, python, book):
+    next(faulted(assist, python, "crash", book("tasks add new")))
+    assert len(list(assist.root.glob("tasks/.*"))) == 1
+    assist("patrol")
+    assert list(assist.root.rglob(".*")) == []
+
+
 def test_a_write_is_synced_before_its_rename_and_its_folder_after(assist, python, book):
     list(faulted(assist, python, "fail", book("tasks done TODO")))
     assert lines_of(assist.scratch / "calls") == ["write", "fsync", "replace", "fsync"]

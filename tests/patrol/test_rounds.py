@@ -162,6 +162,30 @@ def test_pacing_never_skips_one_of_its_own_slots(assist):
         assert results(assist, now=later(minutes=minutes), expect="check-failed") == {"c": "failed"}
 
 
+def test_clearing_last_run_by_hand_runs_the_check_again(assist):
+    task = assist.add("c", "--every", "1d", "--command", "echo >>runs")
+    fresh = assist.path(task).read_text()
+    assist("patrol")
+    assist.path(task).write_text(fresh)
+    assist("patrol")
+    assert len(lines_of(assist.root / "runs")) == 2
+
+
+def test_a_failure_is_one_even_if_the_caller_ignores_its_children(assist, python):
+    assist.add("c", "--command", "false")
+    argv = [python, assist.bin / "assist.pyz", "patrol"]
+    round_ = assist.start(args=argv, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    round_.communicate()
+    assert round_.returncode == 19
+
+
+def test_a_damaged_history_is_said_and_stops_no_check(assist):
+    task = assist.add("c", "--command", "true")
+    assist.write(f"var/runs/{task}.json", "[{")
+    assert "damaged" in assist("patrol", "log", expect="partial").err
+    assert results(assist) == {"c": "passed"}
+
+
 def test_a_flood_of_output_is_kept_small(assist):
     assist.add("c", "--command", "yes | head -c 50000000; echo the end")
     assert assist("patrol", "--json").json["checks"][0]["output"].endswith("y\nthe end")

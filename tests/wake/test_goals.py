@@ -17,6 +17,11 @@ def test_repeated_titles_are_separate_steps_in_order(assist, goal):
     assert assist("next", "--json", cwd=goal.dir).json["next"] is None
 
 
+def test_a_title_may_repeat_more_often_than_an_id_can_grow(goal):
+    goal.start(DONE, steps=["test", "fix"] * 20)
+    assert [step["title"] for step in goal.steps] == ["test", "fix"] * 20
+
+
 @pytest.mark.parametrize("flags", [("--every", "1h"), ("--command", "true")])
 def test_a_step_cannot_recur_or_have_a_command(assist, goal, flags):
     goal.start(DONE)

@@ -37,6 +37,15 @@ def test_the_agent_reads_its_prompt_to_the_end_and_task_text_is_never_run(assist
     assert (goal.wake(), len(goal.starts)) == ("blocked", 2)
 
 
+def test_a_prompt_larger_than_a_pipe_arrives_whole(assist, goal):
+    text = '"' * 16_000
+    goal.start("cat >prompt", "--objective", text, steps=[text])
+    assist("tasks", "edit", goal.steps[0]["id"], "--action", text)
+    goal.wake()
+    assert "token is" in lines_of(goal.dir / "prompt")[-1]
+    assert (goal.dir / "prompt").stat().st_size > 96_000
+
+
 def test_report_lines_add_steps_finish_and_block(assist, goal):
     goal.start(f'{REPORT} before: x"; {REPORT} before: y"; {REPORT} before: x"', steps=("a", "b"))
     goal.wake()

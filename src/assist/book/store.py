@@ -11,6 +11,7 @@ from assist.home import Home
 from assist.system import files
 from assist.system.mutex import Mutex
 from assist.text import quote
+from assist.timing.instants import SECOND, from_text, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,13 +75,10 @@ def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
         taken = [name for name in names if files.exists(path_of(home, name))]
         for name in [] if may_repeat else taken:
             other = read(home, name).task
-            if (other.created, other.title, other.repo, other.goal) == (
-                task.created,
-                task.title,
-                task.repo,
-                task.goal,
-            ):
+            if _identity(other) == _identity(task):
                 raise duplicate(task, other)
+        if len(taken) == len(names) and may_repeat:
+            return insert(home, task.but(created=to_text(from_text(task.created) - SECOND)), may_repeat)
         if len(taken) == len(names):
             raise Invalid(f"{len(taken)} tasks have this title and creation time; give another --created")
         task = task.but(id=next(name for name in names if name not in taken))
@@ -121,6 +119,10 @@ def untrusted(home: Home, task_id: str) -> str:
     if status.st_uid != os.geteuid():
         return f"{path} belongs to another user"
     return f"{path} can be written by other users" if status.st_mode & 0o022 else ""
+
+
+def _identity(task: Task) -> tuple[str, ...]:
+    return task.created, task.title, task.repo, task.goal
 
 
 def _write(home: Home, record: Record) -> None:

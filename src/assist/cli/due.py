@@ -7,9 +7,10 @@ from assist.cli import output
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, choice, flag, given, number, option
 from assist.due.rows import COLUMNS, Row
 from assist.due.survey import Survey
-from assist.due.verdict import NEEDS_A_LOOK, VERDICTS, Verdict, slot_after
+from assist.due.verdict import CANNOT_TELL, NEEDS_A_LOOK, VERDICTS, Verdict, slot_after
 from assist.errors import Usage
 from assist.home import Home
+from assist.text import counted
 from assist.timing.instants import read_instant, to_text
 
 TYPE_CHECKING = False
@@ -51,7 +52,12 @@ def run(home: Home, args: Namespace) -> str:
         output.json_object(fields, "tasks", (row.as_json(names, survey.now) for row in rows))
     else:
         output.table(args, names, rows, survey.now, "No such task." if only or args.all else "Nothing is due.")
-    output.note(*warnings)
+    hidden = (
+        sum(verdict.status in CANNOT_TELL and verdict.status not in wanted for verdict in survey.stirring)
+        if only
+        else 0
+    )
+    output.note(*warnings, *([f"--only hides {counted(hidden, 'task')} for which nobody can tell"] if hidden else []))
     return survey.outcome()
 
 
@@ -152,7 +158,7 @@ def agenda(home: Home, args: Namespace) -> str:
 
     survey = Survey(home)
     show(survey, number("--days", args.days, 366), args)
-    untold = [verdict for verdict in survey.stirring if verdict.status in ("unwired", "unknown")]
+    untold = [verdict for verdict in survey.stirring if verdict.status in CANNOT_TELL]
     output.note(*(f"cannot tell when {verdict.task.id} is due: {verdict.reason}" for verdict in untold))
     output.note(*survey.index.damaged.values(), *survey.warnings())
     return survey.outcome()

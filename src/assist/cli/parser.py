@@ -30,20 +30,36 @@ class _Parser(argparse.ArgumentParser):
 def parse(name: str, command: Command, argv: list[str]) -> argparse.Namespace | None:
     """None if it has printed the help."""
     parser = _Parser(f"assist {name}", formatter_class=_Formatter, allow_abbrev=False, add_help=False)
-    args = argparse.Namespace()
+    end = argv.index("--") if "--" in argv else len(argv)
+    words, rest, args = _with_values_attached(argv[:end], command), argv[end:], argparse.Namespace()
     # A group does not build a formatter for each argument, as the parser itself would.
     arguments = parser.add_argument_group("arguments")
     for option, settings in command.options:
         if settings.get("nargs") == argparse.REMAINDER:  # all that follows `--`, which no option may swallow
-            end = argv.index("--") if "--" in argv else len(argv)
-            setattr(args, option, argv[end + 1 :])
-            argv = argv[:end]
-            parser.usage = f"%(prog)s [options] {settings['metavar']}"
+            setattr(args, option, rest[1:])
+            parser.usage, rest = f"%(prog)s {settings['metavar']}", []
         else:
             arguments.add_argument(option, **settings)
-    if any(word in ("-h", "--help") for word in argv[: argv.index("--") if "--" in argv else None]):
+    if "-h" in words or "--help" in words:
         examples = "".join(f"\n  assist {name} {example}".rstrip(" ") for example in command.examples.splitlines())
         parser.description, parser.epilog = command.summary, f"examples:{examples}"
         output.lines(parser.format_help().splitlines())
         return None
-    return parser.parse_args(argv, args)
+    return parser.parse_args(words + rest, args)
+
+
+def _with_values_attached(words: list[str], command: Command) -> list[str]:
+    """A script's `--title "$text"` must work when the text begins with a dash; argparse would take it for an option."""
+    options, attached = dict(command.options), [""]
+    for word in words:
+        settings = options.get(attached[-1], {}) if attached[-1].startswith("--") else {}
+        if (
+            "metavar" in settings
+            and "nargs" not in settings
+            and word.startswith("-")
+            and word not in ("--help", *options)
+        ):
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached[1:]

@@ -14,14 +14,14 @@ from assist.timing.instants import Instant, to_wall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Sequence
     from typing import TypeVar
 
     from assist.wake.outlook import Outlook
 
     Entry = TypeVar("Entry")
 
-_SHOWN = 5
+_MOST_SHOWN = 5
 _HOW_TO_BEGIN = """\
 No open task. To begin:
 
@@ -31,46 +31,74 @@ No open task. To begin:
   assist hook install claude    brings reminders into agent sessions"""
 
 
-def screen(status: Status) -> Iterator[str]:
-    attention, now = status.attention, status.survey.now
-    when = partial(display.relative, now=now)
-    yield _heading(status)
+def screen(status: Status) -> list[str]:
+    """With as many entries in each section as the terminal has room for."""
     if status.is_empty:
-        yield from ["", *_HOW_TO_BEGIN.splitlines()]
-        return
+        return [_heading(status), "", *_HOW_TO_BEGIN.splitlines()]
+    top, sections = [_heading(status)], _sections(status)
     if not (status.needs_you or status.overdue or status.due or status.failing):
-        yield from ["", paint("Nothing needs you, and nothing is due.", "green")]
-    yield from _section("Needs you", "red", status.needs_you, partial(explained, now=now))
-    yield from _section("Overdue", "red", status.overdue, partial(_task_row, when=when))
-    yield from _section("Due", "yellow", status.due, partial(_task_row, when=when))
-    yield from _section("Failing", "yellow", status.failing, partial(_task_row, when=when))
-    yield from _section(
-        "Coming up",
-        "cyan",
-        status.coming_up(),
-        lambda each: [_row(each.task.id, each.task.title, display.friendly(each.next_run or 0, now))],
-        is_counted=False,
-    )
-    yield from _section(
-        "Goals",
-        "cyan",
-        attention.goals,
-        lambda each: [_row(each.goal.name, _about(each), f"{each.goal.state}, {each.progress} steps")],
-    )
-    yield from _section(
-        "Locks", "cyan", attention.locks, lambda each: [_row(each.owner, ", ".join(each.domains), when(each.since))]
-    )
+        top += ["", paint("Nothing needs you, and nothing is due.", "green")]
+    for most in range(_MOST_SHOWN, 0, -1):
+        lines = [*top, *(line for section in sections for line in section.lines(most))]
+        if len(lines) < (terminal.screen_height() or len(lines) + 1):
+            break
+    return lines
 
 
 def explained(item: Item, now: Instant) -> list[str]:
-    room = terminal.screen_width()
-    why = terminal.wrap(item.why(partial(display.relative, now=now)), room - 4)
-    action = terminal.wrap(f"action: {item.action}", room - 4)[:3] if item.action else []
-    # The command stays on one line, so that it can be copied.
+    room = terminal.screen_width() - 4
+    lines = terminal.wrap(item.why(partial(display.relative, now=now)), room)
+    lines += terminal.wrap(f"action: {item.action}", room)[:3] if item.action else []
+    advice, colon, command = item.fix().partition(": ")
+    # A command is never broken, so that it can be copied.
+    fix = [f"→ {item.fix()}"] if len(item.fix()) + 2 <= room or not colon else [f"→ {advice}:", f"  {command}"]
     return [
         _row(item.id, _title(item), item.kind),
-        *(f"    {line}" for line in why + action),
-        paint(f"    → {item.fix()}", "cyan"),
+        *(f"    {line}" for line in lines + [paint(each, "cyan") for each in fix]),
+    ]
+
+
+class _Section:
+    def __init__(
+        self, name: str, colour: str, entries: Sequence[Entry], lines_of: Callable[[Entry], list[str]]
+    ) -> None:
+        self._heading = paint(paint(name, colour), "bold")
+        self._count = len(entries)
+        self._entries = [lines_of(entry) for entry in entries[:_MOST_SHOWN]]
+        self._is_a_sample = name == "Coming up"
+
+    def lines(self, most: int) -> list[str]:
+        count = (
+            f" ({most} of {self._count}; `assist status --json` has all)" if self._count > most else f" ({self._count})"
+        )
+        heading = self._heading + ("" if self._is_a_sample else paint(count, "dim"))
+        return ["", heading, *(line for entry in self._entries[:most] for line in entry)] if self._entries else []
+
+
+def _sections(status: Status) -> list[_Section]:
+    attention, now = status.attention, status.survey.now
+    when = partial(display.relative, now=now)
+    task_row = partial(_task_row, when=when)
+    return [
+        _Section("Needs you", "red", status.needs_you, partial(explained, now=now)),
+        _Section("Overdue", "red", status.overdue, task_row),
+        _Section("Due", "yellow", status.due, task_row),
+        _Section("Failing", "yellow", status.failing, task_row),
+        _Section(
+            "Coming up",
+            "cyan",
+            status.coming_up(),
+            lambda each: [_row(each.task.id, each.task.title, display.friendly(each.next_run or 0, now))],
+        ),
+        _Section(
+            "Goals",
+            "cyan",
+            attention.goals,
+            lambda each: [_row(each.goal.name, _about(each), f"{each.goal.state}, {each.progress} steps")],
+        ),
+        _Section(
+            "Locks", "cyan", attention.locks, lambda each: [_row(each.owner, ", ".join(each.domains), when(each.since))]
+        ),
     ]
 
 
@@ -84,17 +112,6 @@ def _heading(status: Status) -> str:
     }
     open_tasks = counted(status.survey.index.count_open(), "open task")
     return f"{paint('assist', 'bold')}  {to_wall(now, None):%a %Y-%m-%d %H:%M} · {open_tasks} · {health[timer.state]}"
-
-
-def _section(
-    name: str, colour: str, entries: Sequence[Entry], lines_of: Callable[[Entry], list[str]], is_counted: bool = True
-) -> Iterator[str]:
-    if entries:
-        yield from ["", paint(paint(name, colour), "bold") + (paint(f" ({len(entries)})", "dim") if is_counted else "")]
-        for entry in entries[:_SHOWN]:
-            yield from lines_of(entry)
-        if len(entries) > _SHOWN:
-            yield paint(f"  and {len(entries) - _SHOWN} more; `assist status --json` has all", "dim")
 
 
 def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:

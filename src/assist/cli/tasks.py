@@ -25,7 +25,7 @@ _TERMINAL_COLUMNS = ("id", "state", "trigger", "recur", "due", "fail_count", "ti
 _ID = option("id", "ID", "the task's whole id")
 _RUN_TIMES = (
     option("--last-run", "TIME", "when it ran (now); pass the round's as_of", default=""),
-    option("--next-run", "TIME", "for display only", default=""),
+    option("--next-run", "TIME", "for display only", default="", nargs="?", const=""),
 )
 _FIELDS = (
     option("--kind", "KIND", "todo (the default) or check"),

@@ -41,10 +41,18 @@ _DIRECTION_MARKS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)
 
 
 def screen_width() -> int:
+    return _size()[0] or 80
+
+
+def screen_height() -> int | None:
+    return _size()[1] or None
+
+
+def _size() -> tuple[int, int]:
     try:
-        return os.get_terminal_size(sys.stdout.fileno()).columns or 80
+        return os.get_terminal_size(sys.stdout.fileno())
     except OSError:
-        return 80
+        return 0, 0
 
 
 def paint(text: str, style: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from assist.book.task import Task
 from assist.due.rows import COLUMNS, Row
 from assist.due.survey import Survey
-from assist.due.verdict import Verdict, credible_last_run, failures, is_overdue
+from assist.due.verdict import CANNOT_TELL, Verdict, credible_last_run, failures, is_overdue
 from assist.errors import Invalid
 from assist.events import ledger, watches
 from assist.events.sources import Source
@@ -56,7 +56,7 @@ def _main_sentence(survey: Survey, verdict: Verdict) -> str:
         return f"It is paused until a person runs `assist tasks resume {task.id}`."
     if verdict.status == "finished":
         return "It is finished: its rule has no slot left." if task.is_open else "It is closed."
-    if verdict.status in ("unwired", "unknown"):
+    if verdict.status in CANNOT_TELL:
         return f"Nobody can tell whether it is due: {verdict.reason}."
     if verdict.reason == "snoozed":
         return f"It is snoozed until {_moment(from_text(task.not_before), now)}."

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from assist.events.detection import Events
 
 VERDICTS = ("due", "waiting", "paused", "finished", "unwired", "unknown")
-NEEDS_A_LOOK = ("due", "unwired", "unknown")
+CANNOT_TELL = ("unwired", "unknown")
+NEEDS_A_LOOK = ("due", *CANNOT_TELL)
 
 
 class Verdict:

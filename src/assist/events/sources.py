@@ -100,7 +100,7 @@ def _source(event: str, settings: Settings) -> Source:
 
 
 def _path(path: str, watch: str, settings: Settings) -> str:
-    if not path or "\0" in path:
+    if not path:
         raise Invalid(f"watch = {watch} needs a path")
     if any(wildcard in os.path.dirname(path) for wildcard in "*?"):
         raise Invalid(f"path {quote(path)} has a wildcard in a folder; only the last part may have one")

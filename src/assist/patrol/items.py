@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from assist.book import store
-from assist.due.verdict import Verdict, failures, is_overdue
+from assist.due.verdict import CANNOT_TELL, Verdict, failures, is_overdue
 from assist.home import Home
 from assist.patrol import history
 from assist.patrol.pacing import QUICK_RETRIES
@@ -105,7 +105,7 @@ class TaskItem(Item):
             reasons.append(f"its deadline was {when(from_text(task.due))}")
         if self.kind == "untrusted":
             reasons.append(f"its command is not run: {store.untrusted(self._home, task.id)}")
-        if verdict.status in ("unknown", "unwired"):
+        if verdict.status in CANNOT_TELL:
             reasons.append(f"cannot tell whether it is due: {verdict.reason}")
         if not reasons and verdict.cause is not None:
             reasons.append(f"{task.event + ' occurred' if task.event else 'it came due'} {when(verdict.cause)}")
@@ -165,7 +165,7 @@ def kind_of(verdict: Verdict, home: Home, now: Instant) -> str:
         return "untrusted"
     if verdict.reason == "retry" and int(task.fail_count) >= QUICK_RETRIES:
         return "failing"
-    if status in ("unknown", "unwired"):
+    if status in CANNOT_TELL:
         return status
     if task.due and is_overdue(task, now):
         return "overdue"

@@ -11,7 +11,7 @@ from assist.due.verdict import Verdict
 from assist.errors import AssistError, describe
 from assist.home import Home
 from assist.patrol import history, pacing
-from assist.system import leases
+from assist.system import files, leases
 from assist.text import counted, last_line
 from assist.timing.instants import to_text
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from assist.system.detached import Detached
 
 SIDE_BY_SIDE = 8
+_OWN_FOLDERS = (".", "tasks", "goals", "locks", "var", "var/cache", "var/runs", "var/hooks", "var/setbacks", "var/wiki")
 
 
 class Check:
@@ -50,6 +51,8 @@ class Check:
 
 class Round:
     def __init__(self, home: Home, dry_run: bool = False) -> None:
+        for folder in () if dry_run else _OWN_FOLDERS:
+            files.sweep(home.path(folder))
         self.survey = Survey(home, detect=True, dry_run=dry_run)
         self.checks = [self._plan(each) for each in self.survey.stirring if each.status == "due" and each.task.command]
         self.to_run = [check for check in self.checks if check.result == "due"]

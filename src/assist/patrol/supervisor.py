@@ -37,7 +37,7 @@ def supervise(survey: Survey, seen: Task) -> Run | None:
         if task is None or leases.is_held(lease_path):
             return None
         runs = history.read(home, task.id)
-        last = runs[-1] if runs and runs[-1]["previous_run"] == task.last_run and not runs[-1]["note"] else None
+        last = runs[-1] if runs and runs[-1]["previous_run"] == task.last_run else None
         if last and orphan and not last["result"]:
             last.update(result="timeout", output=_timed_out(task))
             history.write(home, task.id, runs)
@@ -117,8 +117,8 @@ def _record(home: Home, task_id: str, runs: list[Run]) -> Run:
         store.update(home, task_id, change)
     except (Invalid, NotFound):
         return run  # its file went bad meanwhile; once that is mended, the next round records the result
-    if run["note"]:
-        history.write(home, task_id, runs)
+    run["previous_run"] = None  # settled: a `last_run` that is reset by hand asks for a new run
+    history.write(home, task_id, runs)
     return run
 
 

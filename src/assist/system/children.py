@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 _GRACE = 2.0
 
 
+def hear_exit_codes() -> None:
+    """A caller that ignores SIGCHLD hands that down, and every command would then seem to have succeeded."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+
 def shell(command: str) -> list[str]:
     return ["/bin/sh", "-c", command]
 
@@ -49,6 +54,7 @@ class Child:
         self.code = 0
         self.timed_out = self.truncated = False
         self._keep = keep
+        hear_exit_codes()
         with contextlib.ExitStack() as opened:
             streams = [subprocess.PIPE, subprocess.STDOUT if merge_stderr else subprocess.PIPE]
             if log:
@@ -142,8 +148,14 @@ def _pump(pipes: selectors.BaseSelector, patience: float) -> bool:
 
 
 def _readable(data: bytes, opened: contextlib.ExitStack) -> int:
-    """A file, not a pipe: the command gets all of it even if it reads late and this process is gone."""
-    import tempfile
+    """All written beforehand, so the command gets it even if it reads late and this process is gone."""
+    reader, writer = os.pipe()
+    opened.callback(os.close, reader)
+    with open(writer, "wb", buffering=0) as pipe:
+        os.set_blocking(writer, False)
+        if pipe.write(data) == len(data):
+            return reader
+    import tempfile  # more than a pipe holds
 
     file = opened.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     file.write(data)

@@ -8,7 +8,7 @@ import os
 import sys
 
 from assist.errors import AssistError, describe, outcome_of
-from assist.system import files
+from assist.system import children, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ class Detached:
 
     def __init__(self, work: Callable[[], object]) -> None:
         load_all_modules()
+        children.hear_exit_codes()
         reader, writer = os.pipe()
         child = os.fork()
         if child == 0:

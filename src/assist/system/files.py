@@ -1,7 +1,7 @@
 """Bounded reads, and writes that leave the old file or the new one.
 
 A write goes to its folder's one temporary file, which it locks. What a crash leaves there is taken over by the
-next write to that folder, so temporary files cannot pile up.
+next write to that folder, or swept, so temporary files cannot pile up.
 """
 
 from __future__ import annotations
@@ -97,7 +97,7 @@ def write_json(path: str, value: object, durable: bool = True) -> None:
 def replace(path: str, data: bytes, mode: int | None = None, durable: bool = True) -> None:
     """Unless `mode` is given, a file keeps its permissions and a new one is private."""
     folder = os.path.dirname(path)
-    temporary = f"{folder}/.assist-{os.geteuid()}.tmp"
+    temporary = _temporary_in(folder)
     descriptor = _claim_temporary(temporary)
     try:
         try:
@@ -169,6 +169,25 @@ def remove_tree(path: str) -> None:
     import shutil
 
     shutil.rmtree(path, ignore_errors=True)
+
+
+def sweep(folder: str) -> None:
+    """Removes the temporary file that a crash left, unless a writer is at it."""
+    temporary = _temporary_in(folder)
+    try:
+        descriptor = os.open(temporary, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if _is_at(descriptor, temporary):
+                os.unlink(temporary)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return
+
+
+def _temporary_in(folder: str) -> str:
+    return f"{folder}/.assist-{os.geteuid()}.tmp"
 
 
 def _claim_temporary(path: str) -> int:

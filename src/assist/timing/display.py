@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from assist.errors import Invalid
 from assist.timing import zones
 from assist.timing.durations import roughly
 from assist.timing.instants import SECOND, Instant, to_wall
@@ -23,7 +24,10 @@ def local(instant: Instant, now: Instant) -> str:
 
 
 def in_zone(instant: Instant, zone: str) -> str:
-    return f"{to_wall(instant, zones.load(zone)):%a %Y-%m-%d %H:%M} {zone or zones.local_name() or 'local time'}"
+    try:
+        return f"{to_wall(instant, zones.load(zone)):%a %Y-%m-%d %H:%M} {zone or zones.local_name() or 'local time'}"
+    except Invalid:  # this only shows a time that is settled already
+        return in_zone(instant, "UTC")
 
 
 def friendly(instant: Instant, now: Instant) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from assist.book.task import Task
-from assist.due.verdict import Verdict
+from assist.due.verdict import CANNOT_TELL, Verdict
 from assist.text import clip, counted, last_line, quote
 from assist.timing.instants import Instant, from_text, to_text
 from assist.wake.goal import TRY_LATER, Goal
@@ -45,7 +45,7 @@ def decide(goal: Goal, facts: Facts, by_timer: bool = False) -> Decision:
         return Decision("busy", facts.held)
     if facts.doubt:
         return Decision("unsure", facts.doubt)
-    if verdict and verdict.status in ("unwired", "unknown"):
+    if verdict and verdict.status in CANNOT_TELL:
         return Decision("unsure", f"its next step cannot be judged: {verdict.reason}", step)
     if need := facts.need or _need(goal, facts):
         return Decision("blocked", need, step)

@@ -67,15 +67,16 @@ def next_(home: Home, given: Arguments) -> Answer:
 )
 def list_tasks(home: Home, given: Arguments) -> Answer:
     index = Index(home)
-    found = list(
-        index.select(given.get("all", False), given.get("state", ""), given.get("kind", ""), _folder(given, "repo"))
-    )
-    end = given["offset"] + given["limit"]
+    found = index.select(given.get("all", False), given.get("state", ""), given.get("kind", ""), _folder(given, "repo"))
+    end, page, total = given["offset"] + given["limit"], [], 0
+    for total, task in enumerate(found, 1):
+        if given["offset"] < total <= end:
+            page.append(task.as_json())
     return _abridged(
         {
-            "total": len(found),
-            "next_offset": end if end < len(found) else None,
-            "tasks": [task.as_json() for task in found[given["offset"] : end]],
+            "total": total,
+            "next_offset": end if end < total else None,
+            "tasks": page,
             "warnings": [*index.warnings, *index.damaged.values()],
         }
     )

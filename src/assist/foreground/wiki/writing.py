@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from assist.due.survey import Survey
-from assist.due.verdict import Verdict, is_overdue
+from assist.due.verdict import CANNOT_TELL, Verdict, is_overdue
 from assist.foreground.wiki import occurrences
 from assist.foreground.wiki.markup import MARK, literal, marked
 from assist.foreground.wiki.reading import Line
@@ -103,7 +103,7 @@ def _section_of(verdict: Verdict, now: Instant) -> str:
         return "Paused"
     if verdict.task.is_standing:
         return "Checks"
-    if verdict.status in ("unknown", "unwired"):
+    if verdict.status in CANNOT_TELL:
         return "Cannot tell"
     return "Overdue" if is_overdue(verdict.task, now) else "Due" if verdict.status == "due" else "Later"
 
@@ -122,7 +122,7 @@ def _details(verdict: Verdict) -> Iterator[str]:
     if task.fail_count != "0":
         yield "failing"
     if task.is_standing:  # not whether it is due, or each run would be a commit
-        if verdict.status in ("unknown", "unwired"):
+        if verdict.status in CANNOT_TELL:
             yield "cannot tell when it is due"
         elif task.fail_count == "0":
             yield "passing" if task.last_run else "not run yet"
