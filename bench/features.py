@@ -1,5 +1,6 @@
 """The figures that belong to one feature: calendars, wiki sync, and an archive from another Python."""
 
+import itertools
 import shutil
 import subprocess
 import sys
@@ -16,12 +17,15 @@ def calendars():
     from assist.timing.instants import DAY, MINUTE, from_text, to_text
 
     now, rows = from_text("2027-01-04T09:00:30Z"), []
+    moments = itertools.count(now)  # never the same twice, so that no memo answers
 
     def microseconds(recur, age):
-        fields = {"trigger": f"at:{to_text(now - age)}", "recur": recur, "last_run": to_text(now - 5 * MINUTE)}
-        task = Task.of({**fields, "state": "pending", "fail_count": "0", "tz": "America/New_York"})
-        moments = iter(range(now, now + 10**6))  # never the same twice, so that no memo answers
-        return min(timeit.repeat(lambda: judge(task, None, next(moments)), number=500, repeat=5)) / 500 * 1e6
+        fields = {"trigger": f"at:{to_text(now - age)}", "recur": recur, "state": "pending", "fail_count": "0"}
+        tasks = [
+            (Task.of({**fields, "tz": "America/New_York", "last_run": to_text(moment - 5 * MINUTE)}), None, moment)
+            for moment in itertools.islice(moments, 2500)
+        ]
+        return min(timeit.repeat(lambda: judge(*tasks.pop()), number=500, repeat=5)) / 500 * 1e6
 
     for recur in ("every:1m", "cron:* * * * *", "rrule:FREQ=MINUTELY", "rrule:FREQ=MINUTELY;COUNT=9000000"):
         young, old = microseconds(recur, DAY), microseconds(recur, 3653 * DAY)

@@ -87,7 +87,7 @@ def table(args: Namespace, names: Sequence[str], rows: Iterable[object], now: In
     if on_terminal():
         from assist.cli import terminal
 
-        lines(terminal.table(names, list(map(cells_of, rows)), now, keep_empty=args.columns is not None) or [empty])
+        lines(terminal.table(names, map(cells_of, rows), now, empty, keep_all=args.columns is not None))
     else:
         lines("\t".join([cell or "-" for cell in cells]) for cells in map(cells_of, rows))
 

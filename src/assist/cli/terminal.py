@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 import unicodedata
+from functools import lru_cache
 
 from assist.timing import display
 from assist.timing.instants import Instant, from_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _MEANINGS = {
@@ -90,27 +91,35 @@ def wrap(text: str, room: int) -> list[str]:
     return [*wrapped, rest]
 
 
-def table(names: Sequence[str], rows: Sequence[Sequence[str]], now: Instant, keep_empty: bool = False) -> list[str]:
-    if not rows:
-        return []
-    shown = [
-        (name, [_for_people(name, cell, now) for cell in cells])
-        for name, cells in zip(names, zip(*rows))
-        if keep_empty or any(cell not in ("", "0") for cell in cells)
-    ]
-    widths = [max(map(width, [name, *cells])) for name, cells in shown]
-    for _ in range(min(sum(widths) + 2 * len(widths) - 2 - screen_width(), 1 << 16)):
-        # Text gives way, the widest first. An id is always whole.
-        giving = [at for at, (name, _) in enumerate(shown) if name != "id" and widths[at] > _NARROWEST]
-        if not giving:
-            break
-        widths[max(giving, key=lambda at: widths[at] // (2 if shown[at][0] == "title" else 1))] -= 1
-    header = paint("  ".join(pad(name.upper(), room) for (name, _), room in zip(shown, widths)).rstrip(), "bold")
-    columns = [
-        [paint(pad(cell or "-", room), colour_of(cell) if name in _COLOURED_COLUMNS else "") for cell in cells]
-        for (name, cells), room in zip(shown, widths)
-    ]
-    return [header, *("  ".join(cells).rstrip() for cells in zip(*columns))]
+def table(
+    names: Sequence[str], rows: Iterable[Sequence[str]], now: Instant, empty: str, keep_all: bool
+) -> Iterator[str]:
+    """Without `keep_all`, a column that says nothing is left out."""
+    widths, is_used, kept = list(map(len, names)), [keep_all] * len(names), []
+    for row in rows:
+        cells = [_for_people(name, cell, now) for name, cell in zip(names, row)]
+        widths = list(map(max, widths, map(width, cells)))
+        is_used = [used or cell not in ("", "0") for used, cell in zip(is_used, cells)]
+        kept.append("\t".join(cells))  # far smaller than a list, in a large book
+    if not kept:
+        yield empty
+        return
+    rooms = _narrowed({at: widths[at] for at in range(len(names)) if is_used[at]}, names)
+    yield paint("  ".join(pad(names[at].upper(), room) for at, room in rooms.items()).rstrip(), "bold")
+    for line in kept:
+        cells = line.split("\t")
+        yield "  ".join(
+            paint(pad(cells[at] or "-", room), colour_of(cells[at]) if names[at] in _COLOURED_COLUMNS else "")
+            for at, room in rooms.items()
+        ).rstrip()
+
+
+def _narrowed(rooms: dict[int, int], names: Sequence[str]) -> dict[int, int]:
+    """Text gives way until the table fits, the widest first. An id is always whole."""
+    for _ in range(sum(rooms.values()) + 2 * len(rooms) - 2 - screen_width()):
+        if giving := [at for at, room in rooms.items() if names[at] != "id" and room > _NARROWEST]:
+            rooms[max(giving, key=lambda at: rooms[at] // (2 if names[at] == "title" else 1))] -= 1
+    return rooms
 
 
 def _for_people(name: str, cell: str, now: Instant) -> str:
@@ -127,6 +136,7 @@ def _head(text: str, room: int) -> str:
     return text
 
 
+@lru_cache(maxsize=8192)
 def _columns_of(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0

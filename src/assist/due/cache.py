@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import marshal
 import os
-import sys
 from itertools import compress
 
 from assist import __version__
@@ -20,7 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-_HEADER = f"assist {__version__} {sys.implementation.cache_tag} {' '.join(ALL_KEYS)}\n".encode()
+_FORMAT = 1  # raise it with any change to this layout, to how a file is read, or to when a task is due
+_HEADER = f"assist {__version__} {_FORMAT} {' '.join(ALL_KEYS)}\n".encode()
 
 
 class Cache:
@@ -83,7 +83,7 @@ class Cache:
             _zone_rules(zone_files, local),
         )
         try:
-            files.replace(self._path, _HEADER + marshal.dumps(body, 2))
+            files.replace(self._path, _HEADER + marshal.dumps(body, 2))  # any Python reads version 2
         except OSError:
             return
 

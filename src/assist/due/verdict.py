@@ -1,4 +1,4 @@
-"""A verdict is a pure function of the task, the recorded events and the time."""
+"""Decides whether a task is due. It does no I/O of its own: the events and the time are handed in."""
 
 from __future__ import annotations
 

@@ -52,7 +52,8 @@ def read_instant(text: str, now: Instant | None = None, zone: str = "", end_of_d
     """A time in any spelling that `timing.typed` knows. The stored one does not pay for importing it."""
     if len(text) in (20, 27) and text[10] == "T" and text[-1] == "Z" and "1970" <= text < "9999":
         try:
-            return from_text(text)
+            if to_text(instant := from_text(text)) == text:  # newer Pythons accept more
+                return instant
         except ValueError:
             pass
     from assist.timing import typed
