@@ -11,14 +11,15 @@ _PIN = "ASSIST_HOME="
 _CANNOT_RUN = "assist cannot be run, so reminders may be missed; install it again, or remove this hook"
 
 
-def invocation(root: str) -> str:
+def invocation(root: str, argv: list[str] | None = None) -> str:
     """Calls this `assist` on this root, whatever the environment holds."""
-    return f"{_PIN}{shlex.quote(root)} {shlex.join(program.argv())}"
+    return f"{_PIN}{shlex.quote(root)} {shlex.join(argv or program.argv())}"
 
 
 def hook_command(root: str, cli: Cli) -> str:
     """Python exits 2 if the archive is gone, and that code makes a CLI erase the prompt."""
-    return f"{invocation(root)} hook run {cli.name} || echo {shlex.quote(cli.notice(_CANNOT_RUN))} || true"
+    call = f"{invocation(root, program.quick_argv())} hook run {cli.name}"
+    return f"{call} || echo {shlex.quote(cli.notice(_CANNOT_RUN))} || true"
 
 
 class Installed:
@@ -36,6 +37,6 @@ class Installed:
             words = shlex.split(command) if isinstance(command, str) else []
         except ValueError:
             return None
-        if words[5:9] != ["hook", "run", cli, "||"] or not words[0].startswith(_PIN):
+        if words[7:11] != ["hook", "run", cli, "||"] or not words[0].startswith(_PIN):
             return None
-        return cls(words[0].removeprefix(_PIN), words[1], words[4])
+        return cls(words[0].removeprefix(_PIN), words[1], words[6])

@@ -100,7 +100,7 @@ def _problems_in(home: Home, cli: Cli, document: Document) -> Iterator[tuple[str
         yield f"{document.path} turns all hooks off", "remove disableAllHooks from it"
     for hook in installed.values():
         for path in (hook.interpreter, hook.code):
-            if not os.path.isfile(path):
+            if not os.path.exists(path):
                 yield f"the {cli.name} hook runs {path}, which is gone", reinstall
         if hook.root != home.root and not _is_same_folder(hook.root, home.root):
             yield f"the {cli.name} hook reads the root {hook.root}, not {home.root}", reinstall
