@@ -26,6 +26,7 @@ class Settings:
         self.problems: dict[str, str] = {}
         try:
             self._parse(files.read_text(home.path("config.ini")))
+            self._distrust_notify()
         except FileNotFoundError:
             pass
         except (Invalid, OSError) as error:
@@ -40,6 +41,12 @@ class Settings:
     def get(self, section: str, key: str) -> str:
         """For optional features, which stay off while their section is among the `problems`."""
         return "" if section in self.problems else self.sections.get(section, {}).get(key, "")
+
+    def require_trust(self) -> None:
+        from assist.system.trust import others_control
+
+        if cause := others_control(self._home.path("config.ini")):
+            raise Invalid(f"its command is not run, since {cause}; make it your own, and `chmod 600` it")
 
     def path(self, value: str) -> str:
         return os.path.join(self._home.root, os.path.expanduser(value))
@@ -64,6 +71,13 @@ class Settings:
             if problem := self._check(name, list(parser[heading])):
                 self.problems[name] = f"config.ini, [{name}]: {problem}"
             self.sections[name] = {key: _value(key, value) for key, value in parser[heading].items()}
+
+    def _distrust_notify(self) -> None:
+        try:
+            if self.get("patrol", "notify"):
+                self.require_trust()
+        except Invalid as error:
+            self.problems["patrol"] = f"config.ini, [patrol]: {error}"
 
     def _check(self, name: str, keys: list[str]) -> str:
         kind, _, event = name.partition(" ")

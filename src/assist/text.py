@@ -21,11 +21,15 @@ def quote(text: str, length: int = 200) -> str:
     return '"' + clip(fold(text), length).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def last_lines(output: bytes, size: int) -> str:
-    """The end of what a command printed, without its colours and control characters."""
+def without_colours(text: str) -> str:
     import re
 
-    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output[-size:].decode(errors="replace"))
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+
+
+def last_lines(output: bytes, size: int) -> str:
+    """The end of what a command printed, without its colours and control characters."""
+    plain = without_colours(output[-size:].decode(errors="replace"))
     return "\n".join(fold(line) for line in plain.splitlines()).strip()
 
 

@@ -140,3 +140,24 @@ def test_list_filters_orders_and_formats(assist):
     assert assist("tasks", "show", todo).out == assist.path(todo).read_text()
     assist("tasks", "list", "--state", "open", expect="invalid")
     assist("tasks", "list", "--columns", "id,nope", expect="invalid")
+
+
+def test_reopen_undoes_a_wrong_done_of_a_recurring_task(assist):
+    task = assist.add("x", "--every", "1w")
+    assist("tasks", "done", task)
+    assert "forgotten" in assist("tasks", "reopen", task).err
+    assert assist.verdict(task) == "due"
+
+
+def test_times_are_in_the_tasks_zone_and_a_run_is_not_tomorrows(assist):
+    task = assist.add("x", "--every", "1d", "--tz", "Asia/Taipei")
+    assist("tasks", "snooze", task, "2027-01-06 9:00")
+    assert assist.record(task)["not_before"] == "2027-01-06T01:00:00Z"
+    assert "yet to come" in assist("tasks", "done", task, "--last-run", "9:00", expect="invalid").err
+
+
+def test_a_damaged_check_is_not_registered_a_second_time(assist):
+    path = assist.path(assist.add("lint", "--command", "true"))
+    path.write_text(path.read_text().replace("pending", "pendng"))
+    assist.add("lint", "--command", "true", "--update", now=later(days=1), expect="invalid")
+    assist.add("other", "--command", "true")

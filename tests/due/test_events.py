@@ -1,9 +1,10 @@
 import json
+import resource
 import shutil
 
 import pytest
 
-from harness import NOW, is_alive, later, wait_until
+from harness import NOW, is_alive, later, lines_of, wait_until
 
 
 def fired(assist, *flags, **options):
@@ -238,3 +239,72 @@ def test_old_occurrences_are_forgotten_unless_an_open_task_needs_them(assist):
     assert len(json.loads((assist.root / "var/events.json").read_text())["occurred"]["session-start"]) == 501
     assist("tasks", "resume", task)
     assert assist.verdict(task) == "due"
+
+
+@pytest.mark.parametrize("recur", ["once", "every:1s"])
+@pytest.mark.parametrize("seen_while_behind", [False, True])
+def test_a_clock_that_is_far_behind_for_a_while_loses_no_event(assist, recur, seen_while_behind):
+    lock = assist.write("state/wp/p")
+    task = assist.add("x", "--on", "wp-merged:p", "--recur", recur)
+    fired(assist)
+    lock.unlink()
+    if not seen_while_behind:
+        fired(assist, now=later(minutes=5))
+    assert assist.verdict(task, now=later(days=-400)) == "due"
+    assist.now = later(minutes=10)
+    assert assist.verdict(task) == "due"
+    assist("tasks", "done", task)
+    assert assist("due", "run", now=later(days=2)).out == ""
+
+
+def test_the_views_know_when_a_round_could_not_record_events(assist):
+    lock, task = assist.write("state/wp/p"), assist.add("x", "--on", "wp-merged")
+    fired(assist)
+    lock.unlink()
+    no_room = assist.start("due", "run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    assert no_room.communicate()[0].startswith(b"unknown")
+    assert [item["kind"] for item in assist("status", "--json", expect="io").json["needs_person"]] == [
+        "events",
+        "unknown",
+    ]
+    assert assist.verdict(task) == "due"
+    assert assist("status", "--json").json["needs_person"] == []
+
+
+def test_only_a_file_name_matches_without_its_extension(assist):
+    assist.write("config.ini", "[event deployed]\nwatch = emit\n")
+    tasks = [assist.add(subject, "--on", f"deployed:{subject}") for subject in ("1.2", "1.2.3")]
+    assist("due", "emit", "deployed", "1.2.3")
+    assert [assist.verdict(task) for task in tasks] == ["waiting", "due"]
+
+
+def test_a_slower_workers_done_does_not_bring_an_event_back(assist):
+    task = assist.add("x", "--on", "error-logged", "--every", "1s")
+    assist("due", "emit", "error-logged", now=later(minutes=2))
+    assist.now = later(minutes=5)
+    for minutes in (3, 1):
+        assist("tasks", "done", task, "--last-run", later(minutes=minutes))
+    assert assist.verdict(task) == "waiting"
+
+
+def test_a_marker_fires_again_long_after_a_hook_of_its_name(assist):
+    assist.write("state/sessions/other")
+    assist("due", "emit", "session-start", "claude")
+    fired(assist)
+    assist.write("state/sessions/claude.start")
+    assert fired(assist, now=later(days=30)) == [("session-start", "claude.start")]
+
+
+def test_a_folder_in_place_of_a_pattern_is_pointed_out(assist):
+    assist.write("config.ini", "[event wp-merged]\npath = locks\n")
+    assist.write("locks/a.lock")
+    assert "/*" in assist("due", "events", expect="partial").err
+
+
+def test_a_terminated_round_ends_its_source_commands(assist):
+    assist.write("config.ini", "[event analysis-done]\ncommand = echo $$ >pid; exec sleep 99\n")
+    round_ = assist.start("due", "run")
+    source = wait_until(lambda: lines_of(assist.root / "pid"))[0]
+    round_.terminate()
+    round_.communicate()
+    assert not is_alive(source)

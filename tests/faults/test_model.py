@@ -32,7 +32,8 @@ class Model:
 
     def occur(self, subject):
         for task in self.tasks.values():
-            task.fired |= task.subject in ("", subject)
+            if task.subject in ("", subject):
+                task.fired = task.ever_fired = True
 
     def round(self):
         for subject in sorted(self.snapshot - self.files) if None not in (self.snapshot, self.files) else ():
@@ -49,6 +50,8 @@ class Model:
             task.snoozed_until, task.state = None, "pending" if task.every else "done"
         if verb == "snooze":
             task.snoozed_until = self.now + 45
+        if verb == "reopen" and task.state != "done" and task.every and not task.failures:
+            task.last_run, task.fired = None, task.ever_fired
         if verb != "reopen" or task.state == "done":
             task.state = {"pause": "paused", "resume": "pending", "close": "done", "reopen": "pending"}.get(
                 verb, task.state
@@ -95,7 +98,9 @@ def test_the_product_agrees_with_the_model(tmp_path, monkeypatch, capsys, seed):
         if action == "add":
             subject = rng.choice([None, None, "", "a", "b"]) if has_events else None
             task = SimpleNamespace(subject=subject, at=model.now + rng.randint(-50, 50), every=rng.choice([0, 20, 90]))
-            vars(task).update(state="pending", failures=0, last_run=None, snoozed_until=None, fired=False)
+            vars(task).update(
+                state="pending", failures=0, last_run=None, snoozed_until=None, fired=False, ever_fired=False
+            )
             trigger = f"at:{later(minutes=task.at)}" if subject is None else f"on:wp-merged:{subject}"
             recur = f"every:{task.every}m" if task.every else "once"
             model.tasks[assist("tasks", "add", f"t{step}", "--trigger", trigger, "--recur", recur)[1].strip()] = task

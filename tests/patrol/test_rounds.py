@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 
 import pytest
@@ -236,3 +237,57 @@ def test_tick_beats_first_waits_for_nothing_and_is_silent_when_idle(assist):
     assert assist("status", "--json", now=later(minutes=3)).json["timer"]["state"] == "alive"
     for view in ("status", "patrol", "next"):
         assert "has not ticked since" in assist(view, now=later(minutes=4)).out
+
+
+def test_a_clock_that_was_a_little_ahead_silences_no_check(assist):
+    assist.add("c", "--every", "1m", "--command", "true")
+    assist("due", "run", now=later(minutes=55))
+    for minutes in (0, 1, 10):
+        assert results(assist, now=later(minutes=minutes)) == {"c": "passed"}
+
+
+def test_a_snooze_during_a_run_stays(assist):
+    task = assist.add("c", "--every", "1h", "--command", UNTIL_GO)
+    round_ = assist.start("patrol")
+    started(assist)
+    assist("tasks", "snooze", task, "+2d")
+    assist.write("go")
+    round_.communicate()
+    assert (assist.record(task)["last_run"], assist.record(task)["not_before"]) == (NOW, later(days=2))
+
+
+def test_a_timeout_reaches_a_group_that_the_check_made(assist):
+    if not shutil.which("timeout"):
+        pytest.skip("needs coreutils")
+    assist.add("c", "--command", "timeout 99 sh -c 'echo $$ >pid; exec sleep 99'; true", "--timeout", "1s")
+    assert results(assist, expect="check-failed") == {"c": "timeout"}
+    assert not is_alive(lines_of(assist.root / "pid")[0])
+
+
+def test_commands_in_settings_that_others_can_write_are_not_run(assist):
+    assist.add("x")
+    config = assist.write("config.ini", "[event analysis-done]\ncommand = touch ran\n[patrol]\nnotify = touch ran\n")
+    config.chmod(0o666)
+    assert ["other users" in item["why"] for item in assist("patrol", "--json").json["needs_person"]] == [True] * 2
+    assert "config.ini" in assist("tick").err
+    assert not (assist.root / "ran").exists()
+
+
+def test_a_source_whose_error_varies_is_notified_once(assist):
+    assist.write("config.ini", "[event analysis-done]\ncommand = echo $$ >&2; false\n[patrol]\nnotify = cat >>told\n")
+    for _ in range(3):
+        assist("patrol")
+    assert len(lines_of(assist.root / "told")) == 1
+
+
+def test_killing_the_round_repeats_no_notification(assist):
+    assist.write("config.ini", f"[patrol]\nnotify = cat >>told; {UNTIL_GO}\n")
+    assist.add("x")
+    round_ = assist.start("patrol")
+    started(assist)
+    round_.kill()
+    round_.communicate()
+    assist.write("go")
+    wait_until(lambda: (assist.root / "var/notified.json").exists())
+    assist("patrol")
+    assert len(lines_of(assist.root / "told")) == 1

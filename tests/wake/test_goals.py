@@ -83,3 +83,16 @@ def test_the_log_is_the_morning_after_view(assist, goal):
     step = goal.steps[0]["id"]
     assert assist("goal", "log", "g").rows == [[NOW, step, "0", "done", "0", "one", "wrote it"]]
     assert f"[x] {step}  one" in assist("goal", "status", "g").out
+
+
+def test_a_restart_never_passes_off_undone_work_as_done(assist, goal):
+    goal.start(DONE, "--objective", "v1", steps=())
+    assert [goal.wake(), goal.wake()] == ["dispatched", "complete"]
+    assist("goal", "start", "g", "--objective", "v2")
+    lost = goal.steps[1]["id"]
+    assert goal.steps[1]["title"] == "v2"
+    assist("goal", "pause", "g")
+    assist.path(lost).unlink()
+    assert lost in assist("goal", "start", "g", "--step", "more").err
+    assist("goal", "drop", "g")
+    assist("goal", "start", "g", expect="invalid")

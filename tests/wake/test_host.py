@@ -24,6 +24,7 @@ def follow(assist, text, pattern):
 def test_an_agent_can_follow_the_prompts_to_the_end(assist, hosted):
     prompts = assist("goal", "host", "g", "--ids", "41,42", "--json").json["prompts"]
     assert all('"41"' in prompt and '"42"' in prompt for prompt in prompts.values())
+    assert all("ASSIST_LOCK_OWNER=goal:g " in prompt for prompt in prompts.values())
     assert assist("tick").out == ""
     instructions = follow(assist, prompts["A"], "wake begin")
     loser = assist("wake", "begin", "g", "--json", expect="busy").json

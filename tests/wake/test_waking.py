@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from assist.system import leases
+from assist.system import processes
 from goals import DONE, REPORT, UNTIL_GO
 from harness import is_alive, later, lines_of, wait_until
 
@@ -23,7 +23,7 @@ def test_ticks_hand_over_at_once_until_the_check_passes(assist, goal):
 
 
 def test_the_agent_reads_its_prompt_to_the_end_and_task_text_is_never_run(assist, goal):
-    (assist.scratch / "secrets").write_text("# keys\r\nexport KEY='a $b'\r\nASSIST_UNATTENDED=0\r\n")
+    (assist.scratch / "secrets").write_text("# keys\r\nexport KEY='a $b' # it's ours\r\nASSIST_UNATTENDED=0\r\n")
     agent = 'cat >prompt; echo "$ASSIST_HOME $ASSIST_GOAL $ASSIST_UNATTENDED $KEY" >env; echo tried a thing'
     goal.start(agent, "--objective", "the aim", "--env-file", "secrets", steps=["$(touch pwned)"])
     assert goal.wake() == goal.wake() == "dispatched"
@@ -47,7 +47,7 @@ def test_a_prompt_larger_than_a_pipe_arrives_whole(assist, goal):
 
 
 def test_report_lines_add_steps_finish_and_block(assist, goal):
-    goal.start(f'{REPORT} before: x"; {REPORT} before: y"; {REPORT} before: x"', steps=("a", "b"))
+    goal.start(f'{REPORT} before: x"; {REPORT} before: y"; ' * 2, steps=("a", "b"))
     goal.wake()
     goal.script(
         'echo "- **ASSIST $ASSIST_RUN_TOKEN after: run \\`make\\`**"; echo "\\`ASSIST $ASSIST_RUN_TOKEN done\\`"'
@@ -69,6 +69,9 @@ def test_report_lines_add_steps_finish_and_block(assist, goal):
         ("assist tasks done $ASSIST_TASK_ID; exit 1", "done"),
         ("assist tasks add first --goal g --before $ASSIST_TASK_ID", "split"),
         ("assist goal block g --need help", "blocked"),
+        (r"printf '\033[32m> ASSIST %s done\033[0m\r\n' $ASSIST_RUN_TOKEN", "done"),
+        ('echo "1. ASSIST $ASSIST_RUN_TOKEN: **done**: it works"', "done"),
+        (f'{REPORT} done is what I will print once the tests pass"', "fruitless"),
         ("exit 75", "deferred"),
         ("echo All done, everything works", "fruitless"),
         ("cat", "fruitless"),
@@ -198,7 +201,8 @@ def test_a_pause_between_the_decision_and_the_launch_wins(assist, goal):
 
 
 def test_the_lock_and_the_report_outlast_a_killed_supervisor(assist, goal):
-    goal.start(f"{UNTIL_GO}; sleep 99 >/dev/null 2>&1 & echo $! >daemon; {DONE}")
+    daemon = "setsid sh -c 'echo $$ >daemon; exec sleep 99' >/dev/null 2>&1 & until [ -s daemon ]; do :; done"
+    goal.start(f"{UNTIL_GO}; {daemon}; {DONE}")
     assist("tick")
     agent, supervisor = goal.agent_and_supervisor()
     wait_until(lambda: len(lines_of(assist.root / "locks/goal:g.lease")) == 2)
@@ -237,7 +241,7 @@ def kill_supervisor(assist):
     """Only the one that this root's lease names."""
     try:
         pid, _, birth, _ = (assist.root / "locks/goal:g.lease").read_text().split()[:4]
-        if leases._birth(int(pid)) != birth:
+        if processes.birth(int(pid)) != birth:
             return False
         os.kill(int(pid), signal.SIGKILL)
     except (OSError, ValueError):
@@ -251,3 +255,53 @@ def carry_on(assist, goal):
         assist("goal", "start", "g")
     assist("wake", "run", "g", expect=None)
     return goal.status["state"]
+
+
+def test_reported_steps_may_repeat_a_title(goal):
+    goal.start("".join(f'{REPORT} after: {title}"; ' for title in ("test", "fix", "test")) + DONE)
+    goal.wake()
+    assert [step["title"] for step in goal.steps] == ["one", "test", "fix", "test"]
+
+
+def test_a_need_is_kept_if_the_goal_was_paused_and_restarted_meanwhile(assist, goal):
+    goal.start(f'{UNTIL_GO}; {REPORT} blocked: Rotate the key."')
+    wake = assist.start("wake", "run", "g")
+    goal.agent_and_supervisor()
+    assist("goal", "pause", "g")
+    assist("goal", "start", "g")
+    (goal.dir / "go").touch()
+    wake.communicate()
+    assert (goal.status["need"], goal.results) == ("Rotate the key.", ["blocked"])
+
+
+@pytest.mark.parametrize("with_supervisor", [False, True])
+def test_killing_the_runners_shell_never_gives_two_agents(assist, goal, with_supervisor):
+    goal.start(f"echo $PPID >supervisor; sh -c '{UNTIL_GO}'; true")
+    assist("tick")
+    agent, shell = goal.agent_and_supervisor()
+    wait_until(lambda: len(lines_of(assist.root / "locks/goal:g.lease")) == 2)
+    for pid in [int(lines_of(goal.dir / "supervisor")[0])] * with_supervisor + [shell]:
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda pid=pid: not is_alive(pid))
+    if with_supervisor:
+        assert goal.wake(expect="busy") == "busy"
+        (goal.dir / "go").touch()
+    wait_until(lambda: not assist("lock", "list").out)
+    assert not is_alive(agent)
+
+
+def test_a_runner_that_others_can_rewrite_is_not_run(assist, goal):
+    goal.start(DONE)
+    (assist.root / "goals/g.json").chmod(0o666)
+    assert (goal.wake(), goal.starts) == ("unsure", [])
+
+
+@pytest.mark.parametrize("cause", ["paused by its agent", "file gone", "no timer"])
+def test_a_goal_that_is_stuck_is_never_passed_over(assist, goal, cause):
+    goal.start("assist goal pause g")
+    assert assist("next", "--json").json["next"] is None
+    if cause == "paused by its agent":
+        goal.wake()
+    elif cause == "file gone":
+        (assist.root / "goals/g.json").unlink()
+    assert assist("next", "--json", now=later(hours=2)).json["next"]["id"] == "g"

@@ -6,7 +6,8 @@ from assist.book import store, transitions, values
 from assist.book.task import Task
 from assist.errors import Invalid
 from assist.home import Home
-from assist.timing.instants import to_text, whole_second
+from assist.text import quote
+from assist.timing.instants import CLOCK_TOLERANCE, from_text, to_text, whole_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,32 +51,45 @@ def reopen(home: Home, task_id: str) -> Task:
 
 def snooze(home: Home, task_id: str, until: str) -> Task:
     home.require_person("tasks snooze")
-    not_before = _times(home, not_before=until)["not_before"]
-    return store.update(home, task_id, lambda task: transitions.snooze(task, not_before))
+    return store.update(
+        home, task_id, lambda task: transitions.snooze(task, _times(home, task, not_before=until)["not_before"])
+    )
 
 
 def _record_run(
     home: Home, task_id: str, transition: Callable[[Task, str, str], Task], last_run: str, next_run: str
 ) -> Task:
-    # "-" is how an empty cell of `due run` comes back.
-    given = _times(home, last_run="" if last_run == "now" else last_run, next_run="" if next_run == "-" else next_run)
-    return store.update(
-        home,
-        task_id,
-        lambda task: transition(task, given["last_run"] or _now_for(home, task), given["next_run"]),
-    )
+    def change(task: Task) -> Task:
+        # "-" is how an empty cell of `due run` comes back.
+        given = _times(home, task, last_run=last_run, next_run="" if next_run == "-" else next_run)
+        is_now = last_run.strip().lower() in ("", "now")
+        ran = _now_for(home, task) if is_now else _checked_last_run(home, task, last_run, given["last_run"])
+        return transition(task, ran, given["next_run"])
+
+    return store.update(home, task_id, change)
+
+
+def _checked_last_run(home: Home, task: Task, typed: str, understood: str) -> str:
+    now, time = home.clock(), from_text(understood)
+    moves_with_the_clock = bool(values.clean({"last_run": typed}, None, task.tz)[1])
+    if time > now and moves_with_the_clock:
+        raise Invalid(f"last_run: {quote(typed)} means {understood}, which is yet to come; write it like 'today 9:00'")
+    # A slower worker's older time must not bring back an event that a later run has dealt with.
+    is_overtaken = task.event and task.fail_count == "0" and task.last_run
+    return task.last_run if is_overtaken and time < from_text(task.last_run) <= now + CLOCK_TOLERANCE else understood
 
 
 def _now_for(home: Home, task: Task) -> str:
     if not task.event or task.recur == "once":
         return to_text(whole_second(home.clock()))
+    from assist.due.index import awaited_events
     from assist.events.detection import stamp
 
-    return to_text(stamp(home))
+    return to_text(stamp(home, awaited_events(home)))
 
 
-def _times(home: Home, **typed: str) -> dict[str, str]:
-    times, problems = values.clean(typed, home.clock(), "")
+def _times(home: Home, task: Task, **typed: str) -> dict[str, str]:
+    times, problems = values.clean(typed, home.clock(), task.tz)
     if problems:
         raise Invalid(*problems)
     return times

@@ -76,6 +76,10 @@ class Draft:
         ]
         return given
 
+    @property
+    def _has_its_schedule(self) -> bool:
+        return not any(problem.startswith(("created", "trigger", "recur", "tz")) for problem in self._problems)
+
     def _check_firing(self, task: Task, base: Task | None) -> Task:
         if base and (task.trigger, task.recur, task.tz) == (base.trigger, base.recur, base.tz):
             return task
@@ -84,7 +88,7 @@ class Draft:
                 task = task.but(tz=zones.local_name())
             if task.event:
                 self._check_event(task)
-            elif not self._problems and recurrence.next_slot(task.recur, task.start, task.tz, -1) is None:
+            elif self._has_its_schedule and recurrence.next_slot(task.recur, task.start, task.tz, -1) is None:
                 raise Invalid(f"recur: {quote(task.recur)} has no slot from {task.trigger[3:]} on; {_NEVER}")
         except Invalid as error:
             self._problems += error.args

@@ -70,9 +70,10 @@ def armed(home: Home, draft: Draft) -> Task:
     task = draft.task
     if not task.event or draft.given.get("created"):
         return task
+    from assist.due.index import awaited_events
     from assist.events.detection import begin_waiting
 
-    earlier = begin_waiting(home, task.event, task.subject, from_text(task.created))
+    earlier = begin_waiting(home, task.event, task.subject, from_text(task.created), awaited_events(home))
     return task if earlier is None else task.but(armed=to_text(earlier))
 
 
@@ -80,6 +81,9 @@ def _open_twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:
     from assist.due.index import Index
 
     index = Index(home)
+    for name, cause in index.damaged.items():
+        if task.title in (store.peek(home, name, "title") or ()):
+            raise Invalid(f"a damaged file has this title, and may be this task; mend or remove {cause}")
     twins = [each for each in index.having("title", task.title) if each.is_open and not each.goal]
     notes = [f"not compared with the damaged {cause}" for cause in index.damaged.values()]
     return [each for each in twins if each.repo == task.repo], notes

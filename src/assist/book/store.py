@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from assist.book.record import Record
+from assist.book.record import Record, entries
 from assist.book.task import Task, is_id
-from assist.errors import Duplicate, Invalid, NotFound, Refused, describe
+from assist.errors import Duplicate, Invalid, NotFound, Refused
 from assist.home import Home
 from assist.system import files
 from assist.system.mutex import Mutex
@@ -110,15 +110,21 @@ def duplicate(task: Task, existing: Task) -> Duplicate:
 
 
 def untrusted(home: Home, task_id: str) -> str:
-    """Why the command in this task's file must not be run, if it must not."""
-    path = path_of(home, task_id)
+    from assist.system.trust import others_control
+
+    return others_control(path_of(home, task_id))
+
+
+def peek(home: Home, name: str, key: str) -> list[str] | None:
+    """What a damaged file says for `key`. None if so much of it is gone that it could have said anything."""
     try:
-        status = os.stat(path)
-    except OSError as error:
-        return describe(error)
-    if status.st_uid != os.geteuid():
-        return f"{path} belongs to another user"
-    return f"{path} can be written by other users" if status.st_mode & 0o022 else ""
+        text = files.read_text(path_of(home, name))
+    except (Invalid, OSError):
+        return None
+    lines = [(each, value) for _, _, each, value in entries(text)]
+    keys, values = [each for each, _ in lines], [value for each, value in lines if each == key]
+    is_whole = "origin" in keys and None not in keys and "\0" not in text
+    return values if values or is_whole else None
 
 
 def _identity(task: Task) -> tuple[str, ...]:

@@ -35,7 +35,11 @@ def close(task: Task) -> Task:
 
 
 def reopen(task: Task) -> Task:
-    return task if task.is_open else task.but(state="pending")
+    """A recurring task is not closed by `done`; forgetting that run makes it due again."""
+    if not task.is_open:
+        return task.but(state="pending")
+    was_done = task.recur != "once" and task.fail_count == "0"
+    return task.but(last_run="", next_run="") if was_done else task
 
 
 def snooze(task: Task, until: str) -> Task:

@@ -44,8 +44,12 @@ def run(home: Home, args: Namespace) -> str:
     verdicts: Iterable[Verdict] = survey.stirring
     if any(status not in NEEDS_A_LOOK for status in wanted):
         verdicts = survey.verdicts(survey.index.open_tasks())
-    as_of = to_text(survey.as_of)
-    rows = (Row(verdict, as_of) for verdict in chain(verdicts, survey.damaged()) if verdict.status in wanted)
+    as_of, slots_as_of = to_text(survey.as_of), to_text(survey.slots_as_of)
+    rows = (
+        Row(verdict, slots_as_of if verdict.task.trigger[:1] == "a" else as_of)
+        for verdict in chain(verdicts, survey.damaged())
+        if verdict.status in wanted
+    )
     warnings = [*survey.event_troubles(), *survey.index.damaged.values(), *survey.warnings()]
     if args.json:
         fields = {"as_of": as_of, "events": _fired(survey), "warnings": warnings}
@@ -94,7 +98,8 @@ def emit(home: Home, args: Namespace) -> None:
     from assist.settings import Settings
 
     event = sources.known(Settings(home), args.name.strip().lower()).event
-    detection.emit(home, event, checked_text(args.subject), lambda: awaited_events(home))
+    detection.emit(home, event, checked_text(args.subject), awaited_events(home))
+    output.note(*filter(None, [store.missing_book(home)]))
 
 
 @commands.add("due why", "Explain a task's verdict", _ID, JSON, examples="3f2a9c1e")

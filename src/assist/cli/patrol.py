@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from assist.book import store
 from assist.cli import output, terminal
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, option
-from assist.errors import AssistError, Busy, Invalid, describe
+from assist.errors import AssistError, Invalid
 from assist.home import Home
 from assist.patrol import history, notify
 from assist.patrol.attention import Attention
@@ -36,12 +38,13 @@ def run(home: Home, args: Namespace) -> str:
     if not round_.checks and not any(task.command for task in survey.index.open_tasks()):
         warnings.append(_NO_CHECKS)
     if not args.dry_run and (command := survey.settings.get("patrol", "notify")) and notify.has_work(attention):
+        from assist.system.detached import Detached
+
         try:
-            notify.deliver(home, command)
-        except Busy:
-            pass  # another round is at it
-        except (AssistError, OSError) as error:
-            warnings.append(f"notify failed, and will be tried again: {describe(error)}")
+            Detached(partial(notify.deliver, home, command)).result()  # killing the round must not repeat it
+        except AssistError as error:
+            if error.outcome != "busy":  # another round is at it
+                warnings.append(f"notify failed, and will be tried again: {error}")
     warnings = list(dict.fromkeys(warnings))
     if args.json:
         fields = {

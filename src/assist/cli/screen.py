@@ -121,7 +121,7 @@ def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:
 
 def _about(outlook: Outlook) -> str:
     """A blocked goal's need is at the top of the screen already."""
-    return outlook.goal.objective if outlook.goal.state == "blocked" else outlook.message or outlook.goal.objective
+    return outlook.goal.objective if outlook.goal.need else outlook.message or outlook.goal.objective
 
 
 def _title(item: Item) -> str:

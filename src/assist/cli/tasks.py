@@ -170,14 +170,17 @@ def close(home: Home, args: Namespace) -> None:
     changes.close(home, args.id)
 
 
-@commands.add("tasks reopen", "Open a closed task again", _ID, examples="3f2a9c1e")
+@commands.add("tasks reopen", "Undo a wrong done or close", _ID, examples="3f2a9c1e")
 def reopen(home: Home, args: Namespace) -> None:
     from assist.actions import changes
 
-    was_open = store.read(home, args.id).task.is_open
+    before = store.read(home, args.id).task
     task = changes.reopen(home, args.id)
-    if was_open:
-        output.note(f"task {task.id} is open already; nothing changed")
+    if before.is_open:
+        forgotten = (
+            f"its run at {before.last_run} is forgotten" if before.last_run != task.last_run else "nothing changed"
+        )
+        output.note(f"task {task.id} is open already; {forgotten}")
 
 
 @commands.add(

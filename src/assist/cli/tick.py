@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
+from assist.book import store
 from assist.cli import output
 from assist.cli.commands import Commands, flag, option
 from assist.errors import AssistError, describe
@@ -30,30 +32,36 @@ commands = Commands()
 def tick_(home: Home, args: Namespace) -> str:
     period = "" if args.every is None else durations.canonical(args.every)
     if not args.loop:
-        return _once(home, period)
+        outcome, troubles = _once(home, period)
+        output.note(*troubles)
+        return outcome
     import gc
 
     from assist.system.detached import load_all_modules
 
     gc.enable()
     load_all_modules()
-    period, last_error = period or DEFAULT_PERIOD, ""
+    period = period or DEFAULT_PERIOD
+    told: list[str] = []
     seconds, began = durations.length(period) / SECOND, time.monotonic()
     while True:
         try:
-            _once(home, period)
-            last_error = ""
+            _, troubles = _once(home, period)
         except BrokenPipeError:
             raise
         except (AssistError, OSError) as error:  # a full disk may be emptied by morning
-            if describe(error) != last_error:
-                output.note(last_error := describe(error))
+            troubles = [describe(error)]
+        output.note(*(trouble for trouble in troubles if trouble not in told))
+        told = troubles
         output.flush()
         time.sleep(seconds - (time.monotonic() - began) % seconds)
 
 
-def _once(home: Home, period: str) -> str:
+def _once(home: Home, period: str) -> tuple[str, list[str]]:
     happened, survey = tick(home, period)
     output.lines("\t".join(cell or "-" for cell in row) for row in happened)
-    output.note(*survey.events.warnings, *filter(None, [survey.events.failure]))
-    return "io" if survey.events.failure else "ok"
+    events = survey.events
+    # A timer may well be installed before the first task, and would mail this every minute.
+    no_book = store.missing_book(home) if sys.stderr.isatty() else ""
+    troubles = [*events.warnings, *events.bad_settings(), *filter(None, [events.failure, no_book])]
+    return "io" if events.failure else "ok", troubles

@@ -25,7 +25,11 @@ _NAME = option("name", "NAME", "the goal")
 @commands.add("wake run", "Wake a goal now, and wait for its agent", _NAME, JSON, examples="parser --json")
 def run(home: Home, args: Namespace) -> str:
     _detect_events(home, args.name)
-    decision = Detached(lambda: waking.wake(home, args.name).as_json()).result()
+    try:
+        decision = Detached(lambda: waking.wake(home, args.name).as_json()).result()
+    except KeyboardInterrupt:
+        output.note(f"the agent goes on; `assist goal log {args.name}` shows its run")
+        raise
     if decision is None:
         raise Unreadable("the wake's supervisor was killed; its agent goes on, and the next wake judges the run")
     return _show(args, decision)

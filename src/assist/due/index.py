@@ -14,7 +14,7 @@ from operator import eq, ne
 from assist.book import store
 from assist.book.task import Task, is_id
 from assist.due.cache import Cache, tasks_in
-from assist.due.verdict import Verdict, quiet_until, stays_due_until_next_run
+from assist.due.verdict import Verdict, as_waiter, quiet_until, stays_due_until_next_run
 from assist.errors import Invalid, Unreadable, cause_of
 from assist.home import Home
 from assist.system import files, stamps
@@ -24,6 +24,8 @@ from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, to_tex
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+
+    from assist.events.ledger import Awaited, Waiter
 
 _PAUSED = END_OF_TIME + 1
 _CLOSED = END_OF_TIME + 2
@@ -65,12 +67,12 @@ class Index:
         return self._quiet_at_most(END_OF_TIME if clock_was_wrong else min(until or now, END_OF_TIME))
 
     def judge_stirring(self, now: Instant, judge: Callable[[Task], Verdict]) -> list[Verdict]:
-        """Goal steps aside. A task that is due by the calendar is not worked out again before its next slot."""
+        """A task that is due by the calendar is not worked out again before its next slot."""
         verdicts, known = [], self._cache.due_spans
         for task in self.stirring(now):
             if (span := known.get(task.id)) and span[0] <= now < span[2]:
                 verdicts.append(Verdict(task, "due", "clock", span[1], span[2]))
-            elif not task.goal:
+            else:
                 verdicts.append(verdict := judge(task))
                 if task.tz and stays_due_until_next_run(verdict, now):
                     known[task.id] = (now, verdict.cause or 0, verdict.next_run or 0)
@@ -146,7 +148,11 @@ class Index:
             )
 
 
-def awaited_events(home: Home) -> list[tuple[str, str]] | None:
-    """The events and subjects that open tasks wait for, if that can be told."""
-    index = Index(home, may_write=False)
-    return None if index.damaged else [(task.event, task.subject) for task in index.open_tasks() if task.event]
+def awaited_events(home: Home) -> Awaited:
+    """For the ledger, which seldom asks."""
+
+    def read() -> tuple[list[Waiter], bool]:
+        index = Index(home, may_write=False)
+        return [as_waiter(task) for task in index.open_tasks() if task.event], not index.damaged
+
+    return read

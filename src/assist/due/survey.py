@@ -10,7 +10,7 @@ from assist.due.verdict import Verdict, credible_last_run, judge
 from assist.events.detection import Events
 from assist.home import Home
 from assist.settings import Settings
-from assist.timing.instants import CLOCK_TOLERANCE, to_text
+from assist.timing.instants import CLOCK_TOLERANCE, SECOND, Instant, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +26,11 @@ class Survey:
         self.settings = Settings(home)
         self.events = Events(home, self.settings)
         if detect:
-            self.events.detect(lambda: awaited_events(home), dry_run)
+            self.events.detect(awaited_events(home), dry_run)
         self.as_of = self.events.as_of
         # After the clock is set back, `as_of` stays ahead of it for a while. Slots follow the clock.
         self.now = min(self.as_of, home.clock())
+        self.slots_as_of = self.as_of if self.as_of - self.now < SECOND else self.now
 
     @cached_property
     def index(self) -> Index:
@@ -38,10 +39,18 @@ class Survey:
     @cached_property
     def stirring(self) -> list[Verdict]:
         """Includes every task that is due, overdue, unwired or unknown, goal steps aside."""
+        return [verdict for verdict in self._stirring_with_steps if not verdict.task.goal]
+
+    @cached_property
+    def _stirring_with_steps(self) -> list[Verdict]:
         return self.index.judge_stirring(self.now, self.judge)
 
+    def as_of_for(self, task: Task) -> Instant:
+        """What to record as the task's `last_run`."""
+        return self.as_of if task.event else self.slots_as_of
+
     def reread_book(self) -> None:
-        for derived in ("index", "stirring"):
+        for derived in ("index", "stirring", "_stirring_with_steps"):
             vars(self).pop(derived, None)
 
     def verdicts(self, tasks: Iterable[Task]) -> Iterator[Verdict]:
@@ -51,12 +60,16 @@ class Survey:
     def judge(self, task: Task) -> Verdict:
         return judge(task, self.events, self.now)
 
+    def goals_with_steps(self) -> set[str]:
+        return {verdict.task.goal for verdict in self._stirring_with_steps if verdict.task.goal}
+
     def damaged(self) -> list[Verdict]:
         return [Verdict(Task.of({"id": name}), "unknown", cause) for name, cause in self.index.damaged.items()]
 
     def event_troubles(self) -> list[str]:
         events = self.events
-        return [*filter(None, [events.failure]), *events.bad_settings(), *events.ledger.errors.values()]
+        troubles = [*filter(None, [events.failure]), *events.bad_settings(), *events.ledger.errors.values()]
+        return list(dict.fromkeys(troubles))
 
     def event_warnings(self) -> list[str]:
         return [*self.events.warnings, *self.events.clock_warnings()]

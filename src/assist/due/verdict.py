@@ -10,6 +10,7 @@ from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, from_t
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.events.detection import Events
+    from assist.events.ledger import Waiter
 
 VERDICTS = ("due", "waiting", "paused", "finished", "unwired", "unknown")
 CANNOT_TELL = ("unwired", "unknown")
@@ -118,11 +119,25 @@ def _by_event(task: Task, events: Events, now: Instant) -> Verdict:
     if last_run is not None:
         rearm_at = recurrence.interval(task.recur).one_after(whole_second(last_run), task.tz)
         rearm_at = rearm_at if rearm_at > now else None
-    cause = None
-    if occurrence := events.ledger.latest(event, task.subject):
-        armed = from_text(task.armed) if task.armed else from_text(task.created) - 1
-        cause = occurrence[0] if occurrence[0] > max(armed, last_run or 0) else None
+    cause = events.latest(event, task.subject)
+    if cause is not None and cause <= _heard_until(task, last_run):
+        cause = cause if events.ledger.owed and _mark(task) in events.ledger.owed else None
     if cause is not None and rearm_at is None:
         return Verdict(task, "due", "event", cause)
     status, reason = events.blindness(event) or ("waiting", "")
     return Verdict(task, status, reason, cause, None, rearm_at)
+
+
+def as_waiter(task: Task) -> Waiter:
+    from assist.events.ledger import Waiter
+
+    last_run = from_text(task.last_run) if task.last_run and task.recur != "once" else None
+    return Waiter(_mark(task), task.event, task.subject, _heard_until(task, last_run))
+
+
+def _heard_until(task: Task, last_run: Instant | None) -> Instant:
+    return max(from_text(task.armed) if task.armed else from_text(task.created) - 1, last_run or 0)
+
+
+def _mark(task: Task) -> str:
+    return f"{task.id} {task.last_run} {task.trigger}"

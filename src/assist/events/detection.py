@@ -11,6 +11,7 @@ from assist.events.ledger import Ledger
 from assist.events.sources import declared
 from assist.home import Home
 from assist.settings import Settings
+from assist.system import files
 from assist.system.mutex import Mutex
 from assist.text import fold
 from assist.timing import durations
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from assist.events.ledger import Awaited
 
 _SESSION_EVENTS = ("session-start", "session-end")
+_UNRECORDED = "var/events-unrecorded"  # tells the views; being empty, it fits on a full disk
 
 
 class Events:
@@ -37,11 +39,15 @@ class Events:
             self.ledger, self._is_readable = Ledger.load(home), True
         except (AssistError, OSError) as error:
             self.ledger, self._is_readable, self.failure = Ledger(home), False, describe(error)
+        if not self.failure and os.path.lexists(home.path(_UNRECORDED)):
+            self.failure = "events cannot be recorded: the last round failed to, and `assist due events` says why"
+            self.ledger.errors.update(dict.fromkeys(self.ledger.snapshots, self.failure))
 
     def detect(self, awaited: Awaited, dry_run: bool = False) -> None:
         home, sources, seen = self._home, self.sources.values(), None
         if not self._is_readable or not os.path.isdir(home.root):
             return
+        had_failed, self.failure = bool(self.failure), ""
         if dry_run:
             self._enter(self.ledger, sights.look(home, sources, self.ledger))
             return
@@ -54,17 +60,24 @@ class Events:
                 with ledgers.lock(home):
                     ledger = Ledger.load(home)
                     self._enter(ledger, seen)
-                    ledger.forget_old(awaited)
-                    ledger.save()
+                    ledger.save(awaited)
+                if had_failed:
+                    files.remove(home.path(_UNRECORDED))
             self.ledger = ledger
         except (AssistError, OSError) as error:
             self.failure, self.fired = f"events cannot be recorded: {describe(error)}", []
+            files.try_to_touch(home.path(_UNRECORDED))
             # What is not stored would fire again, so it is neither acted on nor passed over in silence.
             self.ledger.errors = {
                 event: sight.error or f"{event} has occurred, but {self.failure}"
                 for event, sight in (seen or sights.look(home, sources, self.ledger)).items()
                 if sight.error or sight.subjects
             }
+
+    def latest(self, event: str, subject: str) -> Instant | None:
+        source = self.sources.get(event)
+        found = self.ledger.latest(event, subject, are_files=source is not None and source.watches_files)
+        return found[0] if found else None
 
     def blindness(self, event: str) -> tuple[str, str] | None:
         """The verdict and its reason, if nobody can tell here whether `event` has occurred."""
@@ -78,7 +91,7 @@ class Events:
 
     def clock_warnings(self) -> list[str]:
         rewound = self.ledger.rewound
-        if rewound and 0 <= self.as_of - rewound < DAY:
+        if rewound and abs(self.as_of - rewound) < DAY:
             return [f"events were dated in the future (a wrong clock?) and now count as of {to_text(rewound)}"]
         return []
 
@@ -104,48 +117,48 @@ class Events:
                 if absence := source.absence():
                     self.warnings.append(fold(f"the source of {event} has vanished: {absence}"))
             for subject in sight.subjects:
-                if not _hook_came_first(ledger, event, subject):
+                if not _hook_came_first(ledger, event, subject, self.as_of):
                     self.fired.append((ledger.record(event, subject), event, fold(subject)))
         if not self._settings.problems:
             ledger.snapshots = {event: each for event, each in ledger.snapshots.items() if event in self.sources}
-        self.as_of = ledger.stamp()
+        self.as_of = ledger.stamps.next()
 
 
-def emit(home: Home, event: str, subject: str, awaited: Awaited, once: bool = False, patience: float = 60) -> Instant:
+def emit(home: Home, event: str, subject: str, awaited: Awaited, once: bool = False, patience: float = 60) -> None:
     """With `once`, a subject that has occurred already keeps the time that it has."""
     with ledgers.lock(home, patience):
         ledger = Ledger.load(home)
-        earlier = ledger.latest(event, subject) if once and subject else None
-        time = earlier[0] if earlier else ledger.record(event, subject)
+        if not (once and subject and ledger.latest(event, subject)):
+            ledger.record(event, subject)
         if event not in ledger.emitted:
             ledger.emitted.append(event)
-        ledger.forget_old(awaited)
-        ledger.save()
-    return time
+        ledger.save(awaited)
 
 
-def stamp(home: Home) -> Instant:
+def stamp(home: Home, awaited: Awaited) -> Instant:
     """Now, but later than every recorded event and earlier than every one to come."""
     with ledgers.lock(home):
         ledger = Ledger.load(home)
-        time = ledger.stamp()
-        ledger.save()
+        time = ledger.stamps.next()
+        ledger.save(awaited)
     return time
 
 
-def begin_waiting(home: Home, event: str, subject: str, since: Instant) -> Instant | None:
+def begin_waiting(home: Home, event: str, subject: str, since: Instant, awaited: Awaited) -> Instant | None:
     """Dates no event to come before `since`, even if the clock is set back. Returns a past one that is not before."""
     with ledgers.lock(home):
         try:
             ledger = Ledger.load(home)
         except Unreadable:
             return None  # every verdict will say so
-        ledger.stamp_nothing_before(since)
-        ledger.save()
+        ledger.stamps.none_before(since)
+        ledger.save(awaited)
     occurrence = ledger.latest(event, subject)
     return occurrence[0] if occurrence and occurrence[0] >= since else None
 
 
-def _hook_came_first(ledger: Ledger, event: str, marker: str) -> bool:
+def _hook_came_first(ledger: Ledger, event: str, marker: str, now: Instant) -> bool:
+    """A marker's name can be used again, so only a recent hook speaks for it."""
     session = ledgers.stem(marker)
-    return event in _SESSION_EVENTS and session != marker and session in ledger.occurred.get(event, {})
+    raised = ledger.occurred.get(event, {}).get(session)
+    return event in _SESSION_EVENTS and session != marker and raised is not None and now - raised < DAY

@@ -74,5 +74,7 @@ def _run_side_by_side(home: Home, sources: list[Source]) -> dict[str, Child]:
         )
         for source in sources
     }
-    children.wait_for(list(started.values()))
+    # Nobody else would enforce their timeouts.
+    with children.ending_them_if_terminated():
+        children.wait_for(list(started.values()))
     return started

@@ -42,6 +42,10 @@ class Source:
     def has_subjects(self) -> bool:
         return self.watch not in ("grew", "emptied")
 
+    @property
+    def watches_files(self) -> bool:
+        return self.watch not in ("command", "emit")
+
     def absence(self) -> str:
         """Why there is nothing to watch here, if there is not."""
         if self.watch == "emit" or (self.watch == "command" and self.target):
@@ -92,6 +96,8 @@ def _source(event: str, settings: Settings) -> Source:
         for key, usable in (("command", watch == "command"), ("path", watch not in ("command", "emit"))):
             if section.get(key) and not usable:
                 raise Invalid(f"watch = {watch} takes no {key}; remove it, or set another watch")
+        if command:
+            settings.require_trust()
         if watch in ("command", "emit"):
             return Source(event, watch, command, durations.canonical(section.get("timeout") or "20s"))
         return Source(event, watch, _path(section.get("path") or path, watch, settings))

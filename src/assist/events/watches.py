@@ -44,8 +44,8 @@ def new_lines(output: bytes, old: list[str] | None) -> tuple[list[str], list[str
 def matching_names(source: Source) -> list[str]:
     from fnmatch import fnmatchcase
 
-    if source.watch != "removed" and "*" not in source.pattern and os.path.isdir(source.target):
-        raise Invalid(f"{source.target} is a folder; end the path with /* to watch what is in it")
+    if "*" not in source.pattern and os.path.isdir(source.target):
+        raise Invalid(f"{source.target} is a folder; end the path with /* to watch what is in it, or with * for itself")
     return sorted(
         name
         for name in os.listdir(source.folder)

@@ -85,45 +85,50 @@ class Attention:
             why = f"the timer has not ticked since {since}, so no check runs and no goal wakes"
             yield Item("timer", "", "", why, "assist schedule status", since)
         for trouble in self.survey.event_troubles():
-            yield Item("events", "", "", trouble, "mend that, then: assist due events", trouble)
+            what = trouble.partition(": ")[0]  # the cause can be worded anew each time
+            yield Item("events", "", "", trouble, "mend that, then: assist due events", what)
         for setback in chores.setbacks(self.survey.home):
             if setback.count >= chores.LASTING:
                 why = f"failed {counted(setback.count, 'time')} since {setback.since}: {setback.cause}"
                 yield Item("chore", setback.chore, "", why, _RETRY.get(setback.chore, "assist doctor"), setback.since)
 
     def _goals(self) -> Iterator[Item]:
-        if not files.exists(self.survey.home.path("goals")):
+        survey = self.survey
+        with_steps = survey.goals_with_steps()
+        if not (with_steps or files.exists(survey.home.path("goals"))):
             return
         from assist.wake.goal import read_all
         from assist.wake.outlook import Outlook
 
-        goals, damaged = read_all(self.survey.home)
+        goals, damaged = read_all(survey.home)
         for name, cause in damaged.items():
             yield Item("unsure", name, "", f"the goal cannot be read: {cause}", "mend that file")
+        for name in sorted(with_steps.difference(damaged, (goal.name for goal in goals))):
+            fix = f"close them, or: {shell_words('assist', 'goal', 'start', name)} --dir DIR --runner CMD"
+            yield Item("unsure", name, "", "there is no such goal, so nothing will take its open steps", fix)
         for goal in goals:
-            is_news = goal.state == "done" and self.survey.now - from_text(goal.changed) < NEWS_OF_A_FINISHED_GOAL
-            if goal.is_closed and not is_news:
-                continue
-            self.goals.append(outlook := Outlook(self.survey, goal))
-            occurrence = f"{goal.start_number} {goal.changed}"
-            if goal.state == "blocked":
-                why, fix = (
-                    f"the goal needs you: {quote(goal.need, 600)}",
-                    f"see to that, then: assist goal start {goal.name}",
-                )
-                yield Item("blocked", goal.name, "", why, fix, occurrence)
-            elif is_news:
-                yield Item("finished", goal.name, goal.objective, f"the goal is {outlook.message}", "", occurrence)
-            elif outlook.decision.outcome == "unsure":
-                why = f"the goal cannot go on: {outlook.decision.message}"
-                yield Item(
-                    "unsure",
-                    goal.name,
-                    "",
-                    why,
-                    f"mend that, then: assist goal status {goal.name}",
-                    occurrence,
-                )
+            is_news = goal.state == "done" and survey.now - from_text(goal.changed) < NEWS_OF_A_FINISHED_GOAL
+            if is_news or not goal.is_closed:
+                self.goals.append(outlook := Outlook(survey, goal))
+                yield from filter(None, [self._goal_item(outlook)])
+
+    def _goal_item(self, outlook: Outlook) -> Item | None:
+        goal = outlook.goal
+        if goal.need:
+            kind, why = "blocked", f"the goal needs you: {quote(goal.need, 600)}"
+            fix = f"see to that, then: assist goal start {goal.name}"
+        elif goal.state == "done":
+            kind, why, fix = "finished", f"the goal is {outlook.message}", ""
+        elif outlook.decision.outcome == "unsure":
+            kind, why = "unsure", f"the goal cannot go on: {outlook.decision.message}"
+            fix = f"mend that, then: assist goal status {goal.name}"
+        elif (since := outlook.unwoken_since()) and not (goal.runner and self.timer.state == "alive"):
+            kind, why = "unsure", f"the goal has work to do, but nothing has woken it since {absolute(since)}"
+            fix = "assist schedule install" if goal.runner else f"give it a --runner, or: assist goal host {goal.name}"
+        else:
+            return None
+        title = goal.objective if kind == "finished" else ""
+        return Item(kind, goal.name, title, why, fix, f"{goal.start_number} {goal.changed}")
 
     def _locks(self) -> Iterator[Item]:
         if not files.exists(self.survey.home.path("locks")):
@@ -136,6 +141,6 @@ class Attention:
             yield Item("lock", "", "", describe(error), "assist lock list")
         for holder in self.locks:
             if self.survey.now - holder.since >= OLD_LOCK:
-                clear = f"if it is dead: {shell_words('assist', 'lock', 'break', holder.owner)}"
-                fix = clear if holder.kind == "claim" else "see whether its command hangs, and end it if so"
+                advice = "if it is dead" if holder.kind == "claim" else "end its command if that hangs, and if need be"
+                fix = f"{advice}: {shell_words('assist', 'lock', 'break', holder.owner)}"
                 yield Item("lock", holder.owner, "", f"a lock is old: {holder}", fix, str(holder.since))

@@ -74,7 +74,7 @@ class Round:
             self.survey.reread_book()
         now_stirring = {verdict.task.id: verdict.task for verdict in self.survey.stirring}
         for check in self.to_run:
-            check.run = runs.get(check.task.id) or self._run_of_lost_supervisor(check.task.id)
+            check.run = runs.get(check.task.id) or self._run_of_lost_supervisor(check.task)
             check.result = check.run["result"]
             check.detail = check.run.get("note") or last_line(check.run["output"] or "")
             check.task = now_stirring.get(check.task.id) or check.task.but(fail_count="0")
@@ -111,9 +111,9 @@ class Round:
                 }
         return runs
 
-    def _run_of_lost_supervisor(self, task_id: str) -> Run:
+    def _run_of_lost_supervisor(self, task: Task) -> Run:
         home = self.survey.home
-        for run in history.read(home, task_id):
-            if run["as_of"] == to_text(self.survey.as_of):
+        for run in history.read(home, task.id):
+            if run["as_of"] == to_text(self.survey.as_of_for(task)):
                 return run if run["result"] else {"result": "interrupted", "output": "its supervisor was killed"}
         return {"result": "skipped", "output": "another round took it, or it changed meanwhile"}

@@ -41,7 +41,7 @@ def supervise(survey: Survey, seen: Task) -> Run | None:
         if last and orphan and not last["result"]:
             last.update(result="timeout", output=_timed_out(task))
             history.write(home, task.id, runs)
-        if runs and runs[-1]["as_of"] == to_text(survey.as_of) and not orphan:
+        if runs and runs[-1]["as_of"] == to_text(survey.as_of_for(task)) and not orphan:
             return None  # another of this round's supervisors has had its turn
         if last and last["result"]:
             return _record(home, task.id, runs)
@@ -72,7 +72,7 @@ def _still_due(survey: Survey, seen: Task) -> Task | None:
 def _new_run(survey: Survey, task: Task) -> Run:
     started = to_text(whole_second(survey.home.clock()))
     unknown = dict.fromkeys(("result", "exit", "seconds", "output", "note"))
-    return {"time": started, "as_of": to_text(survey.as_of), "previous_run": task.last_run, **unknown}
+    return {"time": started, "as_of": to_text(survey.as_of_for(task)), "previous_run": task.last_run, **unknown}
 
 
 def _run(home: Home, task: Task, lease: leases.Lease) -> Run:
@@ -111,7 +111,9 @@ def _record(home: Home, task_id: str, runs: list[Run]) -> Run:
             run["note"] = f"not recorded: the task was {meanwhile} during the run"
             return task
         transition = transitions.done if run["result"] == "passed" else transitions.fail
-        return transition(task, run["as_of"], _next_run(task, run["as_of"]))
+        recorded = transition(task, run["as_of"], _next_run(task, run["as_of"]))
+        was_snoozed_meanwhile = task.not_before > run["time"]
+        return recorded.but(not_before=task.not_before) if was_snoozed_meanwhile else recorded
 
     try:
         store.update(home, task_id, change)

@@ -1,4 +1,4 @@
-"""Commands, each in a process group of its own so that a timeout ends all that it started."""
+"""Commands, each in a session of its own so that a timeout ends all that it started."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import signal
 import subprocess
 import time
 
-from assist.system import files
+from assist.system import files, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterator, Mapping, Sequence
     from typing import NoReturn
 
     from assist.system.leases import Lease
@@ -84,6 +84,8 @@ class Child:
             self.timed_out = True
             end_group(self._process.pid, self._process.poll)
         code = self._process.poll()
+        if code is not None and code < 0 and not self.code:
+            end_group(self._process.pid)  # someone killed the shell; what it was waiting for must not work on
         if code is not None:
             self.code = code if code >= 0 else 128 - code
         return code is not None
@@ -110,18 +112,25 @@ def wait_for(children: Sequence[Child]) -> None:
                 break
 
 
+@contextlib.contextmanager
+def ending_them_if_terminated() -> Iterator[None]:
+    """Has `wait_for` take TERM as it takes Ctrl-C."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
 def end_group(leader: int, reap: Callable[[], object] = lambda: None) -> None:
-    """TERM, then KILL for what ignores it. Returns when the group is gone."""
+    """TERM for all that the leader started, then KILL for what ignores it. Returns when they are gone."""
     for number in (signal.SIGTERM, signal.SIGKILL):
         deadline = time.monotonic() + _GRACE
-        try:
-            os.killpg(leader, number)
-            while time.monotonic() < deadline:
-                time.sleep(0.01)
-                reap()
-                os.killpg(leader, 0)
-        except (ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies
-            return
+        for group in processes.groups_in(leader):
+            processes.signal_group(group, number)
+        while processes.groups_in(leader) and time.monotonic() < deadline:
+            time.sleep(0.02)
+            reap()
 
 
 def become(argv: Sequence[str], lease: Lease) -> NoReturn:

@@ -128,6 +128,13 @@ def overwrite(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
+def try_to_touch(path: str) -> None:
+    try:
+        os.close(create(path, os.O_RDONLY))
+    except OSError:
+        return
+
+
 def write_all(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:

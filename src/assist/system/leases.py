@@ -13,7 +13,7 @@ import fcntl
 import os
 import time
 
-from assist.system import files
+from assist.system import files, processes
 from assist.system.mutex import try_lock
 
 
@@ -41,22 +41,35 @@ class Lease:
 
     def _name(self, pid: int, timeout: float | None) -> None:
         deadline = "inf" if timeout is None else time.time() + timeout
-        files.write_all(self.descriptor, f"{pid} {_namespace()} {_birth(pid)} {deadline}\n".encode())
+        files.write_all(self.descriptor, f"{pid} {processes.namespace()} {processes.birth(pid)} {deadline}\n".encode())
 
 
 def is_held(path: str) -> bool:
-    locked, (supervisor, command) = _inspect(path)
-    alive = (_is_alive(supervisor), _is_alive(command))
-    return True in alive or (locked and None in alive)
+    locked, names = _inspect(path)
+    return _is_tended(locked, names) or (locked and _has_remnants(*names))
+
+
+def is_tended(path: str) -> bool:
+    """Whether the supervisor or the command itself may be alive, rather than only something that they left."""
+    return _is_tended(*_inspect(path))
 
 
 def overdue_orphan(path: str) -> int | None:
-    """The command's process id, if it has outlived both its supervisor and its timeout."""
-    locked, (supervisor, command) = _inspect(path)
-    if not command or _is_alive(supervisor) is not False or time.time() < float(command[3]):
-        return None
-    alive = _is_alive(command)
-    return int(command[0]) if alive or (alive is None and locked) else None
+    """The command's session, if it has outlived both its supervisor and its timeout."""
+    _, (supervisor, command) = _inspect(path)
+    is_overdue = command and _is_alive(supervisor) is False and time.time() >= float(command[3])
+    return int(command[0]) if is_overdue and is_held(path) else None
+
+
+def _is_tended(locked: bool, names: list[list[str]]) -> bool:
+    return any(alive or (locked and alive is None) for alive in map(_is_alive, names))
+
+
+def _has_remnants(supervisor: list[str], command: list[str]) -> bool:
+    """With its shell and its supervisor both gone, what still runs in the session may be the agent itself."""
+    leader = int(command[0])
+    is_ours = command[0] != supervisor[0] and processes.birth(leader) == "-"  # else the id is in use again
+    return is_ours and bool(processes.groups_in(leader))
 
 
 def _inspect(path: str) -> tuple[bool, list[list[str]]]:
@@ -74,30 +87,12 @@ def _inspect(path: str) -> tuple[bool, list[list[str]]]:
 
 def _is_alive(name: list[str]) -> bool | None:
     """None where that cannot be told: the process is not named, or its id may have been reused."""
-    if not name or name[1] != _namespace():
+    if not name or name[1] != processes.namespace():
         return None
     if name[1] != "-":
-        return name[2] != "-" and _birth(int(name[0])) == name[2]
+        return name[2] != "-" and processes.birth(int(name[0])) == name[2]
     try:
         os.kill(int(name[0]), 0)
     except OSError:
         return False
     return None
-
-
-def _namespace() -> str:
-    """What a process id is unique in: this boot and this container. "-" where there is no /proc."""
-    try:
-        with open("/proc/sys/kernel/random/boot_id", "rb") as boot:
-            return f"{boot.read().decode().strip()}:{os.stat('/proc/self/ns/pid').st_ino}"
-    except OSError:
-        return "-"
-
-
-def _birth(pid: int) -> str:
-    try:
-        with open(f"/proc/{pid}/stat", "rb") as status:
-            fields = status.read().rpartition(b")")[2].decode().split()
-    except OSError:
-        return "-"
-    return "-" if not fields or fields[0] in "ZX" else fields[19]

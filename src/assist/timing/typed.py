@@ -104,6 +104,8 @@ def _clock(text: str, end_of_day: bool) -> tuple[time, tzinfo | None]:
         offset = timedelta(hours=int(match["oh"][1:]), minutes=int(match["om"] or 0))
         if offset > timedelta(hours=18):
             raise ValueError("an offset is at most 18:00")
+        if re.fullmatch(r"[ ,]*\d\d?:\d\d ?-\d\d?:\d\d", text) and offset > timedelta(hours=hour, minutes=minute):
+            raise ValueError("it looks like a range; give one time, or for an offset write the seconds too")
         return clock, timezone(-offset if match["oh"][0] == "-" else offset)
     return clock, timezone.utc if match["utc"] else None
 

@@ -10,7 +10,7 @@ from assist.book.task import Task
 from assist.book.values import checked_text
 from assist.errors import Duplicate, Invalid
 from assist.home import Home
-from assist.text import quote
+from assist.text import counted, quote
 from assist.timing import durations
 from assist.timing.instants import from_text, read_instant, to_text, whole_second
 from assist.wake import domains, env_file
@@ -38,13 +38,21 @@ def start(
         goal = existing or Goal(name)
         steps = Steps(home, goal)
         steps.write_planned()
+        objective = goal.objective
         notes = _configure(home, goal, options, titles, typed_domains)
-        if not existing and not goal.planned and not steps.open:
+        if not (goal.planned or steps.open) and goal.objective not in ("", objective):
+            goal.planned = [goal.objective]
+        if not (goal.planned or steps.open) and (not existing or goal.state == "dropped"):
             raise Invalid("the goal has nothing to do; give --objective or --step")
         goal.become("active", home.clock())
         goal.started, goal.run_count = goal.changed, 0
         goal.start_number += 1
-        goal.open_steps = [step.id for step in steps.open]
+        if steps.open and not existing:
+            notes.append(f"{counted(len(steps.open), 'open step')} of an earlier goal {name} will come first")
+        if lost := steps.lost():
+            notes.append(f"the goal goes on without {', '.join(lost)}, which it had as open steps and cannot find")
+        goal.open_steps = [step_id for step_id in goal.open_steps if step_id not in lost]
+        steps.remember()
         goals.write(home, goal)
         steps.write_planned()
     if os.path.lexists(f"{goal.dir}/{NEED_FILE}"):
@@ -59,7 +67,8 @@ def block(home: Home, name: str, need: str) -> None:
 
 
 def pause(home: Home, name: str) -> None:
-    _stop(home, name, "paused")
+    """A person knows of their own pause; of an agent's they must be told."""
+    _stop(home, name, "paused", "An unattended agent paused the goal; read its log." if home.unattended else "")
 
 
 def finish(home: Home, name: str) -> None:
@@ -124,8 +133,8 @@ def _configure(
         raise Invalid(*problems)
     if typed_domains or not has_own_domains:
         goal.domains = domains.resolve(typed_domains) or domains.of_folder(goal.dir)
-    if not goal.start_number and not goal.planned and goal.objective:
-        goal.planned = [goal.objective]
+    if goal.until and from_text(goal.until) <= home.clock():
+        notes.append(f"--until {goal.until} has passed, so the first wake will block the goal")
     return notes
 
 

@@ -18,5 +18,5 @@ def read(path: str) -> dict[str, str]:
             quote = value[:1] if value[:1] in ("'", '"') else ""
             if not (equals and name.isidentifier()) or "\0" in value or value.count(quote) < 2 * len(quote):
                 raise Invalid(f"line {number} of the env file {path} is not NAME=value")
-            variables[name] = value[1 : value.rindex(quote)] if quote else value.partition(" #")[0].rstrip()
+            variables[name] = value[1 : value.index(quote, 1)] if quote else value.partition(" #")[0].rstrip()
     return variables

@@ -6,8 +6,9 @@ import os
 
 from assist.due.survey import Survey
 from assist.errors import Invalid, describe
-from assist.system import files
+from assist.system import files, trust
 from assist.text import clip, fold
+from assist.wake import goal as goals
 from assist.wake.goal import Goal
 from assist.wake.steps import Steps
 from assist.wake.table import Facts
@@ -17,7 +18,14 @@ NEED_FILE = "NEED-USER.md"
 
 def gather(survey: Survey, goal: Goal, steps: Steps, **known: str) -> Facts:
     verdict = survey.judge(steps.open[0]) if steps.open else None
-    return Facts(survey.now, verdict, doubt=steps.doubt(), need=_need_in_folder(goal), **known)
+    return Facts(
+        survey.now, verdict, doubt=steps.doubt() or _distrust(survey, goal), need=_need_in_folder(goal), **known
+    )
+
+
+def _distrust(survey: Survey, goal: Goal) -> str:
+    cause = trust.others_control(goals.path_of(survey.home, goal.name))
+    return cause and f"its runner is not run, since {cause}"
 
 
 def _need_in_folder(goal: Goal) -> str:

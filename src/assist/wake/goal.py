@@ -100,7 +100,7 @@ def checked_name(name: str) -> str:
 
 
 def find(home: Home, name: str) -> Goal | None:
-    path = _path(home, checked_name(name))
+    path = path_of(home, checked_name(name))
     try:
         stored = files.read_json(path)
         return None if stored is None else _restore(name, stored)
@@ -131,7 +131,7 @@ def read_all(home: Home) -> tuple[list[Goal], dict[str, str]]:
 
 
 def write(home: Home, goal: Goal) -> None:
-    files.write_json(_path(home, goal.name), {**vars(goal), "runs": [vars(run) for run in goal.runs[-RUNS_KEPT:]]})
+    files.write_json(path_of(home, goal.name), {**vars(goal), "runs": [vars(run) for run in goal.runs[-RUNS_KEPT:]]})
 
 
 def _restore(name: str, stored: Any) -> Goal:
@@ -160,5 +160,5 @@ def _fill(target: object, stored: Any) -> None:
         setattr(target, key, stored[key])
 
 
-def _path(home: Home, name: str) -> str:
+def path_of(home: Home, name: str) -> str:
     return home.path(f"goals/{name}.json")

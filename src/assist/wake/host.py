@@ -17,17 +17,18 @@ _GAP = 30 * MINUTE
 _SLACK = 5 * MINUTE
 
 
-def command(home: Home, *words: str) -> str:
-    return f"ASSIST_UNATTENDED=1 ASSIST_HOME={shell_words(home.root)} {shell_words(*program.argv(), *words)}"
+def command(home: Home, goal: Goal, *words: str) -> str:
+    pins = f"ASSIST_HOME={shell_words(home.root)} ASSIST_LOCK_OWNER={shell_words(goal.lock_owner)}"
+    return f"ASSIST_UNATTENDED=1 {pins} {shell_words(*program.argv(), *words)}"
 
 
 def how_to_report(home: Home, goal: Goal, run: Run) -> str:
     return f"""\
 How to report
-- The step is finished: {command(home, "tasks", "done", run.step)}
-- Another step must come first: {command(home, "tasks", "add", "--goal", goal.name, "--before", run.step)} 'TITLE'
-- A person is needed: {command(home, "goal", "block", goal.name, "--need")} 'ONE SENTENCE'
-Whatever happened, your last command is: {command(home, "wake", "end", goal.name, run.token)}"""
+- The step is finished: {command(home, goal, "tasks", "done", run.step)}
+- Another step must come first: {command(home, goal, "tasks", "add", "--goal", goal.name, "--before", run.step)} 'TITLE'
+- A person is needed: {command(home, goal, "goal", "block", goal.name, "--need")} 'ONE SENTENCE'
+Whatever happened, your last command is: {command(home, goal, "wake", "end", goal.name, run.token)}"""
 
 
 def what_next(goal: Goal) -> str:
@@ -42,7 +43,7 @@ def prompts(home: Home, goal: Goal, ids: list[str]) -> dict[str, str]:
     return {
         lane: f"You are lane {lane} of the unattended goal {quote(goal.name)}. Its two automations are {both}. "
         f"Before anything else, run this command and do exactly what it prints, and nothing more:\n"
-        f"{command(home, 'wake', 'begin', goal.name)}\n"
+        f"{command(home, goal, 'wake', 'begin', goal.name)}\n"
         "If it says that the goal has stopped, pause both automations. Never enable one."
         for lane in "AB"
     }

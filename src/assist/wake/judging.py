@@ -31,13 +31,14 @@ def judge_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") 
     if position is None and steps.doubt():
         return None
     stdout, stderr = (_output(f"{log_path(home, goal)}.{stream}") for stream in ("out", "err"))
+    report = Report(stdout.decode(errors="replace"), run.token)
     if position is not None and not goal.is_closed:
-        _apply(home, goal, steps, run, Report(stdout.decode(errors="replace"), run.token))
+        _apply(home, goal, steps, run, report)
     steps = Steps(home, goal)
     run.exit, run.ended = exit_code, to_text(whole_second(home.clock()))
     run.result = _result(goal, steps, run)
-    said = [last_lines(stderr, _KEPT // 3), last_lines(stdout, _KEPT), note]
-    run.output = "\n".join(line for text in said for line in text.splitlines() if run.token not in line)
+    said = [last_lines(stderr, _KEPT // 3), last_lines(report.rest.encode(), _KEPT), report.need, note]
+    run.output = "\n".join(filter(None, said))
     for step in steps.open if run.result == "fruitless" else ():
         # The agent may have counted the failure itself.
         if (step.id, step.state, step.fail_count) == (run.step, "pending", run.failures_before):
@@ -58,7 +59,7 @@ def _apply(home: Home, goal: Goal, steps: Steps, run: Run, report: Report) -> No
             steps.add_once(title, f"{origin}, {where} {number}", before)
     if report.done and any(step.id == run.step and step.state == "pending" for step in steps.all):
         changes.done(home, run.step)
-    if report.need and goal.state == "active" and run.start_number == goal.start_number:
+    if report.need:
         goal.become("blocked", home.clock(), report.need)
 
 

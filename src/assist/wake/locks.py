@@ -78,7 +78,7 @@ def release(home: Home, owner: str, token: str = "") -> None:
 def break_claim(home: Home, owner: str) -> None:
     home.require_person("lock break")
     with _mutex(home):
-        if leases.is_held(lease_path(home, owner)):
+        if leases.is_tended(lease_path(home, owner)):
             raise Busy(f"{quote(owner)} is a command that is still running; end it, and the lock goes with it")
         try:  # noqa: SIM105
             required(home, owner)

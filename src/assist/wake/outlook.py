@@ -5,7 +5,8 @@ from __future__ import annotations
 from assist.due.survey import Survey
 from assist.errors import Unreadable
 from assist.system import leases
-from assist.timing.instants import SECOND, from_text, to_text
+from assist.timing import durations
+from assist.timing.instants import MINUTE, SECOND, Instant, from_text, to_text
 from assist.wake import facts, locks
 from assist.wake.goal import Goal, Run
 from assist.wake.steps import Steps
@@ -41,6 +42,15 @@ class Outlook:
         if outcome == "busy":
             return leases.overdue_orphan(locks.lease_path(self._survey.home, goal.lock_owner)) is not None
         return outcome != "idle" or bool(goal.unjudged_run or goal.planned)
+
+    def unwoken_since(self) -> Instant | None:
+        """When it last moved or could have, if three slots have gone by since with a step due."""
+        goal, step = self.goal, self.decision.step
+        if self.decision.outcome != "dispatched" or step is None:
+            return None
+        times = [goal.started, *(run.ended or run.started for run in goal.runs[-1:])]
+        since = max(self._survey.judge(step).cause or 0, *map(from_text, times))
+        return since if self._survey.now - since > 3 * max(durations.length(goal.every), 30 * MINUTE) else None
 
     @property
     def progress(self) -> str:

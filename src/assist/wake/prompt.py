@@ -6,7 +6,7 @@ import re
 
 from assist.book.task import Task
 from assist.book.values import VALUE_LIMIT
-from assist.text import clip, fold, last_line, quote
+from assist.text import clip, fold, last_line, quote, without_colours
 from assist.wake.goal import Goal
 from assist.wake.steps import Steps
 
@@ -33,17 +33,25 @@ This run's token is: {token}"""
 
 
 class Report:
-    """The report lines in an agent's output. A line that the agent printed twice counts once."""
+    """The report lines in an agent's output. `rest` is the output without them."""
 
     def __init__(self, output: str, token: str) -> None:
-        # Agents dress such lines up as Markdown.
-        pattern = rf"^[ \t>*`-]*ASSIST +<?{re.escape(token)}>? +(done|blocked|before|after)\b[*`]*:?(.*)$"
-        lines = re.findall(pattern, output, re.IGNORECASE | re.MULTILINE)
-        said = list(dict.fromkeys((verb.lower(), _undressed(text)) for verb, text in lines))
+        # Agents dress such lines up as Markdown. A sentence that goes on after `done` is talk about a report.
+        start = rf"^[^\w\n]{{0,12}}(?:\d+[.)] *)?ASSIST +<?{re.escape(token)}>?[ :*`]+"
+        line = re.compile(rf"{start}(done(?=[*`.! \r]*$|[*`]*:)|blocked|before|after)\b[*`]*:?(.*)$", re.I | re.M)
+        output = without_colours(output)
+        said = _once([(verb.lower(), _undressed(text)) for verb, text in line.findall(output)])
+        self.rest = line.sub("", output)
         self.done = any(verb == "done" for verb, _ in said)
         self.need = next((text or _NO_REASON for verb, text in reversed(said) if verb == "blocked"), "")
         self.before = [text for verb, text in said if verb == "before" and text][:MOST_ADDED_STEPS]
         self.after = [text for verb, text in said if verb == "after" and text][:MOST_ADDED_STEPS]
+
+
+def _once(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Some CLIs print their last message twice."""
+    half = lines[: len(lines) // 2]
+    return half if lines == half * 2 else lines
 
 
 _NO_REASON = "The agent stopped without saying why; read the goal's log."

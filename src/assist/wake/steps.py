@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from assist.book import record, store
+from assist.book import store
 from assist.book.task import Task
 from assist.due.index import Index
-from assist.errors import Invalid, NotFound
+from assist.errors import NotFound
 from assist.home import Home
-from assist.system import files
 from assist.wake import goal as goals
 from assist.wake.goal import Goal
 
@@ -32,17 +31,21 @@ class Steps:
     def position(self, step_id: str) -> int | None:
         return next((position for position, step in enumerate(self.all) if step.id == step_id), None)
 
+    def lost(self) -> list[str]:
+        """Steps that were open, and whose files are gone or no longer name the goal."""
+        present = {step.id for step in self.all}.union(self._index.damaged)
+        return [step_id for step_id in self._goal.open_steps if step_id not in present]
+
     def doubt(self) -> str:
         """Why these may not be all the steps, if they may not."""
         for name, cause in self._index.damaged.items():
             if name in self._goal.open_steps or self._may_be_ours(name):
                 return f"a file that is or may be one of its steps cannot be read: {cause}"
-        for step_id in self._goal.open_steps:
-            if self.position(step_id) is None:
-                return (
-                    f"its step {step_id} is gone or has lost its goal= line; restore it, "
-                    "or pause and start the goal to go on without it"
-                )
+        if lost := self.lost():
+            return (
+                f"its step {lost[0]} is gone or has lost its goal= line; restore it, "
+                "or pause and start the goal to go on without it"
+            )
         return ""
 
     def add(self, typed: Mapping[str, str], before: str = "") -> tuple[Task, list[str]]:
@@ -88,15 +91,8 @@ class Steps:
         self._goal.open_steps = missing + [step.id for step in self.open]
 
     def _may_be_ours(self, name: str) -> bool:
-        try:
-            text = files.read_text(store.path_of(self._home, name))
-        except (Invalid, OSError):
-            return True
-        entries = [(key, value) for _, _, key, value in record.entries(text)]
-        named = [value for key, value in entries if key == "goal"]
-        keys = [key for key, _ in entries]
-        is_whole = "origin" in keys and None not in keys and "\0" not in text
-        return self._goal.name in named or not (named or is_whole)
+        named = store.peek(self._home, name, "goal")
+        return named is None or self._goal.name in named
 
     def _number_those_added_by_hand(self) -> None:
         for position, step in enumerate(self.all):

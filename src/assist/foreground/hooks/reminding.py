@@ -50,7 +50,7 @@ def _raise_event(home: Home, call: Call) -> list[Item]:
         return []
     event = f"session-{call.moment}"
     try:
-        detection.emit(home, event, call.session, lambda: awaited_events(home), once=True, patience=_PATIENCE)
+        detection.emit(home, event, call.session, awaited_events(home), once=True, patience=_PATIENCE)
     except (AssistError, OSError) as error:
         why = f"it could not be recorded, so tasks that wait for it do not show: {describe(error)}"
         return [Item("events", event, "", why, f"mend that, then: assist due emit {event}")]

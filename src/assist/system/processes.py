@@ -1,0 +1,47 @@
+"""What can be told of other processes. Most of it needs /proc."""
+
+from __future__ import annotations
+
+import os
+
+_GROUP, _SESSION, _STARTED = 2, 3, 19
+
+
+def namespace() -> str:
+    """What a process id is unique in: this boot and this container. "-" where there is no /proc."""
+    try:
+        with open("/proc/sys/kernel/random/boot_id", "rb") as boot:
+            return f"{boot.read().decode().strip()}:{os.stat('/proc/self/ns/pid').st_ino}"
+    except OSError:
+        return "-"
+
+
+def birth(pid: int) -> str:
+    """Tells a process from a later one with its id. "-" if it has ended."""
+    return status[_STARTED] if (status := _status(pid)) else "-"
+
+
+def groups_in(session: int) -> list[int]:
+    """The groups that still run in a command's session: `timeout` and shells make their own."""
+    if not os.path.isdir("/proc/self"):
+        return [session] if signal_group(session, 0) else []
+    everyone = (_status(int(name)) for name in os.listdir("/proc") if name.isdecimal())
+    return sorted({int(status[_GROUP]) for status in everyone if status and int(status[_SESSION]) == session})
+
+
+def signal_group(group: int, number: int) -> bool:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies
+        return False
+    return True
+
+
+def _status(pid: int) -> list[str]:
+    """Empty for a zombie too: in a container, nothing may ever reap it."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].decode().split()
+    except OSError:
+        return []
+    return fields if fields and fields[0] not in "ZX" else []
