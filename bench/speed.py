@@ -49,6 +49,7 @@ def commands(setting, size, runs):
     # The folder must be listed again, and the changed file read.
     changed = Job(jobs["due run"].argv, after=lambda number: setting.assist("tasks", "snooze", some, f"+{number + 1}s"))
     jobs.update(measure({"due run, after a change": changed}, setting.environment, runs))
+    jobs.update(measure(_goals_and_locks(setting), setting.environment, max(runs // 5, 1)))
     _report(size, {**jobs, **rest, "due run, no cache": cold}, mcp)
 
 
@@ -74,6 +75,23 @@ def _writes(setting, archive, task):
         jobs["peer tasks add"] = Job([task, *PEERS["tasks add"][0]])
         jobs["peer tasks done"] = Job(lambda number: [task, number + 1, "done"])
     return jobs
+
+
+def _goals_and_locks(setting):
+    """Last, since a goal and a check would change what the other commands have to do."""
+    shim, tasks = setting.bin / "assist", setting.bin / "tasks.sh"
+    runner = 'echo "ASSIST $ASSIST_RUN_TOKEN done"'
+    setting.assist("goal", "start", "g", "--dir", setting.scratch, "--runner", runner, *["--step", "work"] * 12)
+    return {
+        "tasks add --command": Job(lambda number: [tasks, "add", f"check {number}", "--command", "true"]),
+        "patrol run, one check due": Job([setting.bin / "patrol.sh"]),
+        "patrol log": Job([setting.bin / "patrol.sh", "log"]),
+        "wake run, one step": Job([shim, "wake", "run", "g"]),
+        "goal status": Job([shim, "goal", "status", "g"]),
+        "lock run": Job([shim, "lock", "run", "me", "--domains", "app", "--", "true"]),
+        "due emit": Job([setting.bin / "due.sh", "emit", "error-logged"]),
+        "due preview": Job([setting.bin / "due.sh", "preview", "--cron", "0 9 * * MON", "--tz", "Asia/Taipei"]),
+    }
 
 
 def _mcp_times(setting, runs):

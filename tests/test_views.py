@@ -15,6 +15,7 @@ def test_status_on_an_empty_book_says_how_to_begin(assist):
 def test_chinese_titles_line_up_in_eighty_columns(assist, view):
     assist.add("檢查發佈前的所有測試是否通過並且更新變更紀錄" * 3, "--due", "2027-01-01")
     assist.add("short \u202e", "--at", "+1d")
+    assist("tasks", "pause", assist.add("wide", "--at", "+40d", "--cron", "0 9,12,18 * * MON-FRI", "--due", "+50d"))
     assist("tasks", "fail", assist.add("備份 database", "--every", "1h"))
     code, shown = Terminal(assist, *view.split()).finish()
     assert (code, max(map(columns, shown.splitlines())) <= 80) == (0, True)

@@ -87,6 +87,8 @@ def describe(error: Exception) -> str:
 
 def cause_of(error: Exception) -> str:
     """For a message that names the file itself."""
+    if isinstance(error, KeyError):
+        return f"the key {error} is missing"
     return getattr(error, "strerror", None) or str(error)
 
 

@@ -11,6 +11,16 @@ import pytest
 from harness import lines_of, wait_until
 
 AGENT = 'echo >>"$ASSIST_HOME/ran"; for l in "after: next" done; do echo "ASSIST $ASSIST_RUN_TOKEN $l"; done'
+CRONTAB = '#!/bin/sh\nif [ "$1" = -l ]; then cat "$ASSIST_HOME/crontab"; else cat >"$ASSIST_HOME/crontab"; fi\n'
+OTHER_FILES = (
+    "page.html",
+    "bin/[!.]*",
+    "settings.json",
+    ".gemini/settings.json",
+    "crontab",
+    "var/tick.sh",
+    "var/timer",
+)
 
 # One file takes the whole change, so the state is the old or the new.
 ATOMIC = [
@@ -31,6 +41,8 @@ ATOMIC = [
     "lock break first",
     *(f"goal {verb} g" for verb in ("pause", "finish", "block --need x")),
     "report --output root/page.html",
+    "hook install claude",
+    "hook remove gemini",
 ]
 # These write several files; what they leave is finished by the next run, which follows the slash.
 STAGED = [
@@ -38,6 +50,8 @@ STAGED = [
     "wake run g / wake run g",
     "goal drop g / goal drop g",
     "goal start h --dir home --step a --step a --runner false / tasks add last --goal h",
+    "wake end hosted TOKEN / wake end hosted TOKEN",
+    "schedule install --backend cron / schedule install --backend cron",
     "install root/bin / install root/bin",
 ]
 
@@ -51,6 +65,15 @@ def book(assist):
     assist.add("check", "--every", "1h", "--command", "echo >>ran")
     assist("goal", "start", "g", "--dir", ".", "--step", "one", "--runner", AGENT, "--domains", "own")
     assist("lock", "claim", "first", "--domains", "app")
+    assist("goal", "start", "hosted", "--dir", "home", "--step", "hosted")
+    ids["TOKEN"] = assist("wake", "begin", "hosted", "--json").json["token"]
+    (crontab := assist.home / "crontab").write_text(CRONTAB)
+    crontab.chmod(0o700)
+    assist.env.update(
+        PATH=f"{assist.home}:{assist.env['PATH']}", CLAUDE_CONFIG_DIR=assist.root, GEMINI_CLI_HOME=assist.root
+    )
+    assist("hook", "install", "gemini")
+    assist.write("crontab", "@daily mine\n")
     lock = assist.write("state/wp/a")
     assist("due", "run")
     lock.unlink()
@@ -73,7 +96,7 @@ def state(root):
         "goals": {name: goal["state"] for name, goal in stored("goals", "*.json").items()},
         "claims": [name for name, lock in sorted(stored("locks", "*.json").items()) if lock["kind"] == "claim"],
         "events": [{name: list(subjects) for name, subjects in events["occurred"].items()}, events["snapshots"]],
-        "files": {path.name: path.read_bytes()[-9:] for path in [*root.glob("page.html"), *root.glob("bin/[!.]*")]},
+        "files": {path: hash(path.read_bytes()) for pattern in OTHER_FILES for path in root.glob(pattern)},
     }
 
 
@@ -123,13 +146,13 @@ def test_the_next_run_finishes_what_was_cut_short(assist, python, book, mode, ca
     finished, runs = state(assist.root), len(lines_of(assist.root / "ran"))
     for number, _ in faulted(assist, python, mode, first):
         wait_until(lambda: "goal:g" not in assist("lock", "list").out)
-        if first[0] == "wake" and lines_of(assist.root / "ran"):
+        if first[:2] == ["wake", "run"] and lines_of(assist.root / "ran"):
             # The wake that judges the run goes on to the next step, unless that is held back.
             assist.write("../NEED-USER.md", "stop")
             assist(*again)
             assist("goal", "start", "g")
             (assist.scratch / "NEED-USER.md").unlink()
-        elif assist(*again, expect=None).code == 4:  # no such goal: the old state
+        elif assist(*again, expect=None).code == 4 and again != first:  # no such goal: the old state
             assist(*first)
             assist(*again)
         wait_until(lambda: not list(assist.root.glob("var/running/*")) or assist(*again).code == 0)
@@ -142,7 +165,7 @@ def test_a_round_sweeps_what_a_crash_left(assist, python, book):
     next(faulted(assist, python, "crash", book("tasks add new")))
     assert len(list(assist.root.glob("tasks/.*"))) == 1
     assist("patrol")
-    assert list(assist.root.rglob(".*")) == []
+    assert list(assist.root.rglob("*.tmp")) == []
 
 
 def test_a_write_is_synced_before_its_rename_and_its_folder_after(assist, python, book):

@@ -121,7 +121,8 @@ def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:
 
 def _about(outlook: Outlook) -> str:
     """A blocked goal's need is at the top of the screen already."""
-    return outlook.goal.objective if outlook.goal.need else outlook.message or outlook.goal.objective
+    purpose = outlook.goal.objective or "".join(step.title for step in outlook.steps.open[:1])
+    return purpose if outlook.goal.need else outlook.message or purpose
 
 
 def _title(item: Item) -> str:

@@ -35,7 +35,8 @@ _TIME_COLUMNS = (
     "started",
     "next_wake",
 )
-_NARROWEST = 12
+_SAYS_NOTHING = ("", "0", "pending", "once")
+_NARROWEST = 8
 
 # These would turn round the rest of the line, our own words included.
 _DIRECTION_MARKS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
@@ -95,31 +96,41 @@ def table(
     names: Sequence[str], rows: Iterable[Sequence[str]], now: Instant, empty: str, keep_all: bool
 ) -> Iterator[str]:
     """Without `keep_all`, a column that says nothing is left out."""
-    widths, is_used, kept = list(map(len, names)), [keep_all] * len(names), []
+    headings = ["FAILS" if name == "fail_count" else name.upper() for name in names]
+    widths, is_used, kept = list(map(len, headings)), [keep_all] * len(names), []
     for row in rows:
         cells = [_for_people(name, cell, now) for name, cell in zip(names, row)]
         widths = list(map(max, widths, map(width, cells)))
-        is_used = [used or cell not in ("", "0") for used, cell in zip(is_used, cells)]
+        is_used = [used or cell not in _SAYS_NOTHING for used, cell in zip(is_used, cells)]
         kept.append("\t".join(cells))  # far smaller than a list, in a large book
     if not kept:
         yield empty
         return
-    rooms = _narrowed({at: widths[at] for at in range(len(names)) if is_used[at]}, names)
-    yield paint("  ".join(pad(names[at].upper(), room) for at, room in rooms.items()).rstrip(), "bold")
+    rooms = {at: widths[at] for at, name in enumerate(names) if is_used[at] or name in ("id", "title")}
+    # How long ago a time was is the first thing to go.
+    plain_times = [at for at in rooms if names[at] in _TIME_COLUMNS and _excess(rooms) > 0]
+    for at in plain_times:
+        rooms[at] = max(len(headings[at]), *(len(line.split("\t")[at].partition(" (")[0]) for line in kept))
+    _narrow(rooms, names)
+    yield paint("  ".join(pad(headings[at], room) for at, room in rooms.items()).rstrip(), "bold")
     for line in kept:
-        cells = line.split("\t")
+        cells = [cell.partition(" (")[0] if at in plain_times else cell for at, cell in enumerate(line.split("\t"))]
         yield "  ".join(
             paint(pad(cells[at] or "-", room), colour_of(cells[at]) if names[at] in _COLOURED_COLUMNS else "")
             for at, room in rooms.items()
         ).rstrip()
 
 
-def _narrowed(rooms: dict[int, int], names: Sequence[str]) -> dict[int, int]:
-    """Text gives way until the table fits, the widest first. An id is always whole."""
-    for _ in range(sum(rooms.values()) + 2 * len(rooms) - 2 - screen_width()):
-        if giving := [at for at, room in rooms.items() if names[at] != "id" and room > _NARROWEST]:
-            rooms[max(giving, key=lambda at: rooms[at] // (2 if names[at] == "title" else 1))] -= 1
-    return rooms
+def _excess(rooms: dict[int, int]) -> int:
+    return sum(rooms.values()) + 2 * len(rooms) - 2 - screen_width()
+
+
+def _narrow(rooms: dict[int, int], names: Sequence[str]) -> None:
+    """Text gives way until the table fits, the widest first and the title least. Ids and times stay whole."""
+    texts = [at for at in rooms if names[at] not in ("id", *_TIME_COLUMNS)]
+    for _ in range(_excess(rooms)):
+        if giving := [at for at in texts if rooms[at] > _NARROWEST]:
+            rooms[max(giving, key=lambda at: rooms[at] / (1.5 if names[at] == "title" else 1))] -= 1
 
 
 def _for_people(name: str, cell: str, now: Instant) -> str:

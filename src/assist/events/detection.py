@@ -8,7 +8,7 @@ from assist.errors import AssistError, Unreadable, describe
 from assist.events import ledger as ledgers
 from assist.events import sights
 from assist.events.ledger import Ledger
-from assist.events.sources import declared
+from assist.events.sources import SESSION_EVENTS, declared
 from assist.home import Home
 from assist.settings import Settings
 from assist.system import files
@@ -21,7 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.events.ledger import Awaited
 
-_SESSION_EVENTS = ("session-start", "session-end")
 _UNRECORDED = "var/events-unrecorded"  # tells the views; being empty, it fits on a full disk
 
 
@@ -161,4 +160,4 @@ def _hook_came_first(ledger: Ledger, event: str, marker: str, now: Instant) -> b
     """A marker's name can be used again, so only a recent hook speaks for it."""
     session = ledgers.stem(marker)
     raised = ledger.occurred.get(event, {}).get(session)
-    return event in _SESSION_EVENTS and session != marker and raised is not None and now - raised < DAY
+    return event in SESSION_EVENTS and session != marker and raised is not None and now - raised < DAY

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from assist.errors import Invalid, Unreadable
+from assist.errors import Invalid, Unreadable, cause_of
 from assist.events.order import Stamps
 from assist.events.sources import Source
 from assist.home import Home
@@ -72,7 +72,9 @@ class Ledger:
             if (stored := files.read_json(path)) is not None:
                 ledger._restore(stored)
         except (Invalid, LookupError, TypeError, ValueError, AttributeError) as error:
-            raise Unreadable(f"{path} is damaged ({error}); move it away, and events are watched afresh") from None
+            raise Unreadable(
+                f"{path} is damaged ({cause_of(error)}); move it away, and events are watched afresh"
+            ) from None
         return ledger
 
     def latest(self, event: str, subject: str, are_files: bool = True) -> tuple[Instant, str] | None:

@@ -11,6 +11,8 @@ from assist.timing import durations
 
 WATCHES = ("removed", "changed", "grew", "added", "emptied", "command", "emit")
 
+SESSION_EVENTS = ("session-start", "session-end")
+
 BUILT_IN = {
     "wp-merged": ("removed", "state/wp/*"),
     "stage-changed": ("changed", "state/stage/*"),

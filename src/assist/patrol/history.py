@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from assist.errors import Invalid
+from assist.errors import Invalid, cause_of
 from assist.home import Home
 from assist.system import files, leases
 from assist.timing.instants import from_text
@@ -63,7 +63,7 @@ def _read_or_refuse(home: Home, task_id: str) -> list[Run]:
         for run in runs:
             from_text(run["time"]), from_text(run["as_of"])
     except (Invalid, LookupError, TypeError, ValueError) as error:
-        raise Invalid(f"{path} is damaged ({error}); the check's next run begins it again") from None
+        raise Invalid(f"{path} is damaged ({cause_of(error)}); the check's next run begins it again") from None
     return runs
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from assist.book import store
 from assist.due.verdict import CANNOT_TELL, Verdict, failures, is_overdue
+from assist.events.sources import SESSION_EVENTS
 from assist.home import Home
 from assist.patrol import history
 from assist.patrol.pacing import QUICK_RETRIES
@@ -123,6 +124,8 @@ class TaskItem(Item):
         task = self.verdict.task
         if not task.title:
             return "mend or remove that file"
+        if self.kind == "unwired" and task.event in SESSION_EVENTS:
+            return "start a session in an agent CLI that has the hook: assist hook install CLI"
         if self.kind == "unwired":
             return f"give [event {task.event}] a source in config.ini, or: assist due emit {task.event}"
         if self.kind == "unknown":

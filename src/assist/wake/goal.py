@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from assist.book.values import is_name
-from assist.errors import Invalid, NotFound, WrongState, describe
+from assist.errors import Invalid, NotFound, WrongState, cause_of, describe
 from assist.home import Home
 from assist.system import files
 from assist.text import fold, quote
@@ -105,7 +105,9 @@ def find(home: Home, name: str) -> Goal | None:
         stored = files.read_json(path)
         return None if stored is None else _restore(name, stored)
     except (Invalid, LookupError, TypeError, ValueError) as error:
-        raise Invalid(f"{path} is damaged ({error}); mend it, or move it away and start the goal again") from None
+        raise Invalid(
+            f"{path} is damaged ({cause_of(error)}); mend it, or move it away and start the goal again"
+        ) from None
 
 
 def read(home: Home, name: str) -> Goal:

@@ -34,7 +34,6 @@ def judge_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") 
     report = Report(stdout.decode(errors="replace"), run.token)
     if position is not None and not goal.is_closed:
         _apply(home, goal, steps, run, report)
-    steps = Steps(home, goal)
     run.exit, run.ended = exit_code, to_text(whole_second(home.clock()))
     run.result = _result(goal, steps, run)
     said = [last_lines(stderr, _KEPT // 3), last_lines(report.rest.encode(), _KEPT), report.need, note]
@@ -58,7 +57,7 @@ def _apply(home: Home, goal: Goal, steps: Steps, run: Run, report: Report) -> No
         for number, title in enumerate(titles, 1):
             steps.add_once(title, f"{origin}, {where} {number}", before)
     if report.done and any(step.id == run.step and step.state == "pending" for step in steps.all):
-        changes.done(home, run.step)
+        steps.note_change(changes.done(home, run.step))
     if report.need:
         goal.become("blocked", home.clock(), report.need)
 

@@ -85,6 +85,9 @@ class Steps:
             self.remember()
             goals.write(self._home, goal)
 
+    def note_change(self, changed: Task) -> None:
+        self.all = [changed if step.id == changed.id else step for step in self.all]
+
     def remember(self) -> None:
         """Notes the open steps in the goal, and forgets none that is missing."""
         missing = [step_id for step_id in self._goal.open_steps if self.position(step_id) is None]
