@@ -1,7 +1,7 @@
 """What the cron and RRULE tests share: case tables, clock changes and mangled input."""
 
+import ctypes
 import os
-import time
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -67,14 +67,18 @@ def clock_change(name, day):
     return zone, next(minute for minute in minutes if offset(minute) != offset(midnight - HOUR))
 
 
+def tzset():
+    ctypes.CDLL(None).tzset()  # some builds of Python have no `time.tzset`
+
+
 @contextmanager
 def local_zone(name):
     try:
         with mock.patch.dict(os.environ, TZ=name):
-            time.tzset()
+            tzset()
             yield
     finally:
-        time.tzset()
+        tzset()
 
 
 def some(random, values, most=3):
