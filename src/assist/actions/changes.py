@@ -7,7 +7,7 @@ from assist.book.task import Task
 from assist.errors import Invalid
 from assist.home import Home
 from assist.text import quote
-from assist.timing.instants import CLOCK_TOLERANCE, from_text, to_text, whole_second
+from assist.timing.instants import CLOCK_TOLERANCE, from_text, to_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,17 +71,20 @@ def _record_run(
 
 def _checked_last_run(home: Home, task: Task, typed: str, understood: str) -> str:
     now, time = home.clock(), from_text(understood)
-    moves_with_the_clock = bool(values.clean({"last_run": typed}, None, task.tz)[1])
-    if time > now and moves_with_the_clock:
+    if time > now and _moves_with_the_clock(typed, task.tz):
         raise Invalid(f"last_run: {quote(typed)} means {understood}, which is yet to come; write it like 'today 9:00'")
     # A slower worker's older time must not bring back an event that a later run has dealt with.
     is_overtaken = task.event and task.fail_count == "0" and task.last_run
     return task.last_run if is_overtaken and time < from_text(task.last_run) <= now + CLOCK_TOLERANCE else understood
 
 
+def _moves_with_the_clock(typed: str, zone: str) -> bool:
+    return bool(values.clean({"last_run": typed}, None, zone)[1])
+
+
 def _now_for(home: Home, task: Task) -> str:
     if not task.event or task.recur == "once":
-        return to_text(whole_second(home.clock()))
+        return to_whole_text(home.clock())
     from assist.due.index import awaited_events
     from assist.events.detection import stamp
 

@@ -8,7 +8,7 @@ from assist.book.task import Task
 from assist.errors import Invalid
 from assist.text import fold, quote
 from assist.timing import durations, recurrence
-from assist.timing.instants import Instant, read_instant, to_text, whole_second
+from assist.timing.instants import Instant, read_instant, to_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def is_name(text: str) -> bool:
 
 def _spell(key: str, text: str, now: Instant | None, zone: str) -> str:
     if key in _WHOLE_TIMES:
-        return to_text(whole_second(read_instant(text, now, zone, end_of_day=key == "due")))
+        return to_whole_text(read_instant(text, now, zone, end_of_day=key == "due"))
     if key in _EXACT_TIMES:
         return to_text(read_instant(text, now, zone))
     if key in ("kind", "state"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from assist.cli import output, terminal
 from assist.due.agenda import MOST_SLOTS, Entry, agenda, stirring_within
 from assist.due.survey import Survey
-from assist.timing.instants import to_text, to_wall, whole_second
+from assist.timing.instants import to_wall, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def show(survey: Survey, days: int, args: Namespace) -> None:
             dict(
                 zip(
                     _COLUMNS,
-                    (str(day), to_text(whole_second(e.time)), e.what, e.id, e.slots, e.title),
+                    (str(day), to_whole_text(e.time), e.what, e.id, e.slots, e.title),
                 )
             )
             for day, entries in by_day

@@ -44,15 +44,15 @@ def run(home: Home, args: Namespace) -> str:
     verdicts: Iterable[Verdict] = survey.stirring
     if any(status not in NEEDS_A_LOOK for status in wanted):
         verdicts = survey.verdicts(survey.index.open_tasks())
-    as_of, slots_as_of = to_text(survey.as_of), to_text(survey.slots_as_of)
+    spelled = {time: to_text(time) for time in (survey.as_of, survey.slots_as_of)}
     rows = (
-        Row(verdict, slots_as_of if verdict.task.trigger[:1] == "a" else as_of)
+        Row(verdict, spelled[survey.as_of_for(verdict.task)])
         for verdict in chain(verdicts, survey.damaged())
         if verdict.status in wanted
     )
     warnings = [*survey.event_troubles(), *survey.index.damaged.values(), *survey.warnings()]
     if args.json:
-        fields = {"as_of": as_of, "events": _fired(survey), "warnings": warnings}
+        fields = {"as_of": spelled[survey.as_of], "events": _fired(survey), "warnings": warnings}
         output.json_object(fields, "tasks", (row.as_json(names, survey.now) for row in rows))
     else:
         output.table(args, names, rows, survey.now, "No such task." if only or args.all else "Nothing is due.")
@@ -70,7 +70,7 @@ def events(home: Home, args: Namespace) -> str:
     output.columns(args, _EVENT_COLUMNS)  # a bad one must not cost the events
     survey = Survey(home, detect=True, dry_run=args.dry_run)
     output.records(args, _EVENT_COLUMNS, _fired(survey), survey.now, "No new event.")
-    output.note(*filter(None, [store.missing_book(home)]), *survey.event_troubles(), *survey.event_warnings())
+    output.note(store.missing_book(home), *survey.event_troubles(), *survey.event_warnings())
     return survey.event_outcome()
 
 
@@ -99,7 +99,7 @@ def emit(home: Home, args: Namespace) -> None:
 
     event = sources.known(Settings(home), args.name.strip().lower()).event
     detection.emit(home, event, checked_text(args.subject), awaited_events(home))
-    output.note(*filter(None, [store.missing_book(home)]))
+    output.note(store.missing_book(home))
 
 
 @commands.add("due why", "Explain a task's verdict", _ID, JSON, examples="3f2a9c1e")

@@ -42,8 +42,9 @@ def lines(text: Iterable[str]) -> None:
 
 
 def note(*messages: str) -> None:
+    """An empty message is a warning that does not apply."""
     try:
-        sys.stderr.write("".join(f"assist: {_without_logins(fold(message))}\n" for message in messages))
+        sys.stderr.write("".join(f"assist: {_without_logins(fold(message))}\n" for message in messages if message))
         sys.stderr.flush()
     except OSError:
         return  # the exit code still tells

@@ -57,7 +57,7 @@ def run(home: Home, args: Namespace) -> str:
         output.json_object(fields, "reminders", (item.as_json() for item in attention.reminders))
     else:
         output.lines(_report(round_, attention, warnings))
-    output.note(*filter(None, [store.missing_book(home)]))
+    output.note(store.missing_book(home))
     return round_.outcome()
 
 
@@ -80,7 +80,7 @@ def log(home: Home, args: Namespace) -> str:
     output.records(args, _LOG_COLUMNS, runs, home.clock(), "No check has run yet.")
     if args.id and runs and runs[-1]["output"] and output.on_terminal() and not (args.json or args.columns):
         output.lines(["", terminal.paint("Output of the last run", "bold"), *runs[-1]["output"].splitlines()])
-    output.note(*damage, *filter(None, [store.missing_book(home)]))
+    output.note(*damage, store.missing_book(home))
     return "partial" if damage else "ok"
 
 

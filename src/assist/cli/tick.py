@@ -13,7 +13,6 @@ from assist.home import Home
 from assist.patrol.heartbeat import DEFAULT_PERIOD
 from assist.tick.tick import tick
 from assist.timing import durations
-from assist.timing.instants import SECOND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def tick_(home: Home, args: Namespace) -> str:
     load_all_modules()
     period = period or DEFAULT_PERIOD
     told: list[str] = []
-    seconds, began = durations.length(period) / SECOND, time.monotonic()
+    seconds, began = durations.seconds(period), time.monotonic()
     while True:
         try:
             _, troubles = _once(home, period)

@@ -120,7 +120,7 @@ class Index:
         except OSError as error:
             raise Unreadable(f"{folder} cannot be read: {error.strerror}") from None
         stale = [name for name in others if is_id(name)]
-        strays = [name for name in others if not is_id(name) and name[0] != "." and name[-1] != "~"]
+        strays = [name for name in others if not is_id(name) and not files.is_passed_over(name)]
         self.warnings += [f"{quote(name)} in {folder} is no task: its name is not an id" for name in strays]
         if current != cache.stamps:
             stale += compress(cache.names, map(ne, current, cache.stamps))

@@ -47,7 +47,7 @@ class Survey:
 
     def as_of_for(self, task: Task) -> Instant:
         """What to record as the task's `last_run`."""
-        return self.as_of if task.event else self.slots_as_of
+        return self.slots_as_of if task.trigger.startswith("at:") else self.as_of
 
     def reread_book(self) -> None:
         for derived in ("index", "stirring", "_stirring_with_steps"):

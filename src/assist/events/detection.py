@@ -15,7 +15,7 @@ from assist.system import files
 from assist.system.mutex import Mutex
 from assist.text import fold
 from assist.timing import durations
-from assist.timing.instants import DAY, SECOND, Instant, to_text
+from assist.timing.instants import DAY, Instant, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Events:
         if dry_run:
             self._enter(self.ledger, sights.look(home, sources, self.ledger))
             return
-        slowest = max(durations.length(source.timeout) for source in sources) / SECOND
+        slowest = max(durations.seconds(source.timeout) for source in sources)
         try:
             # Rounds take turns to look. The ledger's own lock is held only for the commit, so that a slow
             # source holds up no `emit` and no `done`.

@@ -6,9 +6,8 @@ from assist.errors import Invalid, describe
 from assist.events.ledger import Ledger
 from assist.events.sources import Source
 from assist.home import Home
-from assist.text import fold, last_line, last_lines
+from assist.text import fold
 from assist.timing import durations
-from assist.timing.instants import SECOND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ def _sight(source: Source, old: Any, command: Child | None) -> Sight:
     if command.timed_out:
         raise Invalid(f"its command did not end within {source.timeout}")
     if command.code:
-        said = last_line(last_lines(bytes(command.stderr), 200))
+        said = command.last_words(200)
         raise Invalid(f"its command exited {command.code}" + (f": {said}" if said else ""))
     if command.truncated:
         raise Invalid("its command printed more than 4 MiB")
@@ -69,7 +68,7 @@ def _run_side_by_side(home: Home, sources: list[Source]) -> dict[str, Child]:
             children.shell(source.target),
             home.root,
             home.child_environment(),
-            timeout=durations.length(source.timeout) / SECOND,
+            timeout=durations.seconds(source.timeout),
             keep=_OUTPUT_LIMIT,
         )
         for source in sources

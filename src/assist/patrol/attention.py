@@ -9,10 +9,10 @@ from assist.due.survey import Survey
 from assist.errors import Unreadable, describe
 from assist.patrol import chores
 from assist.patrol.heartbeat import Timer
-from assist.patrol.items import KINDS, NEEDS_A_PERSON, Item, TaskItem, absolute, kind_of
+from assist.patrol.items import KINDS, NEEDS_A_PERSON, Item, TaskItem, kind_of
 from assist.system import files
 from assist.text import counted, quote, shell_words
-from assist.timing.instants import DAY, HOUR, from_text
+from assist.timing.instants import DAY, HOUR, from_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Attention:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.timer = Timer(survey.home, survey.now)
+        self._setbacks = chores.setbacks(survey.home)
         self.goals: list[Outlook] = []
         self.locks: list[Holder] = []
         self._by_kind: dict[str, list[Item]] = {kind: [] for kind in KINDS}
@@ -65,7 +66,7 @@ class Attention:
         return [item for item in items if item.repo in around]
 
     def warnings(self) -> list[str]:
-        recent = [each for each in chores.setbacks(self.survey.home) if each.count < chores.LASTING]
+        recent = [each for each in self._setbacks if each.count < chores.LASTING]
         return self.survey.warnings() + [
             f"{each.chore} failed, and will be tried again: {each.cause}" for each in recent
         ]
@@ -81,13 +82,13 @@ class Attention:
 
     def _machinery(self) -> Iterator[Item]:
         if self.timer.state == "stopped":
-            since = absolute(self.timer.since)
+            since = to_whole_text(self.timer.since)
             why = f"the timer has not ticked since {since}, so no check runs and no goal wakes"
             yield Item("timer", "", "", why, "assist schedule status", since)
         for trouble in self.survey.event_troubles():
             what = trouble.partition(": ")[0]  # the cause can be worded anew each time
             yield Item("events", "", "", trouble, "mend that, then: assist due events", what)
-        for setback in chores.setbacks(self.survey.home):
+        for setback in self._setbacks:
             if setback.count >= chores.LASTING:
                 why = f"failed {counted(setback.count, 'time')} since {setback.since}: {setback.cause}"
                 yield Item("chore", setback.chore, "", why, _RETRY.get(setback.chore, "assist doctor"), setback.since)
@@ -123,7 +124,7 @@ class Attention:
             kind, why = "unsure", f"the goal cannot go on: {outlook.decision.message}"
             fix = f"mend that, then: assist goal status {goal.name}"
         elif (since := outlook.unwoken_since()) and not (goal.runner and self.timer.state == "alive"):
-            kind, why = "unsure", f"the goal has work to do, but nothing has woken it since {absolute(since)}"
+            kind, why = "unsure", f"the goal has work to do, but nothing has woken it since {to_whole_text(since)}"
             fix = "assist schedule install" if goal.runner else f"give it a --runner, or: assist goal host {goal.name}"
         else:
             return None

@@ -7,7 +7,7 @@ from assist.home import Home
 from assist.system import files, leases
 from assist.system.mutex import Mutex
 from assist.text import clip, fold
-from assist.timing.instants import WEEK, from_text, to_text, whole_second
+from assist.timing.instants import WEEK, from_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def watched(home: Home, chore: str, work: Callable[[], Result]) -> Result:
     try:
         result = work()
     except Exception as error:
-        now, earlier = to_text(whole_second(home.clock())), _setback(home, chore)
+        now, earlier = to_whole_text(home.clock()), _setback(home, chore)
         count, since = (earlier.count, earlier.since) if earlier else (0, now)
         setback = f"{count + 1} {since} {now} {clip(fold(describe(error)), 1000)}\n"
         try:  # noqa: SIM105

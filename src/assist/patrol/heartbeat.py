@@ -6,10 +6,10 @@ from assist.errors import Invalid
 from assist.home import Home
 from assist.system import files
 from assist.timing import durations
-from assist.timing.instants import CLOCK_TOLERANCE, Instant, from_text, to_text, whole_second
+from assist.timing.instants import CLOCK_TOLERANCE, Instant, from_text, to_text, to_whole_text
 
 DEFAULT_PERIOD = "1m"
-_MISSED_PERIODS = 3
+MISSED_PERIODS = 3
 
 
 class Timer:
@@ -19,7 +19,7 @@ class Timer:
         beat, installed = _read(home, "heartbeat"), _read(home, "timer")
         self.last_tick = beat[0] if beat else None
         self.since, self.period = max(filter(None, [beat, installed]), default=(0, DEFAULT_PERIOD))
-        is_recent = -CLOCK_TOLERANCE <= now - self.since < _MISSED_PERIODS * durations.length(self.period)
+        is_recent = -CLOCK_TOLERANCE <= now - self.since < MISSED_PERIODS * durations.length(self.period)
         self.state = "none" if not (beat or installed) else "alive" if is_recent else "stopped"
 
     def as_json(self) -> dict[str, object]:
@@ -49,7 +49,7 @@ def note_removed(home: Home) -> None:
 def _write(home: Home, name: str, period: str, durable: bool) -> None:
     files.replace(
         home.path(f"var/{name}"),
-        f"{to_text(whole_second(home.clock()))} {period}\n".encode(),
+        f"{to_whole_text(home.clock())} {period}\n".encode(),
         durable=durable,
     )
 

@@ -9,7 +9,7 @@ from assist.home import Home
 from assist.patrol import history
 from assist.patrol.pacing import QUICK_RETRIES
 from assist.text import last_line, quote, shell_words
-from assist.timing.instants import Instant, from_text, to_text, whole_second
+from assist.timing.instants import Instant, from_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,10 +25,6 @@ KINDS = (
 )
 # fmt: on
 NEEDS_A_PERSON = KINDS[: KINDS.index("unwired") + 1]
-
-
-def absolute(instant: Instant) -> str:
-    return to_text(whole_second(instant))
 
 
 class Item:
@@ -54,7 +50,7 @@ class Item:
     def level(self) -> int:
         return 0
 
-    def why(self, when: Clock = absolute) -> str:
+    def why(self, when: Clock = to_whole_text) -> str:
         return self._why
 
     def fix(self) -> str:
@@ -96,7 +92,7 @@ class TaskItem(Item):
     def is_overdue(self) -> bool:
         return is_overdue(self.verdict.task, self._now)
 
-    def why(self, when: Clock = absolute) -> str:
+    def why(self, when: Clock = to_whole_text) -> str:
         verdict, task, reasons = self.verdict, self.verdict.task, []
         if task.fail_count not in ("", "0"):
             said = self._last_output()

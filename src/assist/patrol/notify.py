@@ -9,7 +9,6 @@ from assist.patrol import chores
 from assist.patrol.attention import Attention
 from assist.patrol.items import Item
 from assist.system import files
-from assist.text import last_line, last_lines
 
 _TIMEOUT = 60
 
@@ -39,7 +38,7 @@ def _deliver(home: Home, command: str) -> None:
             merge_stderr=True,
         ).wait()
         if child.code or child.timed_out:
-            said = "it timed out" if child.timed_out else last_line(last_lines(bytes(child.stdout), 200))
+            said = "it timed out" if child.timed_out else child.last_words(200)
             raise Invalid(f"the notify command in config.ini exited {child.code}" + (f": {said}" if said else ""))
     files.write_json(home.path("var/notified.json"), sorted(news))
 

@@ -18,7 +18,7 @@ from assist.patrol import history
 from assist.system import children, leases
 from assist.text import fold, last_lines
 from assist.timing import durations
-from assist.timing.instants import SECOND, from_text, to_text, whole_second
+from assist.timing.instants import from_text, to_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def _still_due(survey: Survey, seen: Task) -> Task | None:
 
 
 def _new_run(survey: Survey, task: Task) -> Run:
-    started = to_text(whole_second(survey.home.clock()))
+    started = to_whole_text(survey.home.clock())
     unknown = dict.fromkeys(("result", "exit", "seconds", "output", "note"))
     return {"time": started, "as_of": to_text(survey.as_of_for(task)), "previous_run": task.last_run, **unknown}
 
@@ -82,7 +82,7 @@ def _run(home: Home, task: Task, lease: leases.Lease) -> Run:
             children.shell(task.command),
             task.repo or home.root,
             home.child_environment(ASSIST_TASK_ID=task.id),
-            timeout=durations.length(task.timeout or DEFAULT_TIMEOUT) / SECOND,
+            timeout=durations.seconds(task.timeout or DEFAULT_TIMEOUT),
             merge_stderr=True,
             lease=lease,
         )

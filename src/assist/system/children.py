@@ -10,6 +10,7 @@ import subprocess
 import time
 
 from assist.system import files, processes
+from assist.text import last_line, last_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,6 +79,10 @@ class Child:
     def wait(self) -> Child:
         wait_for([self])
         return self
+
+    def last_words(self, size: int) -> str:
+        """The last line of its stderr, or of all its output where the two were merged."""
+        return last_line(last_lines(bytes(self.stderr if self._process.stderr else self.stdout), size))
 
     def _has_ended(self) -> bool:
         if self._process.poll() is None and time.monotonic() >= self._deadline:

@@ -80,10 +80,15 @@ def exists(path: str) -> bool:
     return True
 
 
+def is_passed_over(name: str) -> bool:
+    """A dot file, or an editor's backup."""
+    return name[0] == "." or name[-1] == "~"
+
+
 def names_in(folder: str) -> list[str]:
     """The names in a folder that may not exist yet, but for dot files and editors' backups."""
     try:
-        return sorted(name for name in os.listdir(folder) if name[0] != "." and name[-1] != "~")
+        return sorted(name for name in os.listdir(folder) if not is_passed_over(name))
     except FileNotFoundError:
         return []
 

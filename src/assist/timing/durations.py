@@ -36,6 +36,10 @@ def length(text: str) -> int:
     return count * UNITS[unit]
 
 
+def seconds(text: str) -> int:
+    return length(text) // SECOND
+
+
 def roughly(span: int) -> str:
     """`45s`, `90m`, `5h` or `12d`: the largest unit of which there are two."""
     unit = next((unit for unit in "dhm" if span >= 2 * UNITS[unit]), "s")

@@ -38,6 +38,11 @@ def whole_second(instant: Instant) -> Instant:
     return instant - instant % SECOND
 
 
+def to_whole_text(instant: Instant) -> str:
+    """The stored spelling without the fraction, which only the order of events needs."""
+    return to_text(whole_second(instant))
+
+
 def to_wall(instant: Instant, zone: tzinfo | None) -> datetime:
     """What a clock in `zone` shows, as a naive time to the second. No zone means local time."""
     return datetime.fromtimestamp(instant // SECOND, zone).replace(tzinfo=None)

@@ -12,7 +12,7 @@ from assist.errors import Duplicate, Invalid
 from assist.home import Home
 from assist.text import counted, quote
 from assist.timing import durations
-from assist.timing.instants import from_text, read_instant, to_text, whole_second
+from assist.timing.instants import from_text, read_instant, to_whole_text
 from assist.wake import domains, env_file
 from assist.wake import goal as goals
 from assist.wake.facts import NEED_FILE
@@ -147,7 +147,7 @@ def _option(home: Home, key: str, typed: str) -> str | int:
     if key in ("every", "timeout"):
         return durations.canonical(text)
     if key == "until":
-        return to_text(whole_second(read_instant(text, home.clock())))
+        return to_whole_text(read_instant(text, home.clock()))
     if key == "max_runs":
         if not text.isdecimal() or not 0 < int(text[:10]) <= 1_000_000:
             raise Invalid(f"{quote(text)} is no whole number from 1 to 1000000")

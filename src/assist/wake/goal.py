@@ -8,7 +8,7 @@ from assist.home import Home
 from assist.system import files
 from assist.text import fold, quote
 from assist.timing import durations
-from assist.timing.instants import Instant, from_text, to_text, whole_second
+from assist.timing.instants import Instant, from_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Goal:
         return {lane: first + max((after - first) // (2 * every) + 1, 0) * 2 * every for lane, first in firsts.items()}
 
     def become(self, state: str, now: Instant, need: str = "") -> None:
-        self.state, self.need, self.changed = state, need, to_text(whole_second(now))
+        self.state, self.need, self.changed = state, need, to_whole_text(now)
 
     def require_open(self) -> None:
         if self.is_closed:

@@ -7,7 +7,7 @@ from assist.errors import Invalid
 from assist.home import Home
 from assist.system import files
 from assist.text import last_lines
-from assist.timing.instants import to_text, whole_second
+from assist.timing.instants import to_whole_text
 from assist.wake import goal as goals
 from assist.wake.goal import TRY_LATER, Goal, Run
 from assist.wake.prompt import Report
@@ -34,7 +34,7 @@ def judge_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") 
     report = Report(stdout.decode(errors="replace"), run.token)
     if position is not None and not goal.is_closed:
         _apply(home, goal, steps, run, report)
-    run.exit, run.ended = exit_code, to_text(whole_second(home.clock()))
+    run.exit, run.ended = exit_code, to_whole_text(home.clock())
     run.result = _result(goal, steps, run)
     said = [last_lines(stderr, _KEPT // 3), last_lines(report.rest.encode(), _KEPT), report.need, note]
     run.output = "\n".join(filter(None, said))

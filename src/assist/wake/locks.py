@@ -12,7 +12,7 @@ from assist.home import Home
 from assist.system import files, leases
 from assist.system.mutex import Mutex
 from assist.text import fold, quote, shell_words
-from assist.timing.instants import from_text, to_text, whole_second
+from assist.timing.instants import from_text, to_text, to_whole_text
 from assist.wake.domains import overlap
 
 TYPE_CHECKING = False
@@ -136,7 +136,7 @@ def _require_free(home: Home, owner: str, domains: list[str]) -> None:
 
 
 def _write(home: Home, owner: str, kind: str, domains: list[str], token: str) -> None:
-    since = to_text(whole_second(home.clock()))
+    since = to_whole_text(home.clock())
     files.write_json(_path(home, owner), {"kind": kind, "domains": domains, "since": since, "token": token})
 
 

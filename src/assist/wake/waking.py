@@ -9,9 +9,9 @@ from assist.due.survey import Survey
 from assist.errors import Busy, Invalid, Refused, describe
 from assist.home import Home
 from assist.system import children, leases
-from assist.text import clip, last_line, last_lines, quote
+from assist.text import clip, quote
 from assist.timing import durations
-from assist.timing.instants import SECOND, to_text, whole_second
+from assist.timing.instants import to_whole_text
 from assist.wake import env_file, facts, locks, prompt
 from assist.wake import goal as goals
 from assist.wake.goal import Goal, Run
@@ -144,7 +144,7 @@ def _act(home: Home, goal: Goal, steps: Steps, decision: Decision, token: str, l
 
 def _record_run(home: Home, goal: Goal, steps: Steps, token: str) -> Run:
     step, run = steps.open[0], Run()
-    run.token, run.start_number, run.started = token, goal.start_number, to_text(whole_second(home.clock()))
+    run.token, run.start_number, run.started = token, goal.start_number, to_whole_text(home.clock())
     run.step, run.title, run.failures_before = step.id, clip(step.title, 200), step.fail_count
     run.steps_before = steps.all.index(step)
     goal.runs.append(run)
@@ -159,7 +159,7 @@ def _start_agent(home: Home, goal: Goal, steps: Steps, run: Run, lease: leases.L
         children.shell(goal.runner),
         goal.dir,
         _environment(home, goal, ASSIST_TASK_ID=run.step, ASSIST_RUN_TOKEN=run.token),
-        timeout=durations.length(goal.timeout) / SECOND if goal.timeout else None,
+        timeout=durations.seconds(goal.timeout) if goal.timeout else None,
         stdin=prompt.prompt(goal, steps, steps.open[0], prompt.report_lines(run.token)).encode(),
         log=log_path(home, goal),
         lease=lease,
@@ -173,7 +173,7 @@ def _check_failure(home: Home, goal: Goal, lease: leases.Lease | None) -> str:
             children.shell(goal.check),
             goal.dir,
             _environment(home, goal),
-            timeout=durations.length(timeout) / SECOND,
+            timeout=durations.seconds(timeout),
             merge_stderr=True,
             lease=lease,
         ).wait()
@@ -181,7 +181,7 @@ def _check_failure(home: Home, goal: Goal, lease: leases.Lease | None) -> str:
         return f"cannot be started: {describe(error)}"
     if check.timed_out:
         return f"did not end within {timeout}"
-    said = last_line(last_lines(bytes(check.stdout), 1000))
+    said = check.last_words(1000)
     return f"exits {check.code}" + (f", saying {quote(said)}" if said else "") if check.code else ""
 
 

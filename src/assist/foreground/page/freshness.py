@@ -6,13 +6,12 @@ import os
 
 from assist.foreground.page.markup import Html, command, tag
 from assist.home import Home
-from assist.patrol.heartbeat import Timer
+from assist.patrol.heartbeat import MISSED_PERIODS, Timer
 from assist.settings import Settings
 from assist.timing import durations
 from assist.timing.instants import MINUTE, Instant
 
 RELOAD_SECONDS = 30
-_MISSED_PERIODS = 3
 
 SCRIPT = f"""
 const notice = document.getElementById("stale"), heading = document.title, loaded = Date.now();
@@ -68,5 +67,5 @@ def stale_notice(home: Home, path: str, now: Instant) -> Html:
         role="alert",
         hidden="hidden",
         data_written=str(now // 1000),
-        data_fresh_for=str(_MISSED_PERIODS * period // 1000),
+        data_fresh_for=str(MISSED_PERIODS * period // 1000),
     )

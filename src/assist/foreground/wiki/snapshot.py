@@ -7,7 +7,7 @@ import re
 from assist.errors import Invalid
 from assist.home import Home
 from assist.system import files
-from assist.timing.instants import Instant, from_text, to_text, whole_second
+from assist.timing.instants import Instant, from_text, to_whole_text
 
 INDEX = "assist_index.md"
 PAGE_LIMIT = 8 * files.MIB
@@ -42,7 +42,7 @@ class Snapshot:
 
 
 def note_synced(home: Home) -> None:
-    files.replace(home.path(_SYNCED), f"{to_text(whole_second(home.clock()))}\n".encode(), durable=False)
+    files.replace(home.path(_SYNCED), f"{to_whole_text(home.clock())}\n".encode(), durable=False)
 
 
 def last_synced(home: Home) -> Instant | None:

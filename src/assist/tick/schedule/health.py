@@ -5,10 +5,10 @@ from __future__ import annotations
 from assist.errors import Unreadable
 from assist.home import Home
 from assist.patrol.heartbeat import Timer
-from assist.patrol.items import absolute
 from assist.text import quote, shell_words
 from assist.tick.schedule.backend import Backend
 from assist.tick.schedule.installation import Installation
+from assist.timing.instants import to_whole_text
 
 _REINSTALL = "run `assist schedule install`"
 
@@ -53,5 +53,5 @@ class Health:
             found.append(f"the last tick failed, saying {quote(error, 600)}")
         if self.timer.state == "stopped":
             by_hand = f"try `{shell_words('sh', self.job.script)}`" if holders else _REINSTALL
-            found.append(f"no tick since {absolute(self.timer.since)}" + ("" if found else f"; {by_hand}"))
+            found.append(f"no tick since {to_whole_text(self.timer.since)}" + ("" if found else f"; {by_hand}"))
         return found

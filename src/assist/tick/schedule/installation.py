@@ -14,7 +14,7 @@ from assist.tick.schedule.job import Job
 from assist.tick.schedule.launchd import Launchd
 from assist.tick.schedule.systemd import Systemd
 from assist.timing import durations
-from assist.timing.instants import DAY, SECOND
+from assist.timing.instants import DAY
 
 BACKENDS = {backend.name: backend for backend in (Systemd, Launchd, Cron)}  # the best first
 
@@ -58,7 +58,7 @@ class Installation:
     def render(self, backend: Backend, period: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
         """The script, and the back end's entry that runs it, each by its place."""
         script = {self.job.script: self.job.render(backend.name, period)}
-        return script, backend.render(durations.length(period) // SECOND)
+        return script, backend.render(durations.seconds(period))
 
     def install(self, backend: Backend, period: str) -> None:
         script, entry = self.render(backend, period)
