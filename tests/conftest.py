@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROJECT, Assist
+from support.harness import PROJECT, Assist
 
 NOBODY = 65534
 

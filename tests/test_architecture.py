@@ -7,22 +7,23 @@ import sys
 
 import pytest
 
-from harness import PROJECT
+from support.harness import PROJECT
 
 LAYERS = [
     "__main__",
     "cli",
-    "tick packaging",
-    "foreground",
-    "patrol",
-    "wake",
-    "actions",
+    "timer packaging",
+    "hooks mcp page wiki",
+    "attention",
+    "checks goals",
+    "actions agents jobs locks timer.heartbeat",
     "due",
-    "events book",
-    "settings",
+    "events",
+    "book",
+    "config",
     "home",
     "timing system",
-    "errors text __version__ __init__",
+    "errors text bundle __version__ __init__",
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts.split()}
 SOURCES = {
@@ -44,13 +45,17 @@ def imports(text):
             yield from (f"{'.' * node.level}{node.module}.{alias.name}" for alias in node.names)
 
 
+def part_of(module):
+    return next(part for part in (".".join(module[:2]), module[0]) if part in DEPTH)
+
+
 def test_imports_point_one_way():
     upward = [
         (str(path), name)
         for path, text in SOURCES.items()
         for name in imports(text)
         if name.startswith("assist.")
-        and (used := name.split(".")[1]) != (own := path.parts[0].removesuffix(".py"))
+        and (used := part_of(name.split(".")[1:])) != (own := part_of(path.with_suffix("").parts))
         and DEPTH[used] <= DEPTH[own]
     ]
     assert upward == []

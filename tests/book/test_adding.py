@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from harness import NOW, later
+from support.harness import NOW, later
 
 KEYS = "id created kind title action trigger recur repo due state last_run next_run fail_count origin"
 

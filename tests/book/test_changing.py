@@ -1,6 +1,6 @@
 import pytest
 
-from harness import NOW, later
+from support.harness import NOW, later
 
 
 def task_in(assist, state, *flags):

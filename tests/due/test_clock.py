@@ -1,6 +1,6 @@
 import pytest
 
-from harness import NOW, later
+from support.harness import NOW, later
 
 
 def test_a_once_task_is_due_from_its_time_until_it_is_done(assist):

@@ -1,14 +1,14 @@
 import subprocess
 import sys
 
-from harness import PROJECT
+from support.harness import PROJECT
 
 # In one process, so that a year takes seconds. Each day has a tick and waits for all that the tick started.
 YEAR = """
 import os, sys
 from assist.cli.main import run
 from assist.system.detached import Detached
-from harness import later
+from support.harness import later
 
 Detached.leave = Detached.result
 root = os.environ["ASSIST_HOME"]

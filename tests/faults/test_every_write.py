@@ -4,11 +4,10 @@ import itertools
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import lines_of, wait_until
+from support.harness import PROJECT, lines_of, wait_until
 
 AGENT = 'echo >>"$ASSIST_HOME/ran"; for l in "after: next" done; do echo "ASSIST $ASSIST_RUN_TOKEN $l"; done'
 CRONTAB = '#!/bin/sh\nif [ "$1" = -l ]; then cat "$ASSIST_HOME/crontab"; else cat >"$ASSIST_HOME/crontab"; fi\n'
@@ -110,7 +109,7 @@ def faulted(assist, python, mode, argv):
     log = assist.scratch / "calls"
     for number in itertools.count(1):
         restore(assist)
-        driver = [python, "-I", "-S", Path(__file__).with_name("faulty.py"), assist.bin / "assist.pyz"]
+        driver = [python, "-I", "-S", PROJECT / "tests/support/faulty.py", assist.bin / "assist.pyz"]
         options = {"env": assist.environment(), "cwd": assist.scratch, "capture_output": True, "text": True}
         result = subprocess.run([*driver, mode, str(number), log, *argv], **options)
         if "FAULT" not in log.read_text():

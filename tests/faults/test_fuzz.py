@@ -4,13 +4,13 @@ import contextlib
 import random
 
 from assist.book.record import Record
+from assist.config import Settings
 from assist.errors import Invalid
+from assist.goals.prompt import Report
 from assist.home import Home
-from assist.settings import Settings
 from assist.text import fold
 from assist.timing.instants import END_OF_TIME, from_text, read_instant, to_text
-from assist.wake.prompt import Report
-from harness import NOW
+from support.harness import NOW
 
 NOISE = [*"=:#;,.-+/ \t\r\n\0%*`[]TZtz0159", "9" * 30, "9" * 5000, "９", "٣", "²", "點", "週", "\u2028", "\ufeff", "é"]
 RECORD = f"""# note

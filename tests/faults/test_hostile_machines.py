@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from harness import Assist, lines_of, wait_until
+from support.harness import Assist, lines_of, wait_until
 
 GB = 1 << 30
 

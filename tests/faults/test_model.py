@@ -8,8 +8,8 @@ import pytest
 
 from assist.cli.main import run
 from assist.errors import AssistError
-from assist.system import stamps
-from harness import later
+from assist.system import fingerprints as stamps
+from support.harness import later
 
 ILLEGAL = {
     ("paused", "done"): "done-while-paused",

@@ -9,7 +9,7 @@ import pytest
 from assist.errors import Invalid
 from assist.timing.cron import Cron
 from assist.timing.instants import DAY, END_OF_TIME, HOUR, MINUTE, SECOND, from_text, to_text, to_wall
-from calendar_cases import (
+from support.calendar_cases import (
     CLOCK_CHANGES,
     clock_change,
     commas,

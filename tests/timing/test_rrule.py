@@ -9,7 +9,7 @@ import pytest
 from assist.errors import Invalid
 from assist.timing.instants import DAY, END_OF_TIME, HOUR, MINUTE, from_wall, to_text, to_wall
 from assist.timing.rrule import RRule
-from calendar_cases import (
+from support.calendar_cases import (
     CLOCK_CHANGES,
     clock_change,
     commas,

@@ -1,6 +1,6 @@
 import pytest
 
-from wikis import Book, Wiki
+from support.wikis import Book, Wiki
 
 
 @pytest.fixture

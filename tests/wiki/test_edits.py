@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from harness import later
-from wikis import ticked
+from support.harness import later
+from support.wikis import ticked
 
 SAVED_AS = {
     "crlf and a BOM": lambda text: "\ufeff" + text.replace("\n", "\r\n"),

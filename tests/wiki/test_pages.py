@@ -6,11 +6,11 @@ import shutil
 from markdown_it import MarkdownIt
 
 from assist.errors import Invalid
-from assist.foreground.wiki import markup
-from assist.foreground.wiki.machines import Machine
-from assist.foreground.wiki.reading import Page
-from harness import later
-from wikis import INDEX, Book, Wiki
+from assist.wiki import markup
+from assist.wiki.machines import Machine
+from assist.wiki.reading import Page
+from support.harness import later
+from support.wikis import INDEX, Book, Wiki
 
 TITLES = [
     "[a link](https://example.com) ![image](x.png) [[Home]] [^1]",

@@ -6,8 +6,8 @@ from itertools import count
 
 import pytest
 
-from harness import later, wait_until
-from wikis import INDEX, ticked
+from support.harness import later, wait_until
+from support.wikis import INDEX, ticked
 
 # Runs `assist sync`, and breaks it just after its Nth rename or start of a child process.
 BREAKER = """

@@ -10,10 +10,10 @@ import threading
 import pytest
 
 from assist.errors import Unreadable
-from assist.foreground.wiki.git import Git
-from assist.foreground.wiki.remote import Remote
-from harness import is_alive, later, lines_of, wait_until
-from wikis import GIT, INDEX, script
+from assist.wiki.git import Git
+from assist.wiki.remote import Remote
+from support.harness import is_alive, later, lines_of, wait_until
+from support.wikis import GIT, INDEX, script
 
 PASSWORD = "s3cret-t0ken"
 

@@ -85,7 +85,7 @@ def _moves_with_the_clock(typed: str, zone: str) -> bool:
 def _now_for(home: Home, task: Task) -> str:
     if not task.event or task.recur == "once":
         return to_whole_text(home.clock())
-    from assist.due.index import awaited_events
+    from assist.book.index import awaited_events
     from assist.events.detection import stamp
 
     return to_text(stamp(home, awaited_events(home)))

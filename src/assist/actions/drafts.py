@@ -95,10 +95,10 @@ class Draft:
         return task
 
     def _check_event(self, task: Task) -> None:
+        from assist.config import Settings
         from assist.due.explain import unmatched_subject
         from assist.events import sources
         from assist.events.detection import Events
-        from assist.settings import Settings
 
         settings = Settings(self._home)
         try:

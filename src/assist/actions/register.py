@@ -70,7 +70,7 @@ def armed(home: Home, draft: Draft) -> Task:
     task = draft.task
     if not task.event or draft.given.get("created"):
         return task
-    from assist.due.index import awaited_events
+    from assist.book.index import awaited_events
     from assist.events.detection import begin_waiting
 
     earlier = begin_waiting(home, task.event, task.subject, from_text(task.created), awaited_events(home))
@@ -78,7 +78,7 @@ def armed(home: Home, draft: Draft) -> Task:
 
 
 def _open_twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:
-    from assist.due.index import Index
+    from assist.book.index import Index
 
     index = Index(home)
     for name, cause in index.damaged.items():

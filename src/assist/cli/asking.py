@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 
 from assist.actions.drafts import Draft
+from assist.actions.questions import Question, open_questions
+from assist.attention.confirmation import understood
 from assist.cli import output
 from assist.errors import Invalid, Usage
-from assist.foreground.confirmation import understood
-from assist.foreground.questions import Question, open_questions
 from assist.home import Home
 
 TYPE_CHECKING = False

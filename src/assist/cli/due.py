@@ -92,10 +92,10 @@ def next_(home: Home, args: Namespace) -> None:
     examples="wp-merged parser",
 )
 def emit(home: Home, args: Namespace) -> None:
+    from assist.book.index import awaited_events
     from assist.book.values import checked_text
-    from assist.due.index import awaited_events
+    from assist.config import Settings
     from assist.events import detection, sources
-    from assist.settings import Settings
 
     event = sources.known(Settings(home), args.name.strip().lower()).event
     detection.emit(home, event, checked_text(args.subject), awaited_events(home))

@@ -6,14 +6,14 @@ from assist.cli import output, terminal
 from assist.cli.commands import JSON, TABLE, Commands, given, option
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
+from assist.goals import control, host
+from assist.goals import goal as goals
+from assist.goals.status import Outlook
 from assist.home import Home
-from assist.patrol.heartbeat import Timer
 from assist.text import fold, quote
+from assist.timer.heartbeat import Timer
 from assist.timing import display, durations
 from assist.timing.instants import SECOND, from_text
-from assist.wake import control, host
-from assist.wake import goal as goals
-from assist.wake.outlook import Outlook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ import os
 import select
 import sys
 
+from assist import agents
+from assist.agents.cli import PLAIN
 from assist.cli import output
 from assist.cli.commands import Commands, flag, option
 from assist.errors import describe
-from assist.foreground.hooks.dialects import cli_named, dialect_named
 from assist.home import Home
 from assist.system import files
 
@@ -48,13 +49,13 @@ commands = _HookCommands()
     examples="claude\ngemini --print",
 )
 def install(home: Home, args: Namespace) -> None:
-    from assist.foreground.hooks import settings
+    from assist.agents import hook_settings
 
-    cli = cli_named(args.cli)
+    cli = agents.with_hooks(args.cli)
     if args.print:
-        hooks = {event: [entry] for event, entry in settings.entries(home, cli).items()}
+        hooks = {event: [entry] for event, entry in hook_settings.entries(home, cli).items()}
         output.json({**cli.blank_settings(), "hooks": hooks})
-    elif settings.install(home, cli):
+    elif hook_settings.install(home, cli):
         output.lines(
             [f"Installed in {cli.settings_path()}; new {cli.name} sessions show the reminders of {home.root}."]
         )
@@ -66,10 +67,10 @@ def install(home: Home, args: Namespace) -> None:
 
 @commands.add("hook remove", "Take the hooks out of an agent CLI's settings", _CLI, examples="claude", root=False)
 def remove(home: Home, args: Namespace) -> None:
-    from assist.foreground.hooks import settings
+    from assist.agents import hook_settings
 
-    cli = cli_named(args.cli)
-    output.lines([f"{'Removed from' if settings.remove(cli) else 'Not installed in'} {cli.settings_path()}."])
+    cli = agents.with_hooks(args.cli)
+    output.lines([f"{'Removed from' if hook_settings.remove(cli) else 'Not installed in'} {cli.settings_path()}."])
 
 
 @commands.add(
@@ -84,11 +85,12 @@ def run(home: Home, args: Namespace) -> None:
 
 
 def _answer(name: str) -> None:
-    from assist.foreground.hooks.call import Call
-    from assist.foreground.hooks.reminding import remind
+    from assist.hooks.call import Call
+    from assist.hooks.reminding import remind
 
+    dialect = PLAIN if name.lower() == PLAIN.name else agents.with_hooks(name)
     # Unbuffered, so that an answer that could not be written is known not to have been shown.
-    remind(Call(dialect_named(name), _read_input()), lambda answer: files.write_all(sys.stdout.fileno(), answer))
+    remind(Call(dialect, _read_input()), lambda answer: files.write_all(sys.stdout.fileno(), answer))
 
 
 def _read_input() -> bytes:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
+from assist import locks
 from assist.cli import output
 from assist.cli.commands import TABLE, Commands, option
 from assist.errors import Refused, Usage
+from assist.goals import domains
 from assist.home import Home
 from assist.text import quote, shell_words
-from assist.wake import domains, locks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import sys
 
 from assist.cli import output
 from assist.cli.commands import Commands
-from assist.foreground.mcp import rpc
-from assist.foreground.mcp.methods import dispatch
 from assist.home import Home
+from assist.mcp import rpc
+from assist.mcp.methods import dispatch
 from assist.system.detached import load_all_modules
 
 TYPE_CHECKING = False

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
+from assist.attention import notify
+from assist.attention.overview import Attention
 from assist.book import store
+from assist.checks import history
+from assist.checks.round import Round
 from assist.cli import output, terminal
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, option
 from assist.errors import AssistError, Invalid
 from assist.home import Home
-from assist.patrol import history, notify
-from assist.patrol.attention import Attention
-from assist.patrol.round import Round
 from assist.timing.instants import to_text
 
 TYPE_CHECKING = False
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Iterator
 
-    from assist.patrol.items import Item
+    from assist.attention.items import Item
 
 commands = Commands(default="patrol run")
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from functools import partial
 
+from assist import jobs as chores
 from assist.cli import output
 from assist.cli.commands import Commands, option
 from assist.errors import Invalid
-from assist.foreground.page import Page, write_page
-from assist.foreground.page.freshness import ticked_path
 from assist.home import Home
-from assist.patrol import chores
+from assist.page import Page, write_page
+from assist.page.freshness import ticked_path
 from assist.text import quote
 
 TYPE_CHECKING = False

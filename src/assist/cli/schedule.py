@@ -8,8 +8,8 @@ from assist.cli import output, terminal
 from assist.cli.commands import JSON, Commands, choice, flag, option
 from assist.home import Home
 from assist.text import fold, shell_words
-from assist.tick.schedule.health import Health
-from assist.tick.schedule.installation import BACKENDS, Installation
+from assist.timer.health import Health
+from assist.timer.installation import BACKENDS, Installation
 from assist.timing import display
 
 TYPE_CHECKING = False

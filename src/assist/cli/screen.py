@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
+from assist.attention.items import Item, TaskItem
+from assist.attention.status import Status
 from assist.cli import terminal
 from assist.cli.terminal import fit, pad, paint
-from assist.foreground.status import Status
-from assist.patrol.items import Item, TaskItem
 from assist.text import counted
 from assist.timing import display
 from assist.timing.instants import Instant, to_wall
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import TypeVar
 
-    from assist.wake.outlook import Outlook
+    from assist.goals.status import Outlook
 
     Entry = TypeVar("Entry")
 

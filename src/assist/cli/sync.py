@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Iterator
 
-    from assist.foreground.wiki.machines import Machine
+    from assist.wiki.machines import Machine
 
 commands = Commands()
 
@@ -32,11 +32,11 @@ _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
     examples="--remote git@example.com:team/project.wiki.git\n--dry-run",
 )
 def sync(home: Home, args: Namespace) -> str:
-    from assist.foreground.wiki import timer
-    from assist.foreground.wiki.exchange import exchange, rehearse
-    from assist.foreground.wiki.remote import Remote
-    from assist.patrol import chores
-    from assist.settings import Settings
+    from assist import jobs as chores
+    from assist.config import Settings
+    from assist.wiki import timer
+    from assist.wiki.exchange import exchange, rehearse
+    from assist.wiki.remote import Remote
 
     if page := choice("--page", args.page, ("new", "keep")):
         home.require_person("sync --page")
@@ -65,10 +65,10 @@ def sync(home: Home, args: Namespace) -> str:
 
 
 def show_machines(home: Home, args: Namespace) -> str:
-    from assist.foreground.wiki.machines import machines
-    from assist.foreground.wiki.snapshot import last_synced
-    from assist.patrol import chores
+    from assist import jobs as chores
     from assist.timing.display import friendly
+    from assist.wiki.machines import machines
+    from assist.wiki.snapshot import last_synced
 
     found, synced = machines(home), last_synced(home)
     if args.json:

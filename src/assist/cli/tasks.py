@@ -77,7 +77,7 @@ def add(home: Home, args: Namespace) -> None:
 
         typed = ask(home, typed, args)
     if args.goal is not None:
-        from assist.wake.control import add_step
+        from assist.goals.control import add_step
 
         task, notes = add_step(home, args.goal, typed, args.before or "")
     else:
@@ -88,7 +88,7 @@ def add(home: Home, args: Namespace) -> None:
         output.lines([task.id])
     output.note(*notes)
     if sys.stderr.isatty():
-        from assist.foreground.confirmation import delivery_gaps, understood
+        from assist.attention.confirmation import delivery_gaps, understood
 
         output.flush()
         output.note(*understood(task, home.clock()), *delivery_gaps(home, task))
@@ -105,7 +105,7 @@ def add(home: Home, args: Namespace) -> None:
     examples="--kind check\n--all --columns id,state,title",
 )
 def list_(home: Home, args: Namespace) -> str:
-    from assist.due.index import Index
+    from assist.book.index import Index
 
     state, kind = choice("--state", args.state, STATES), choice("--kind", args.kind, KINDS)
     names = output.columns(args, _COLUMNS, ALL_KEYS, _TERMINAL_COLUMNS)

@@ -10,8 +10,8 @@ from assist.cli import output
 from assist.cli.commands import Commands, flag, option
 from assist.errors import AssistError, describe
 from assist.home import Home
-from assist.patrol.heartbeat import DEFAULT_PERIOD
-from assist.tick.tick import tick
+from assist.timer.heartbeat import DEFAULT_PERIOD
+from assist.timer.tick import tick
 from assist.timing import durations
 
 TYPE_CHECKING = False

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from assist.attention.status import Next, Status
 from assist.cli import output, terminal
 from assist.cli.commands import JSON, Commands, flag
-from assist.foreground.status import Next, Status
 from assist.home import Home
 
 TYPE_CHECKING = False
@@ -57,7 +57,7 @@ def next_(home: Home, args: Namespace) -> str:
 
 @commands.add("doctor", "Check the set-up, and give the fix for each finding", JSON, examples="\n--json")
 def doctor(home: Home, args: Namespace) -> str:
-    from assist.foreground.doctor import examine
+    from assist.attention.doctor import examine
 
     findings = examine(home)
     if args.json:

@@ -8,10 +8,11 @@ from assist.cli import output
 from assist.cli.commands import JSON, Commands, option
 from assist.due.survey import Survey
 from assist.errors import Unreadable
+from assist.goals import goal as goals
+from assist.goals import host
+from assist.goals import wake as waking
 from assist.home import Home
 from assist.system.detached import Detached
-from assist.wake import goal as goals
-from assist.wake import host, waking
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from assist.book.index import Index, awaited_events
 from assist.book.task import Task
-from assist.due.index import Index, awaited_events
+from assist.config import Settings
 from assist.due.verdict import Verdict, credible_last_run, judge
 from assist.events.detection import Events
 from assist.home import Home
-from assist.settings import Settings
 from assist.timing.instants import CLOCK_TOLERANCE, SECOND, Instant, to_text
 
 TYPE_CHECKING = False

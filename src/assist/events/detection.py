@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
+from assist.config import Settings
 from assist.errors import AssistError, Unreadable, describe
 from assist.events import ledger as ledgers
-from assist.events import sights
+from assist.events import polling as sights
 from assist.events.ledger import Ledger
 from assist.events.sources import SESSION_EVENTS, declared
 from assist.home import Home
-from assist.settings import Settings
 from assist.system import files
 from assist.system.mutex import Mutex
 from assist.text import fold

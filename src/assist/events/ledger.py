@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from assist.errors import Invalid, Unreadable, cause_of
-from assist.events.order import Stamps
+from assist.events.clock import Stamps
 from assist.events.sources import Source
 from assist.home import Home
 from assist.system import files

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from assist.config import Settings
 from assist.errors import Invalid
-from assist.settings import Settings
 from assist.text import quote
 from assist.timing import durations
 

@@ -11,8 +11,8 @@ from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 
 from assist.timing.instants import DAY, END_OF_TIME, LAST_YEAR, SECOND, Instant, from_wall, to_wall
+from assist.timing.rrule_expansion import Timetable, Walls
 from assist.timing.rrule_parts import Parts
-from assist.timing.rrule_walls import Timetable, Walls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

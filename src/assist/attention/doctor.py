@@ -1,0 +1,124 @@
+"""Looks the set-up over. Runs nothing and mends nothing."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+
+from assist.agents import hook_settings
+from assist.attention.overview import Attention
+from assist.book import store
+from assist.due.survey import Survey
+from assist.errors import AssistError, Invalid, describe
+from assist.goals import env_file
+from assist.goals.goal import Goal
+from assist.home import Home
+from assist.text import counted, fold, shell_words
+from assist.timing import zones
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_AREAS = {"timer": "timer", "events": "sources", "unwired": "sources", "lock": "locks", "unsure": "goals"}
+_SHELL_WORDS = "cd . : ! [ { ( if for while until case exec eval exit export set umask trap read command"
+
+
+class Finding:
+    """`level` is `ok`, `note` or `problem`."""
+
+    def __init__(self, level: str, area: str, text: str, fix: str = "") -> None:
+        self.level = level
+        self.area = area
+        self.text = fold(text)
+        self.fix = fold(fix) or None
+
+
+def examine(home: Home) -> list[Finding]:
+    findings = [*_permissions(home), _local_zone()]
+    try:
+        missing = store.missing_book(home)
+        findings.insert(
+            0,
+            Finding("note", "root", missing, "assist tasks add TITLE") if missing else Finding("ok", "root", home.root),
+        )
+        findings += _book(Attention(Survey(home)))
+    except (AssistError, OSError) as error:
+        findings.append(Finding("problem", "files", describe(error), "make it yours to read, then run doctor again"))
+    return findings + list(_hooks(home))
+
+
+def _permissions(home: Home) -> Iterator[Finding]:
+    paths = [home.root, *map(home.path, ("tasks", "goals", "locks", "var", "config.ini"))]
+    for path in filter(os.path.exists, paths):
+        if not os.access(path, os.R_OK | os.W_OK):
+            yield Finding("problem", "permissions", f"you cannot write {path}", shell_words("chmod", "u+rwX", path))
+        elif os.stat(path).st_mode & 0o022:
+            text = f"other users can write {path}, and so have commands run as you"
+            yield Finding("problem", "permissions", text, shell_words("chmod", "go-w", path))
+
+
+def _local_zone() -> Finding:
+    try:
+        return Finding("ok", "zones", f"local time is {zones.local_name() or 'a rule with no name'}")
+    except Invalid as error:
+        return Finding("problem", "zones", str(error), "unset TZ, or correct it")
+
+
+def _book(attention: Attention) -> Iterator[Finding]:
+    survey = attention.survey
+    if not survey.index.damaged:
+        yield Finding("ok", "files", f"{counted(survey.index.count_open(), 'open task')}, none damaged")
+    for warning in attention.warnings():
+        if warning != store.missing_book(survey.home):
+            yield Finding("note", "files", warning, "correct that, or leave it: it stops nothing")
+    if not survey.events.bad_settings():
+        yield Finding("ok", "settings", "config.ini is sound" if survey.settings.sections else "the defaults apply")
+    watched = [event for event in survey.events.sources if not survey.events.blindness(event)]
+    yield Finding("ok", "sources", f"watched: {', '.join(watched) or 'none'}")
+    for item in attention.of("timer", "events", "unsure", "chore", "lock", "unknown", "untrusted", "unwired"):
+        area = "settings" if item.why().startswith("config.ini") else _AREAS.get(item.kind, "files")
+        yield Finding("problem", area, f"{item.id}: {item.why()}".lstrip(": "), item.fix())
+    yield from _timer(attention)
+    for outlook in attention.goals:
+        if outlook.goal.runner and not outlook.goal.is_closed:
+            yield _runner(outlook.goal)
+
+
+def _timer(attention: Attention) -> Iterator[Finding]:
+    if attention.timer.state == "alive":
+        yield Finding("ok", "timer", f"it ticks every {attention.timer.period}")
+    elif attention.timer.state == "none":
+        has_work = any(task.command or task.goal for task in attention.survey.index.open_tasks())
+        text = "there is no timer, so no check runs and no goal wakes by itself"
+        yield Finding("problem" if has_work else "note", "timer", text, "assist schedule install")
+
+
+def _runner(goal: Goal) -> Finding:
+    restart = f"assist goal pause {goal.name}; assist goal start {goal.name}"
+    try:
+        variables = {**os.environ, **(env_file.read(goal.env_file) if goal.env_file else {})}
+        words = shlex.split(goal.runner)
+    except (Invalid, ValueError) as error:
+        return Finding("problem", "runners", f"goal {goal.name}: {error}", f"mend that, or: {restart} --runner CMD")
+    if not os.path.isdir(goal.dir):
+        return Finding("problem", "runners", f"goal {goal.name}: {goal.dir} is missing", f"{restart} --dir DIR")
+    program = os.path.expanduser(next((word for word in words if "=" not in word), ":").rstrip(";"))
+    is_the_shells = program in _SHELL_WORDS.split() or any(sign in program for sign in "$`(;&|<>")
+    path = os.path.join(goal.dir, program) if "/" in program else program
+    if is_the_shells or shutil.which(path, path=variables.get("PATH")):
+        return Finding("ok", "runners", f"goal {goal.name}: {program}")
+    text = f"goal {goal.name}: {program} is not on PATH, or cannot be run"
+    return Finding("problem", "runners", text, f"install it, or: {restart} --runner CMD")
+
+
+def _hooks(home: Home) -> Iterator[Finding]:
+    if installed := hook_settings.installed_clis():
+        yield Finding("ok", "hooks", f"installed for {', '.join(installed)}")
+    else:
+        yield Finding(
+            "note", "hooks", "no agent CLI has the hook, so no session is reminded", "assist hook install CLI"
+        )
+    for text, fix in hook_settings.problems(home):
+        yield Finding("problem", "hooks", text, fix)

@@ -1,0 +1,173 @@
+"""One thing that needs attention: what it is, why, and the command that settles it."""
+
+from __future__ import annotations
+
+from assist.book import store
+from assist.checks import history
+from assist.checks.pacing import QUICK_RETRIES
+from assist.due.verdict import CANNOT_TELL, Verdict, failures, is_overdue
+from assist.events.sources import SESSION_EVENTS
+from assist.home import Home
+from assist.text import last_line, quote, shell_words
+from assist.timing.instants import Instant, from_text, to_whole_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Clock = Callable[[Instant], str]
+
+# Most pressing first. The kinds up to `unwired` need a person.
+# fmt: off
+KINDS = (
+    "blocked", "timer", "events", "unsure", "chore", "lock", "failing", "overdue", "unknown", "untrusted", "unwired",
+    "failed", "due", "check", "finished",
+)
+# fmt: on
+NEEDS_A_PERSON = KINDS[: KINDS.index("unwired") + 1]
+
+
+class Item:
+    """`key` stays the same while it is the same matter, and `level` rises when that gets worse."""
+
+    repo = ""
+    origin = ""
+    action = ""
+
+    def __init__(self, kind: str, name: str, title: str, why: str, fix: str, occurrence: str = "") -> None:
+        self.kind = kind
+        self.id = name
+        self.title = title
+        self._why = why
+        self._fix = fix
+        self._occurrence = occurrence
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.id} {self._occurrence}"
+
+    @property
+    def level(self) -> int:
+        return 0
+
+    def why(self, when: Clock = to_whole_text) -> str:
+        return self._why
+
+    def fix(self) -> str:
+        return self._fix
+
+    def line(self) -> str:
+        """With the title quoted as data, and times that stay true when it is read later."""
+        name = " ".join(filter(None, [f"[{self.kind}]", self.id, quote(self.title) if self.title else ""]))
+        source = " (from the wiki)" if self.origin == "wiki" else ""
+        return f"{name}{source}: {self.why()}" + (f". To settle: {fix}" if (fix := self.fix()) else "")
+
+    def as_json(self) -> dict[str, object]:
+        texts = {"id": self.id, "title": self.title, "why": self.why(), "fix": self.fix(), "repo": self.repo}
+        return {"kind": self.kind, **{key: text or None for key, text in texts.items()}}
+
+
+class TaskItem(Item):
+    """Words are made only when asked for: a large book has thousands of these, and a screen shows few."""
+
+    def __init__(self, kind: str, verdict: Verdict, home: Home, now: Instant) -> None:
+        task = verdict.task
+        self.kind, self.id, self.title = kind, task.id, task.title
+        self.repo, self.origin, self.action = task.repo, task.origin, task.action
+        self.verdict, self._home, self._now = verdict, home, now
+
+    @property
+    def key(self) -> str:
+        task = self.verdict.task
+        if self.kind in ("due", "check"):  # not the event's time: one more while it is due changes nothing
+            return f"{self.kind} {self.id} {task.trigger} {task.last_run} {task.not_before}"
+        return f"{self.kind} {self.id} {task.due if self.kind == 'overdue' else ''} {task.not_before}"
+
+    @property
+    def level(self) -> int:
+        failures = int(self.verdict.task.fail_count or 0)
+        return min(failures, 4 + failures.bit_length())  # from the eighth failure on, at each doubling
+
+    @property
+    def is_overdue(self) -> bool:
+        return is_overdue(self.verdict.task, self._now)
+
+    def why(self, when: Clock = to_whole_text) -> str:
+        verdict, task, reasons = self.verdict, self.verdict.task, []
+        if task.fail_count not in ("", "0"):
+            said = self._last_output()
+            failed = failures(task)
+            reasons.append(f"{failed}, last saying {quote(said)}" if said else failed)
+        if self.is_overdue:
+            reasons.append(f"its deadline was {when(from_text(task.due))}")
+        if self.kind == "untrusted":
+            reasons.append(f"its command is not run: {store.untrusted(self._home, task.id)}")
+        if verdict.status in CANNOT_TELL:
+            reasons.append(f"cannot tell whether it is due: {verdict.reason}")
+        if not reasons and verdict.cause is not None:
+            reasons.append(f"{task.event + ' occurred' if task.event else 'it came due'} {when(verdict.cause)}")
+        return "; ".join(reasons)
+
+    def in_brief(self, when: Clock) -> str:
+        task = self.verdict.task
+        if self.kind == "overdue":
+            return f"deadline {when(from_text(task.due))}"
+        if self.kind in ("failing", "failed"):
+            return failures(task)
+        return f"{task.event or ('check' if task.command else 'due')} {when(self.verdict.cause or self._now)}"
+
+    def fix(self) -> str:
+        task = self.verdict.task
+        if not task.title:
+            return "mend or remove that file"
+        if self.kind == "unwired" and task.event in SESSION_EVENTS:
+            return "start a session in an agent CLI that has the hook: assist hook install CLI"
+        if self.kind == "unwired":
+            return f"give [event {task.event}] a source in config.ini, or: assist due emit {task.event}"
+        if self.kind == "unknown":
+            return f"mend the cause, then: assist due why {task.id}"
+        if self.kind == "untrusted":
+            path = shell_words(store.path_of(self._home, task.id))
+            return f"read its command, make the file your own, then: chmod 600 {path}"
+        if self.kind == "overdue" and task.recur != "once":
+            return f"assist tasks edit {task.id} --due TIME"
+        if task.command:
+            return f"assist patrol log {task.id}" if task.fail_count != "0" else "assist patrol run"
+        return f"assist tasks done {task.id}"
+
+    def as_json(self) -> dict[str, object]:
+        task = self.verdict.task
+        return {
+            **super().as_json(),
+            "reason": self.verdict.reason or None,
+            "action": task.action or None,
+            "due": task.due or None,
+            "overdue": self.is_overdue,
+            "fail_count": int(task.fail_count) if task.fail_count else None,
+            "origin": task.origin or None,
+        }
+
+    def _last_output(self) -> str:
+        try:
+            ended = [run for run in history.read(self._home, self.id) if run["result"]]
+        except OSError:
+            return ""
+        return last_line(ended[-1]["output"] or "") if ended else ""
+
+
+def kind_of(verdict: Verdict, home: Home, now: Instant) -> str:
+    """The most pressing thing about a task, or "" if there is none. A snooze is a person's wish not to hear."""
+    task, status = verdict.task, verdict.status
+    if verdict.reason == "snoozed":
+        return ""
+    if status == "due" and task.command and store.untrusted(home, task.id):
+        return "untrusted"
+    if verdict.reason == "retry" and int(task.fail_count) >= QUICK_RETRIES:
+        return "failing"
+    if status in CANNOT_TELL:
+        return status
+    if task.due and is_overdue(task, now):
+        return "overdue"
+    if status != "due":
+        return ""
+    return "failed" if verdict.reason == "retry" else "check" if task.command else "due"

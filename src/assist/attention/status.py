@@ -1,0 +1,72 @@
+"""The state of the whole book, in the sections that `status`, MCP and the page show."""
+
+from __future__ import annotations
+
+from assist.attention.items import NEEDS_A_PERSON, Item
+from assist.attention.overview import Attention
+from assist.due.survey import Survey
+from assist.due.verdict import Verdict
+from assist.home import Home
+from assist.timing.instants import to_text
+
+_COMING_UP = 5
+
+
+class Status:
+    """Each item is in one section."""
+
+    def __init__(self, home: Home) -> None:
+        self.survey = Survey(home)
+        self.attention = attention = Attention(self.survey)
+        self.needs_you = attention.of(*(kind for kind in NEEDS_A_PERSON if kind != "overdue"))
+        self.overdue = attention.of("overdue")
+        self.due = attention.of("due", "check")
+        self.failing = attention.of("failed")
+
+    @property
+    def is_empty(self) -> bool:
+        attention = self.attention
+        return not (self.survey.index.count_open() or attention.goals or attention.locks or attention.needs_person)
+
+    def coming_up(self) -> list[Verdict]:
+        survey = self.survey
+        # Twice as many, since some tasks stir for a deadline rather than a slot.
+        candidates = [*survey.stirring, *survey.verdicts(survey.index.soonest(survey.now, 2 * _COMING_UP))]
+        waiting = {each.task.id: each for each in candidates if each.status == "waiting" and each.next_run}
+        return sorted(waiting.values(), key=lambda each: (each.next_run, each.task.id))[:_COMING_UP]
+
+    def as_json(self, most: int | None = None) -> dict[str, object]:
+        """With `most`, each list is cut to that many; `counts` has the whole numbers."""
+        attention = self.attention
+        lists = {
+            "needs_person": attention.needs_person,
+            "overdue": self.overdue,
+            "due": self.due,
+            "failing": attention.of("failing", "failed"),
+        }
+        return {
+            "as_of": to_text(self.survey.as_of),
+            "counts": {"open": self.survey.index.count_open(), **{name: len(items) for name, items in lists.items()}},
+            **{name: [item.as_json() for item in items[:most]] for name, items in lists.items()},
+            "coming_up": [
+                {"id": each.task.id, "next_run": to_text(each.next_run or 0), "title": each.task.title}
+                for each in self.coming_up()
+            ],
+            "goals": [outlook.as_json() for outlook in attention.goals],
+            "locks": [holder.as_json() for holder in attention.locks],
+            "timer": attention.timer.as_json(),
+            "warnings": attention.warnings(),
+        }
+
+
+class Next:
+    """The most pressing item for someone at work in a folder."""
+
+    def __init__(self, home: Home, folder: str) -> None:
+        self.survey = Survey(home)
+        items = Attention(self.survey).pressing(folder)
+        self.item: Item | None = items[0] if items else None
+        self.others = len(items[1:])
+
+    def as_json(self) -> dict[str, object]:
+        return {"next": self.item and self.item.as_json(), "others": self.others, "warnings": self.survey.warnings()}

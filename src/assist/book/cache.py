@@ -1,0 +1,125 @@
+"""`var/cache/tasks`: the book as it was last read. It may be deleted at any time."""
+
+from __future__ import annotations
+
+import marshal
+import os
+from itertools import compress
+
+from assist import __version__
+from assist.book.task import ALL_KEYS, Task
+from assist.errors import Invalid
+from assist.home import Home
+from assist.system import files
+from assist.system import fingerprints as stamps
+from assist.timing import zones
+from assist.timing.instants import Instant
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+_FORMAT = 1  # raise it with any change to this layout, to how a file is read, or to when a task is due
+_HEADER = f"assist {__version__} {_FORMAT} {' '.join(ALL_KEYS)}\n".encode()
+
+
+class Cache:
+    """Parallel lists, oldest task first. A row is a task's values joined by tabs, which no value holds.
+
+    Rows stay bytes, since most are never looked at.
+    """
+
+    def __init__(self, home: Home) -> None:
+        self._path = home.path("var/cache/tasks")
+        self.names: list[str] = []
+        self.stamps: list[int] = []
+        self.rows: list[bytes] = []
+        self.quiet_until: list[Instant] = []
+        self.latest_run = ""  # no task's `last_run` is later
+        self.due_spans: dict[str, tuple[Instant, Instant, Instant]] = {}  # judged at, slot, next slot
+        self.listing: tuple[int, list[str]] = stamps.UNSURE, []  # the folder's stamp, and the names that are not above
+        self._zone_files: list[str] = []
+        self._uses_local_time = False
+        zones.loaded.clear()  # so that it holds just the zones that new rows depend on
+        try:
+            self._restore(files.read_bytes(self._path, 1024 * files.MIB))
+        except (OSError, Invalid, EOFError, ValueError, TypeError, MemoryError):
+            return
+
+    def keep(self, wanted: list[bool]) -> None:
+        for column in self._columns():
+            column[:] = compress(column, wanted)
+        self.due_spans = {name: self.due_spans[name] for name in filter(self.due_spans.__contains__, self.names)}
+
+    def add(self, entries: Iterable[tuple[Task, int, Instant]]) -> None:
+        in_order = len(self.rows)
+        for task, stamp, quiet_until in entries:
+            self.names.append(task.id)
+            self.stamps.append(stamp)
+            self.rows.append("\t".join(task.values()).encode())
+            self.quiet_until.append(quiet_until)
+            self.latest_run = max(self.latest_run, task.last_run)
+        if len(self.rows) - in_order > 200:
+            order = sorted(range(len(self.rows)), key=self._age)
+            for column in self._columns():
+                column[:] = map(column.__getitem__, order)
+        else:
+            for position in range(in_order, len(self.rows)):
+                self._move_into_order(position)
+
+    def save(self, now: str) -> None:
+        """Does its best: a book that cannot be written must still be read."""
+        if self.latest_run > now:  # the task with the wrong time may have been mended since
+            self.latest_run = max((task.last_run for task in tasks_in(self.rows)), default="")
+        zone_files = sorted({*self._zone_files, *(path for name in zones.loaded for path in zones.rule_files(name))})
+        local = self._uses_local_time or "" in zones.loaded
+        body = (
+            self._columns(),
+            self.due_spans,
+            self.listing,
+            self.latest_run,
+            zone_files,
+            local,
+            _zone_rules(zone_files, local),
+        )
+        try:
+            files.replace(self._path, _HEADER + marshal.dumps(body, 2))  # any Python reads version 2
+        except OSError:
+            return
+
+    def _restore(self, data: bytes) -> None:
+        if not data.startswith(_HEADER):
+            return
+        columns, due_spans, listing, latest_run, zone_files, local, rules = marshal.loads(
+            memoryview(data)[len(_HEADER) :]
+        )
+        if rules == _zone_rules(zone_files, local):
+            self.names, self.stamps, self.rows, self.quiet_until = columns
+            self.due_spans, self.listing = due_spans, listing
+            self.latest_run, self._zone_files, self._uses_local_time = latest_run, zone_files, local
+
+    def _columns(self) -> list[list[Any]]:
+        return [self.names, self.stamps, self.rows, self.quiet_until]
+
+    def _age(self, position: int) -> bytes:
+        name, created, _ = self.rows[position].split(b"\t", 2)
+        return created + name
+
+    def _move_into_order(self, position: int) -> None:
+        low, high, age = 0, position, self._age(position)
+        while low < high:  # `bisect` takes a key only from Python 3.10
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if self._age(middle) < age else (low, middle)
+        for column in self._columns():
+            column.insert(low, column.pop(position))
+
+
+def tasks_in(rows: Iterable[bytes]) -> Iterator[Task]:
+    return (Task(row.decode().split("\t")) for row in rows)
+
+
+def _zone_rules(zone_files: list[str], uses_local_time: bool) -> list[object]:
+    """Changes whenever a slot or a time without an offset could come out differently."""
+    local = os.environ.get("TZ") if uses_local_time else None
+    return [local, os.environ.get("PYTHONTZPATH"), *map(stamps.of, zone_files)]

@@ -1,0 +1,83 @@
+"""`var/hooks/<cli>-<session>`: what a session has been shown. Losing it only repeats a reminder."""
+
+from __future__ import annotations
+
+import os
+
+from assist.agents.cli import START
+from assist.attention.items import Item
+from assist.errors import Invalid
+from assist.home import Home
+from assist.hooks.call import Call
+from assist.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+SESSIONS_KEPT = 200
+
+
+class Memory:
+    def __init__(self, home: Home | None, call: Call) -> None:
+        self._path = ""
+        if home and call.conversation and os.path.isdir(home.root):
+            self._path = home.path(f"var/hooks/{call.dialect.name}-{_file_name(call.conversation)}")
+        self._stored = had_started, levels = self._read()
+        self._has_started = had_started or call.moment == START
+        # Copilot can run the prompt hook before the start hook, and drop the answer to it.
+        is_first_start = self._has_started and not had_started
+        self._levels = {} if call.begins_afresh or is_first_start else dict(levels)
+
+    def news(self, items: list[Item]) -> list[Item]:
+        levels = self._levels
+        return [item for item in items if (shown := levels.get(item.key)) is None or item.level > shown]
+
+    def keep_only(self, standing: Iterable[Item]) -> None:
+        """Whatever has gone or eased is news again when it comes back."""
+        if levels := self._levels:
+            self._levels = {key: min(levels[key], item.level) for item in standing if (key := item.key) in levels}
+
+    def note(self, shown: list[Item]) -> None:
+        self._levels.update((item.key, item.level) for item in shown)
+
+    def save(self) -> None:
+        if not self._path or (self._has_started, self._levels) == self._stored:
+            return
+        if not os.path.lexists(self._path):
+            _make_room(os.path.dirname(self._path))
+        files.write_json(self._path, {"started": self._has_started, "shown": self._levels}, durable=False)
+
+    def erase(self) -> None:
+        if self._path:
+            files.remove(self._path)
+
+    def _read(self) -> tuple[bool, dict[str, int]]:
+        try:
+            stored = files.read_json(self._path)
+            return bool(stored["started"]), {key: int(level) for key, level in stored["shown"].items()}
+        except (OSError, Invalid, LookupError, TypeError, ValueError, AttributeError, OverflowError):
+            return False, {}
+
+
+def _file_name(conversation: str) -> str:
+    if len(conversation) <= 64 and conversation.isascii() and conversation.replace("-", "").isalnum():
+        return conversation  # as every CLI's ids are, which spares them the import
+    import hashlib
+
+    return hashlib.sha256(conversation.encode()).hexdigest()
+
+
+def _make_room(folder: str) -> None:
+    """A CLI that is killed never says that its session has ended."""
+    paths = [f"{folder}/{name}" for name in files.names_in(folder)]
+    if len(paths) >= SESSIONS_KEPT:
+        for path in sorted(paths, key=_last_written)[: 1 - SESSIONS_KEPT]:
+            files.remove(path)
+
+
+def _last_written(path: str) -> int:
+    try:
+        return os.lstat(path).st_mtime_ns
+    except FileNotFoundError:
+        return 0  # another hook is making room too

@@ -1,0 +1,82 @@
+"""One run of a hook: record the session's event, and tell the session what it has not heard."""
+
+from __future__ import annotations
+
+import os
+
+from assist.agents.cli import END, PROMPT
+from assist.attention.items import KINDS, Item
+from assist.attention.overview import Attention
+from assist.book import store
+from assist.book.index import awaited_events
+from assist.due.survey import Survey
+from assist.errors import AssistError, describe
+from assist.events import detection
+from assist.home import Home, is_unattended
+from assist.hooks.call import Call
+from assist.hooks.memory import Memory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_PATIENCE = 1  # Claude Code gives the hook at a session's end 1.5 seconds
+
+
+def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
+    """Nothing counts as shown until it is delivered, and no failure to remember can hold it back."""
+    if is_unattended(os.environ) or not call.moment:
+        return
+    try:
+        home = Home.from_environment(os.environ)
+    except AssistError as error:
+        if call.moment != END:
+            _tell(call, "", [_unreadable(error)], deliver)
+        return
+    memory = Memory(home, call)
+    mishaps = _raise_event(home, call)
+    if call.moment == END:
+        memory.erase()
+        return
+    pressing, standing = _look(home, call.folder)
+    memory.keep_only(standing)
+    if news := mishaps + memory.news(pressing):
+        memory.note(_tell(call, home.root, news, deliver))
+    memory.save()
+
+
+def _raise_event(home: Home, call: Call) -> list[Item]:
+    if call.moment == PROMPT or not os.path.isdir(home.root):
+        return []
+    event = f"session-{call.moment}"
+    try:
+        detection.emit(home, event, call.session, awaited_events(home), once=True, patience=_PATIENCE)
+    except (AssistError, OSError) as error:
+        why = f"it could not be recorded, so tasks that wait for it do not show: {describe(error)}"
+        return [Item("events", event, "", why, f"mend that, then: assist due emit {event}")]
+    return []
+
+
+def _look(home: Home, folder: str) -> tuple[list[Item], list[Item]]:
+    """What matters in `folder`, and what matters anywhere: leaving a folder and coming back is no news."""
+    try:
+        attention = Attention(Survey(home))
+        absence = [Item("unknown", "book", "", cause, "", cause)] if (cause := store.missing_book(home)) else []
+        return absence + attention.pressing(folder), absence + attention.of(*KINDS)
+    except Exception as error:  # even a bug must not pass for "nothing to do"
+        return [_unreadable(error)], [_unreadable(error)]
+
+
+def _unreadable(error: Exception) -> Item:
+    cause = describe(error)
+    return Item(
+        "unknown", "book", "", f"it cannot be read, so reminders may be missed: {cause}", "assist doctor", cause
+    )
+
+
+def _tell(call: Call, root: str, items: list[Item], deliver: Callable[[bytes], None]) -> list[Item]:
+    from assist.hooks.answer import compose
+
+    answer, shown = compose(call, root, items)
+    deliver(answer)
+    return shown

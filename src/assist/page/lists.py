@@ -1,0 +1,94 @@
+"""The top of the page: what needs a person, what is due, goals and locks."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from assist.attention.items import Item, TaskItem
+from assist.attention.status import Status
+from assist.page.markup import Html, command, join, listing, tag, title
+from assist.text import clip
+from assist.timing import display
+from assist.timing.instants import Instant
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.goals.status import Outlook
+    from assist.locks import Holder
+
+_MOST = 10
+_LONGEST_TEXT = 700
+_SEE_ALL = "assist status --json"
+_SELF_EVIDENT = ("due", "check", "overdue")
+_GOAL_TONES = {"active": "good", "blocked": "bad"}
+
+
+def needs_you(status: Status) -> Html:
+    row = partial(_item, now=status.survey.now, tone="bad")
+    return join(
+        listing("Needs you", status.needs_you, row, _MOST, _SEE_ALL),
+        listing("Overdue", status.overdue, row, _MOST, _SEE_ALL),
+    )
+
+
+def due(status: Status) -> Html:
+    row = partial(_item, now=status.survey.now, tone="warn")
+    return join(
+        listing("Failing", status.failing, row, _MOST, _SEE_ALL), listing("Due", status.due, row, _MOST, _SEE_ALL)
+    )
+
+
+def work(status: Status) -> Html:
+    attention = status.attention
+    return join(
+        listing("Goals", attention.goals, _goal, _MOST, "assist goal status"),
+        listing("Locks", attention.locks, partial(_lock, now=status.survey.now), _MOST, "assist lock list"),
+    )
+
+
+def warnings(texts: list[str]) -> str:
+    return listing("Warnings", texts, lambda text: tag("li.row.warn", _text(text)), _MOST, _SEE_ALL)
+
+
+def _item(item: Item, now: Instant, tone: str) -> Html:
+    when = partial(display.relative, now=now)
+    name = join(title(item.title or item.id or item.kind), " (from the wiki)" if item.origin == "wiki" else "")
+    brief = item.in_brief(when) if isinstance(item, TaskItem) and item.kind in _SELF_EVIDENT else ""
+    return tag(
+        f"li.row.{tone}",
+        _line(name, tag("span.quiet", brief) if brief else tag(f"span.badge.{tone}", item.kind)),
+        "" if brief else _text(item.why(when)),
+        _text(f"Action: {item.action}") if item.action else "",
+        _fix(item.fix()),
+    )
+
+
+def _fix(fix: str) -> Html:
+    """A fix is a command, advice, or `advice: command`."""
+    advice, colon, words = ("", "", fix) if fix.startswith("assist ") else fix.partition(": ")
+    return tag("p.quiet", advice, colon, command(words) if words else "")
+
+
+def _goal(outlook: Outlook) -> Html:
+    goal = outlook.goal
+    done, _, steps = outlook.progress.partition("/")
+    return tag(
+        "li.row",
+        _line(title(goal.name), tag(f"span.badge.{_GOAL_TONES.get(goal.state, 'idle')}", goal.state)),
+        _text(goal.objective),
+        tag("p.steps.quiet", tag("progress", value=done, max=steps), f"{outlook.progress} steps"),
+        "" if goal.state == "blocked" else _text(outlook.message),  # its need is at the top
+    )
+
+
+def _lock(holder: Holder, now: Instant) -> Html:
+    since = tag("span.quiet", f"since {display.friendly(holder.since, now)}")
+    return tag("li.row", _line(title(holder.owner), since), _text(", ".join(holder.domains)))
+
+
+def _line(name: str, remark: str) -> Html:
+    return tag("div.line", tag("span", name), remark)
+
+
+def _text(text: str) -> str:
+    return text and tag("p.text", clip(text, _LONGEST_TEXT))

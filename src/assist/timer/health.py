@@ -1,0 +1,57 @@
+"""Whether the timer is installed and ticking and, if not, why."""
+
+from __future__ import annotations
+
+from assist.errors import Unreadable
+from assist.home import Home
+from assist.text import quote, shell_words
+from assist.timer.backends.backend import Backend
+from assist.timer.heartbeat import Timer
+from assist.timer.installation import Installation
+from assist.timing.instants import to_whole_text
+
+_REINSTALL = "run `assist schedule install`"
+
+
+class Health:
+    """`is_installed` is None if that cannot be told."""
+
+    def __init__(self, home: Home) -> None:
+        installation = Installation(home)
+        self.job = installation.job
+        self.now = home.clock()
+        self.timer = Timer(home, self.now)
+        try:
+            holders, doubts = installation.holders, installation.doubts
+        except Unreadable as error:
+            holders, doubts = [], [str(error)]
+        self.is_installed = True if holders else None if doubts else False
+        self.backend = ", ".join(holder.name for holder in holders)
+        self.warnings = doubts + [warning for holder in holders for warning in holder.warnings()]
+        self.problems = self._problems(holders)
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "installed": self.is_installed,
+            "backend": self.backend or None,
+            "name": self.job.name,
+            **self.timer.as_json(),
+            "command": self.job.command or None,
+            "problems": self.problems,
+            "warnings": self.warnings,
+        }
+
+    def _problems(self, holders: list[Backend]) -> list[str]:
+        found = [problem for holder in holders for problem in holder.problems()]
+        if len(holders) > 1:
+            found.append(f"this root has {len(holders)} timers; {_REINSTALL}")
+        if self.is_installed is False and self.job.backend:
+            found.append(f"the timer is no longer in {self.job.backend}; {_REINSTALL}")
+        if holders and (missing := self.job.missing()):
+            found += [f"{what}; {_REINSTALL}" for what in missing]
+        elif error := self.job.last_error():
+            found.append(f"the last tick failed, saying {quote(error, 600)}")
+        if self.timer.state == "stopped":
+            by_hand = f"try `{shell_words('sh', self.job.script)}`" if holders else _REINSTALL
+            found.append(f"no tick since {to_whole_text(self.timer.since)}" + ("" if found else f"; {by_hand}"))
+        return found

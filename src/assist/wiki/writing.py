@@ -1,0 +1,142 @@
+"""The book as a page. Only titles, ids, states and times go on it: no command, and nothing that one has printed."""
+
+from __future__ import annotations
+
+import os
+
+from assist.attention.overview import Attention
+from assist.due.survey import Survey
+from assist.due.verdict import CANNOT_TELL, Verdict, is_overdue
+from assist.home import Home
+from assist.text import counted
+from assist.timing.instants import Instant, to_text
+from assist.wiki import occurrences
+from assist.wiki.markup import MARK, literal, marked
+from assist.wiki.reading import Line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+HEALTH = "**Health:** "
+
+_MOST_TASKS = 5000
+_SECTIONS = ("Overdue", "Due", "Cannot tell", "Checks", "Later", "Paused")
+_HELP = "Tick a box to finish a task, or add a line `- [ ] like this` to leave one. Other text is kept."
+_TIMER = {"alive": "timer running", "stopped": "timer stopped", "none": "no timer"}
+_TROUBLES = {
+    "blocked": ("goal", "blocked"),
+    "unsure": ("goal", "stuck"),
+    "failing": ("task", "failing"),
+    "overdue": ("task", "overdue"),
+    "unknown": ("task", "unreadable or in doubt"),
+    "untrusted": ("command", "not trusted"),
+    "unwired": ("task", "without an event source"),
+    "events": ("event source", "in trouble"),
+    "lock": ("lock", "in need of a look"),
+    "chore": ("background job", "failing"),
+}
+
+
+def machine_name(home: Home) -> str:
+    host, folder = os.uname().nodename, os.path.basename(home.root)
+    return literal(host if folder == ".assist" else f"{host} ({folder})")
+
+
+def body(survey: Survey, page: str, notes: Sequence[tuple[str, str]]) -> str:
+    """All of the page but its stamp."""
+    attention, sections = Attention(survey), _sections(survey)
+    listed = {verdict.task.id.lower() for verdicts in sections.values() for verdict in verdicts}
+    beneath: dict[str, list[str]] = {}
+    for task_id, note in notes:
+        beneath.setdefault(task_id if task_id in listed else "", []).append(note.lstrip() if task_id else note)
+
+    blocks = [[marked(page, text)] for text in (f"# {machine_name(survey.home)}", _health(attention), _HELP)]
+    for heading, verdicts in sections.items():
+        if lines := list(_task_lines(page, verdicts, beneath)):
+            blocks += [[marked(page, f"## {heading}")], lines]
+    if goals := [marked(page, f"{literal(each.goal.name)} — {each.goal.state}", "- ") for each in attention.goals]:
+        blocks += [[marked(page, "## Goals")], goals]
+    if len(listed) == _MOST_TASKS:
+        blocks.append([marked(page, f"Only the first {_MOST_TASKS} tasks are shown.")])
+    return with_notes(page, blocks, beneath.get("", []))
+
+
+def with_notes(page: str, blocks: list[list[str]], notes: Iterable[str]) -> str:
+    """People's text comes last, where an unclosed fence or comment in it can hide nothing of ours."""
+    kept: list[str] = []
+    for note in notes:
+        if note.strip() or (kept and kept[-1].strip()):
+            kept.append(note)
+    if kept:  # an editor that drops comments makes each line of ours look like a person's
+        ours = {Line(page, line).text for block in blocks for line in block if MARK.search(line)}
+        kept = [note for note in kept if Line(page, note.removeprefix("> ")).text not in ours]
+    if text := "\n".join(kept).rstrip().lstrip("\n"):
+        blocks = [*blocks, [marked(page, "## Notes")], [text]]
+    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+
+
+def _health(attention: Attention) -> str:
+    # A page that arrives at all has outlived the sync's own failures.
+    counts = {kind: sum((kind, item.id) != ("chore", "sync") for item in attention.of(kind)) for kind in _TROUBLES}
+    troubles = [f"{counted(counts[kind], noun)} {state}" for kind, (noun, state) in _TROUBLES.items() if counts[kind]]
+    is_well = not troubles and attention.timer.state != "stopped"
+    return HEALTH + ", ".join([*(["ok"] if is_well else troubles), _TIMER[attention.timer.state]])
+
+
+def _sections(survey: Survey) -> dict[str, list[Verdict]]:
+    sections: dict[str, list[Verdict]] = {heading: [] for heading in _SECTIONS}
+    judged = {verdict.task.id: verdict for verdict in survey.stirring}
+    for task in survey.index.open_tasks():
+        if not task.goal:
+            verdict = judged.get(task.id) or survey.judge(task)
+            sections[_section_of(verdict, survey.now)].append(verdict)
+    room = _MOST_TASKS
+    for verdicts in sections.values():
+        del verdicts[room:]
+        room -= len(verdicts)
+    return sections
+
+
+def _section_of(verdict: Verdict, now: Instant) -> str:
+    if verdict.status == "paused":
+        return "Paused"
+    if verdict.task.is_standing:
+        return "Checks"
+    if verdict.status in CANNOT_TELL:
+        return "Cannot tell"
+    return "Overdue" if is_overdue(verdict.task, now) else "Due" if verdict.status == "due" else "Later"
+
+
+def _task_lines(page: str, verdicts: list[Verdict], beneath: dict[str, list[str]]) -> Iterator[str]:
+    for verdict in verdicts:
+        task, occurrence = verdict.task, occurrences.shown(verdict)
+        details = ", ".join(_details(verdict))
+        text = f"{literal(task.title)}{details and ' — '}{details} · `{task.id}`".lstrip()
+        yield marked(page, text, "- [ ] " if occurrence else "- ", occurrence)
+        yield from (f"  {note}" for note in beneath.get(task.id.lower(), ()))
+
+
+def _details(verdict: Verdict) -> Iterator[str]:
+    task = verdict.task
+    if task.fail_count != "0":
+        yield "failing"
+    if task.is_standing:  # not whether it is due, or each run would be a commit
+        if verdict.status in CANNOT_TELL:
+            yield "cannot tell when it is due"
+        elif task.fail_count == "0":
+            yield "passing" if task.last_run else "not run yet"
+        return
+    if verdict.status == "due" and task.recur != "once" and verdict.cause is not None:
+        yield f"since {_time(to_text(verdict.cause))}"
+    elif verdict.status == "waiting" and verdict.next_run is not None:
+        yield f"{'from' if task.recur == 'once' else 'next'} {_time(to_text(verdict.next_run))}"
+    elif task.event:
+        yield f"on {literal(task.event)}"
+    if task.due:
+        yield f"deadline {_time(task.due)}"
+
+
+def _time(stored: str) -> str:
+    """In UTC: readers are in many zones, and a timer's zone can differ from a shell's."""
+    return f"{stored[:10]} {stored[11:16]} UTC"
