@@ -3,7 +3,7 @@ VENV ?= .venv
 TOOLS := $(VENV)/.installed
 PYTEST := $(VENV)/bin/python -m pytest
 
-.PHONY: build run night test test-cron test-browser lint bench pictures clean
+.PHONY: build run night test test-slow test-cron test-browser lint bench pictures clean
 
 build:
 	$(PYTHON) build.py
@@ -16,6 +16,9 @@ night: build
 
 test: $(TOOLS)
 	$(PYTEST) -q -n auto $(ARGS)
+
+test-slow: $(TOOLS)
+	$(PYTEST) -q -n auto -m slow
 
 test-cron: $(TOOLS)
 	$(PYTEST) -q -m cron

@@ -19,21 +19,30 @@ LAYERS = [
     "actions agents jobs locks timer.heartbeat",
     "due",
     "events",
-    "book",
-    "config",
+    "book shell",
+    "config stored",
     "home",
-    "timing system",
-    "errors text bundle __version__ __init__",
+    "timing",
+    "system",
+    "errors text hints __version__ __init__",
+    "bundle",
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts.split()}
 SOURCES = {
     path.relative_to(PROJECT / "src/assist"): path.read_text("utf-8") for path in PROJECT.glob("src/assist/**/*.py")
 }
 
+# Of `os`, others may use only the environment and the functions that work on the text of a path.
+PURE = r"environ|fsdecode|fsencode|devnull|defpath|path\.(join|split|basename|dirname|normpath|isabs)\b"
 ONLY_IN = {
-    "system": r"os\.(write|replace|rename|fsync|unlink|remove|mkdir|makedirs|fork|kill\w*|exec\w+|system|chmod)\(|"
-    r"import (subprocess|fcntl)",
-    "cli": r"\bprint\(|sys\.std(in|out|err)|^import argparse",
+    (
+        "system/",
+        "timer/backends/",
+    ): rf"\bos\.(?!{PURE})|(import|from) (os import|subprocess|fcntl|signal|select|pwd|grp)",
+    ("system/", "cli/"): r"\bprint\(|sys\.std(in|out|err)|^import argparse",
+    ("stored.py", "agents/", "hooks/", "mcp/", "cli/output.py"): r"import json|from json",
+    ("shell.py", "timer/", "packaging/"): r"/bin/sh",
+    ("system/", "jobs.py"): r"\bdetach\(",
 }
 
 
@@ -55,6 +64,7 @@ def test_imports_point_one_way():
         for path, text in SOURCES.items()
         for name in imports(text)
         if name.startswith("assist.")
+        and name != "assist.bundle"
         and (used := part_of(name.split(".")[1:])) != (own := part_of(path.with_suffix("").parts))
         and DEPTH[used] <= DEPTH[own]
     ]
@@ -68,10 +78,12 @@ def test_only_the_standard_library_is_imported():
     }
 
 
-@pytest.mark.parametrize("owner", ONLY_IN)
-def test_effects_stay_with_their_owner(owner):
-    pattern = re.compile(ONLY_IN[owner], re.MULTILINE)
-    assert [str(path) for path, text in SOURCES.items() if path.parts[0] != owner and pattern.search(text)] == []
+@pytest.mark.parametrize("owners", ONLY_IN)
+def test_effects_stay_with_their_owner(owners):
+    pattern = re.compile(ONLY_IN[owners], re.MULTILINE)
+    assert [
+        str(path) for path, text in SOURCES.items() if not str(path).startswith(owners) and pattern.search(text)
+    ] == []
 
 
 @pytest.mark.parametrize("call", ["tasks add y", "tasks done ID", "tasks list", "due run", "tick", "status"])

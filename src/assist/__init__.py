@@ -6,3 +6,8 @@ __version__ = "0.1.0"
 
 if sys.version_info < (3, 9):  # noqa: UP036
     sys.exit("assist needs Python 3.9 or newer; ASSIST_PYTHON picks the interpreter for the shims")
+
+if hasattr(__spec__.loader, "archive"):
+    from assist import bundle
+
+    bundle.load(__spec__.loader)  # type: ignore[arg-type]

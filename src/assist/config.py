@@ -6,7 +6,8 @@ import os
 
 from assist.errors import Invalid, describe
 from assist.home import Home
-from assist.system import files
+from assist.system import files, paths
+from assist.system.trust import others_control
 from assist.text import fold, quote
 
 _KEYS = {
@@ -19,7 +20,7 @@ _SHELL_KEYS = ("command", "notify")
 _WHOLE_FILE = ""
 
 
-class Settings:
+class Config:
     def __init__(self, home: Home) -> None:
         self._home = home
         self.sections: dict[str, dict[str, str]] = {}
@@ -43,13 +44,11 @@ class Settings:
         return "" if section in self.problems else self.sections.get(section, {}).get(key, "")
 
     def require_trust(self) -> None:
-        from assist.system.trust import others_control
-
         if cause := others_control(self._home.path("config.ini")):
             raise Invalid(f"its command is not run, since {cause}; make it your own, and `chmod 600` it")
 
     def path(self, value: str) -> str:
-        return os.path.join(self._home.root, os.path.expanduser(value))
+        return os.path.join(self._home.root, paths.expanded(value))
 
     def _parse(self, text: str) -> None:
         import configparser

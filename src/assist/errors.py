@@ -34,6 +34,12 @@ class AssistError(Exception):
     def __str__(self) -> str:
         return "; ".join(self.args)
 
+    @classmethod
+    def of(cls, outcome: str, problem: str) -> AssistError:
+        error = cls(problem)
+        error.outcome = outcome
+        return error
+
 
 class Usage(AssistError):
     outcome = "usage"
@@ -69,14 +75,6 @@ class Busy(AssistError):
 
 class Refused(AssistError):
     outcome = "refused"
-
-
-class WrongState(AssistError):
-    """A change that the state of the task or goal does not allow."""
-
-    def __init__(self, outcome: str, problem: str) -> None:
-        super().__init__(problem)
-        self.outcome = outcome
 
 
 def describe(error: Exception) -> str:

@@ -4,26 +4,27 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable, Mapping
 
 from assist.errors import Invalid, NoRoot, Refused
+from assist.system import paths
 from assist.text import quote
 from assist.timing.instants import Instant, read_instant
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
 
 class Home:
-    def __init__(self, root: str, clock: Callable[[], Instant], unattended: bool = False) -> None:
+    """`owner` is the name under which the caller takes locks, if it has one."""
+
+    def __init__(self, root: str, clock: Callable[[], Instant], unattended: bool = False, owner: str = "") -> None:
         self.root = root
         self.clock = clock
         self.unattended = unattended
+        self.owner = owner
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str], needs_root: bool = True) -> Home:
-        root = _root(environ) if needs_root else ""
-        return cls(root, _clock(environ.get("ASSIST_NOW", "")), is_unattended(environ))
+        root, clock = _root(environ) if needs_root else "", _clock(environ.get("ASSIST_NOW", ""))
+        return cls(root, clock, is_unattended(environ), environ.get("ASSIST_LOCK_OWNER", ""))
 
     def path(self, relative: str) -> str:
         return f"{self.root}/{relative}"
@@ -31,10 +32,6 @@ class Home:
     def require_person(self, action: str) -> None:
         if self.unattended:
             raise Refused(f"only a person may run `{action}`, and ASSIST_UNATTENDED is set; leave it to them")
-
-    def child_environment(self, users: Mapping[str, str] | None = None, **added: str) -> dict[str, str]:
-        """What `users` sets cannot override what a child must be told."""
-        return {**os.environ, **(users or {}), "ASSIST_HOME": self.root, "ASSIST_UNATTENDED": "1", **added}
 
 
 def is_unattended(environ: Mapping[str, str]) -> bool:
@@ -50,7 +47,7 @@ def _root(environ: Mapping[str, str]) -> str:
         raise NoRoot("neither ASSIST_HOME nor HOME is set; set ASSIST_HOME to an absolute path")
     if not os.path.isabs(root):
         raise NoRoot(f"{variable} is the relative path {quote(environ[variable])}; make it absolute")
-    if os.path.lexists(root) and not os.path.isdir(root):
+    if paths.is_taken(root) and not paths.is_folder(root):
         raise NoRoot(f"the root {root} is not a folder; set ASSIST_HOME to one")
     return root.rstrip("/") or "/"
 

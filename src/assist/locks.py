@@ -1,36 +1,40 @@
 """Domain locks: `locks/<owner>.json`, written under one mutex.
 
-A claim lasts until it is released. A lock of kind `run` lasts as long as the lease beside it, so what a crash
-leaves behind holds nothing.
+A domain is a real path, which starts with `/`, or a label, which does not. A claim lasts until it is released. A lock
+of kind `run` lasts as long as the lease beside it, so what a crash leaves behind holds nothing.
 """
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
+
+from assist import stored
 from assist.book.values import checked_text
-from assist.errors import Busy, Invalid, NotFound, Refused, Unreadable, cause_of
-from assist.goals.domains import overlap
+from assist.errors import Busy, Invalid, NotFound, Refused, Unreadable, describe
 from assist.home import Home
-from assist.system import files, leases
+from assist.system import files, leases, paths
 from assist.system.mutex import Mutex
 from assist.text import fold, quote, shell_words
-from assist.timing.instants import from_text, to_text, to_whole_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from assist.timing.instants import Instant, to_text, whole_second
 
 _ESCAPES = (("%", "%25"), ("/", "%2F"), (".", "%2E"))
 
 
-class Holder:
-    def __init__(self, owner: str, stored: Any) -> None:
-        self.owner = fold(owner)
-        self.kind: str = stored["kind"]
-        self.domains = [fold(domain) for domain in stored["domains"]]
-        self.since = from_text(stored["since"])
-        self.token: str = stored["token"]
-        if self.kind not in ("claim", "run") or not isinstance(stored["domains"], list) or not self.domains:
+class Holder(stored.Stored):
+    FORMAT = 1
+
+    kind: str
+    domains: list[str]
+    since: Instant
+    token: str = ""  # of the wake that alone may release it
+
+    owner = ""  # from the file's name
+
+    def verify(self) -> None:
+        if self.kind not in ("claim", "run") or not self.domains:
             raise ValueError("no kind or no domains")
+        self.domains = list(map(fold, self.domains))
 
     def as_json(self) -> dict[str, object]:
         return {"owner": self.owner, "kind": self.kind, "since": to_text(self.since), "domains": self.domains}
@@ -40,23 +44,43 @@ class Holder:
 
 
 class Hold:
-    """A lock of kind `run`, for the length of a `with` block. Raises `Busy` at once."""
+    """A lock of kind `run`, for the length of a `with` block. Entering raises `Busy` at once."""
 
     def __init__(self, home: Home, owner: str, domains: list[str]) -> None:
-        self._home = home
-        self._owner = owner
-        with _mutex(home):
-            _require_free(home, owner, domains)
-            self.lease = leases.Lease(lease_path(home, owner))
-            _write(home, owner, "run", domains, "")
+        self._home, self._owner, self._domains = home, owner, domains
 
     def __enter__(self) -> leases.Lease:
-        return self.lease
+        path = lease_path(self._home, self._owner)
+        leases.end_overdue_orphan(path)
+        with _mutex(self._home):
+            _require_free(self._home, self._owner, self._domains)
+            self._lease = leases.take(path)
+            _write(self._home, self._owner, "run", self._domains, "")
+        return self._lease
 
     def __exit__(self, *exception: object) -> None:
         with _mutex(self._home):
-            self.lease.release()
+            self._lease.release()
             files.remove(_path(self._home, self._owner))
+
+
+def resolve_domains(typed: Iterable[str]) -> list[str]:
+    domains = []
+    for text in typed:
+        try:
+            text = checked_text(text, verbatim=True)
+        except Invalid as error:
+            raise Invalid(f"domain: {error}") from None
+        # As one label, `api,docs` would silently guard neither.
+        for each in [text] if text.startswith(("/", ".")) else map(str.strip, text.split(",")):
+            if not each:
+                raise Invalid("a domain is empty; give a label such as app/api, or a path that starts with / or .")
+            domains.append(paths.real(each) if each[0] in "/." else os.path.normpath(each))
+    return list(dict.fromkeys(domains))
+
+
+def domains_of(folder: str) -> list[str]:
+    return [folder, os.path.basename(folder)] if folder != "/" else [folder]
 
 
 def claim(home: Home, owner: str, domains: list[str], token: str = "") -> None:
@@ -66,6 +90,8 @@ def claim(home: Home, owner: str, domains: list[str], token: str = "") -> None:
 
 
 def release(home: Home, owner: str, token: str = "") -> None:
+    if home.owner not in ("", owner) and not token:
+        raise Refused(f"ASSIST_LOCK_OWNER says that you are {quote(home.owner)}, so {quote(owner)} is another's lock")
     with _mutex(home):
         holder = required(home, owner)
         if holder.kind == "run":
@@ -78,7 +104,7 @@ def release(home: Home, owner: str, token: str = "") -> None:
 def break_claim(home: Home, owner: str) -> None:
     home.require_person("lock break")
     with _mutex(home):
-        if leases.is_tended(lease_path(home, owner)):
+        if leases.has_live_owner(lease_path(home, owner)):
             raise Busy(f"{quote(owner)} is a command that is still running; end it, and the lock goes with it")
         try:  # noqa: SIM105
             required(home, owner)
@@ -94,20 +120,21 @@ def holders(home: Home) -> list[Holder]:
 
 def in_the_way(home: Home, owner: str, domains: list[str]) -> Holder | None:
     for holder in holders(home):
-        if holder.owner == owner or any(overlap(ours, theirs) for ours in domains for theirs in holder.domains):
+        if holder.owner == owner or any(_overlap(ours, theirs) for ours in domains for theirs in holder.domains):
             return holder
     return None
 
 
 def find(home: Home, owner: str) -> Holder | None:
-    path = _path(home, owner)
     try:
-        stored = files.read_json(path)
-        holder = None if stored is None else Holder(owner, stored)
-    except (Invalid, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
+        holder = stored.load(_path(home, owner), Holder, "it may cover any domain")
+    except (Invalid, OSError) as error:
         fix = shell_words("assist", "lock", "break", owner)
-        raise Unreadable(f"the lock {path} cannot be read ({cause_of(error)}); if it is dead, `{fix}`") from None
-    return holder if holder and (holder.kind == "claim" or leases.is_held(lease_path(home, owner))) else None
+        raise Unreadable(f"a lock cannot be read: {describe(error)}; if it is dead, `{fix}`") from None
+    if not holder or (holder.kind == "run" and not leases.is_held(lease_path(home, owner))):
+        return None
+    holder.owner = fold(owner)
+    return holder
 
 
 def required(home: Home, owner: str) -> Holder:
@@ -126,6 +153,10 @@ def checked_owner(owner: str) -> str:
     return owner
 
 
+def _overlap(one: str, other: str) -> bool:
+    return paths.is_within(one, other) or paths.is_within(other, one)
+
+
 def _require_free(home: Home, owner: str, domains: list[str]) -> None:
     # On a file system that ignores case, another spelling of the name is the same file.
     if holder := in_the_way(home, owner, domains) or find(home, owner):
@@ -136,12 +167,11 @@ def _require_free(home: Home, owner: str, domains: list[str]) -> None:
 
 
 def _write(home: Home, owner: str, kind: str, domains: list[str], token: str) -> None:
-    since = to_whole_text(home.clock())
-    files.write_json(_path(home, owner), {"kind": kind, "domains": domains, "since": since, "token": token})
+    stored.save(_path(home, owner), Holder(kind=kind, domains=domains, since=whole_second(home.clock()), token=token))
 
 
 def _owners(home: Home) -> list[str]:
-    owners = [name[:-5] for name in files.names_in(home.path("locks")) if name.endswith(".json")]
+    owners = files.stems_in(home.path("locks"), ".json")
     for character, escape in reversed(_ESCAPES):
         owners = [owner.replace(escape, character) for owner in owners]
     return owners

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
 
 def fold(text: str) -> str:
     """Each run of line breaks, tabs and other control characters becomes one space."""
     if not text.isprintable():
-        import re
-
         text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
     return text.strip()
 
@@ -22,8 +22,6 @@ def quote(text: str, length: int = 200) -> str:
 
 
 def without_colours(text: str) -> str:
-    import re
-
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
 
 

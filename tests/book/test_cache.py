@@ -9,7 +9,7 @@ import pytest
 from assist.actions import changes, register
 from assist.due.survey import Survey
 from assist.home import Home
-from assist.system import fingerprints as stamps
+from assist.system import fingerprints
 from assist.timing.instants import HOUR, from_text
 from support.harness import NOW, later, wait_until
 
@@ -68,7 +68,7 @@ def test_an_edit_within_one_step_of_a_coarse_clock_is_seen(tmp_path, monkeypatch
     home = Home(str(tmp_path), lambda: from_text(NOW))
     register.add(home, {"title": "old"})
     path = tmp_path / "tasks" / register.add(home, {"title": "n000"})[0].id
-    monkeypatch.setattr(stamps, "os", SimpleNamespace(**{**vars(os), "stat": coarse}))
+    monkeypatch.setattr(fingerprints, "os", SimpleNamespace(**{**vars(os), "stat": coarse}))
     for number in range(1, 100):
         index = Survey(home).index
         index._cache.save(NOW)  # as if older files had made it worth writing
@@ -78,7 +78,7 @@ def test_an_edit_within_one_step_of_a_coarse_clock_is_seen(tmp_path, monkeypatch
 
 @pytest.mark.parametrize("seed", range(3))
 def test_skipping_quiet_tasks_hides_no_verdict(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(stamps, "_SETTLING_NS", 0)
+    monkeypatch.setattr(fingerprints, "_SETTLING_NS", 0)
     rng, now = random.Random(seed), [from_text(NOW)]
     home, ids = Home(str(tmp_path), lambda: now[0]), []
     for number in range(120):
@@ -94,8 +94,8 @@ def test_skipping_quiet_tasks_hides_no_verdict(tmp_path, monkeypatch, seed):
         everything = list(survey.verdicts(survey.index.open_tasks()))
         assert [each.task.id for each in everything] == [e.task.id for e in sorted(everything, key=age)]
         assert sorted(each.task.id for each in everything) == sorted(ids)
-        stirring = set(map(facts, survey.stirring))
-        assert {facts(each) for each in everything if each.status == "due"} <= stirring
+        candidates = set(map(facts, survey.may_be_due))
+        assert {facts(each) for each in everything if each.status == "due"} <= candidates
 
 
 def facts(verdict):

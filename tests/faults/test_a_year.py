@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support.harness import PROJECT
 
 # In one process, so that a year takes seconds. Each day has a tick and waits for all that the tick started.
@@ -24,6 +26,7 @@ for day in range(366):
 """
 
 
+@pytest.mark.slow
 def test_all_that_assist_writes_for_itself_stays_bounded(assist):
     assist.write("config.ini", "[patrol]\nnotify = cat\n[tick]\nreport = page.html\n")
     (assist.root / "state/wp").mkdir(parents=True)

@@ -9,6 +9,8 @@ import pytest
 
 from support.harness import PROJECT, lines_of, wait_until
 
+pytestmark = pytest.mark.slow
+
 AGENT = 'echo >>"$ASSIST_HOME/ran"; for l in "after: next" done; do echo "ASSIST $ASSIST_RUN_TOKEN $l"; done'
 CRONTAB = '#!/bin/sh\nif [ "$1" = -l ]; then cat "$ASSIST_HOME/crontab"; else cat >"$ASSIST_HOME/crontab"; fi\n'
 OTHER_FILES = (

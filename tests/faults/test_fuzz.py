@@ -4,7 +4,7 @@ import contextlib
 import random
 
 from assist.book.record import Record
-from assist.config import Settings
+from assist.config import Config
 from assist.errors import Invalid
 from assist.goals.prompt import Report
 from assist.home import Home
@@ -55,7 +55,7 @@ def test_a_record_is_refused_or_survives_a_rewrite():
         with contextlib.suppress(Invalid):
             record = Record.parse("0123abcd", text)
             accepted += 1
-            assert all(fold(value) == value for value in record.task.values())
+            assert all(fold(value) == value for value in record.task)
             assert read_back(record) == record.render()
     assert 400 < accepted < 3600
 
@@ -94,5 +94,5 @@ def test_settings_are_read_or_their_problem_is_named(tmp_path):
     )
     for text in mutations(4, [sample], 1500):
         (tmp_path / "config.ini").write_bytes(text.encode())
-        for source in declared(Settings(Home(str(tmp_path), int))).values():
+        for source in declared(Config(Home(str(tmp_path), int))).values():
             assert source.problem.startswith("config.ini") if source.problem else isinstance(source.absence(), str)

@@ -8,7 +8,7 @@ import pytest
 
 from assist.cli.main import run
 from assist.errors import AssistError
-from assist.system import fingerprints as stamps
+from assist.system import fingerprints
 from support.harness import later
 
 ILLEGAL = {
@@ -84,7 +84,7 @@ def test_the_product_agrees_with_the_model(tmp_path, monkeypatch, capsys, seed):
     has_events = seed % 4 != 0  # without them, the clock may also jump far back
     monkeypatch.setenv("ASSIST_HOME", str(tmp_path))
     monkeypatch.delenv("ASSIST_UNATTENDED", raising=False)
-    monkeypatch.setattr(stamps, "_SETTLING_NS", -(10**9) * (seed % 2))  # with the cache in use, and without
+    monkeypatch.setattr(fingerprints, "_SETTLING_NS", -(10**9) * (seed % 2))  # with the cache in use, and without
 
     def assist(*argv):
         monkeypatch.setenv("ASSIST_NOW", later(minutes=model.now))

@@ -1,5 +1,4 @@
-from assist.goals import control
-from assist.goals import wake as waking
+from assist.goals import control, wake
 from assist.home import Home
 from assist.timing.instants import from_text
 from support.harness import NOW
@@ -10,6 +9,6 @@ def test_the_runner_is_the_only_process_and_its_command_line_has_no_task_text(fp
     recorded = fp.register(runner, returncode=75)  # any other command line is an error
     home = Home(str(tmp_path / "root"), lambda: from_text(NOW))
     control.start(home, "g", {"dir": str(tmp_path), "runner": runner[-1]}, ["$(reboot)"], [])
-    assert "next slot" in waking.wake(home, "g").message
+    assert "next slot" in wake.wake(home, "g").message
     assert list(fp.calls) == [runner]
     assert not any("reboot" in value for value in recorded.first_call.kwargs["env"].values())

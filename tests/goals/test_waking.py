@@ -223,6 +223,7 @@ def test_only_a_timeout_ends_an_agent(assist, goal):
     assert "ended it after 1s" in assist("goal", "log", "g").out
 
 
+@pytest.mark.slow
 def test_two_hundred_racing_ticks_with_supervisors_killed_at_random(assist, goal):
     agent = f"mkdir inside || echo >>overlaps; sleep 0.1; rmdir inside; {DONE}"
     goal.start(agent, "--max-runs", 999, steps=[f"step {number}" for number in range(25)])

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from assist.book import store, transitions, values
-from assist.book.task import Task
+from collections.abc import Callable
+
+from assist.actions.register import refuse_second_copy
+from assist.book import store, transitions
+from assist.book.task import Task, clean
 from assist.errors import Invalid
 from assist.home import Home
 from assist.text import quote
 from assist.timing.instants import CLOCK_TOLERANCE, from_text, to_text, to_whole_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 
 def done(home: Home, task_id: str, last_run: str = "", next_run: str = "") -> Task:
@@ -38,8 +37,6 @@ def close(home: Home, task_id: str) -> Task:
 
 
 def reopen(home: Home, task_id: str) -> Task:
-    from assist.actions.register import refuse_second_copy
-
     def change(task: Task) -> Task:
         if not task.is_open:
             refuse_second_copy(home, task)
@@ -79,20 +76,19 @@ def _checked_last_run(home: Home, task: Task, typed: str, understood: str) -> st
 
 
 def _moves_with_the_clock(typed: str, zone: str) -> bool:
-    return bool(values.clean({"last_run": typed}, None, zone)[1])
+    return bool(clean({"last_run": typed}, None, zone)[1])
 
 
 def _now_for(home: Home, task: Task) -> str:
     if not task.event or task.recur == "once":
         return to_whole_text(home.clock())
-    from assist.book.index import awaited_events
-    from assist.events.detection import stamp
+    from assist.events.detection import ordered_now
 
-    return to_text(stamp(home, awaited_events(home)))
+    return to_text(ordered_now(home))
 
 
 def _times(home: Home, task: Task, **typed: str) -> dict[str, str]:
-    times, problems = values.clean(typed, home.clock(), task.tz)
+    times, problems = clean(typed, home.clock(), task.tz)
     if problems:
         raise Invalid(*problems)
     return times

@@ -2,27 +2,15 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Mapping
 
-from assist.book import values
-from assist.book.task import Task
+from assist.book.task import DEFAULTS, SHORT_FORMS, Task, clean
 from assist.errors import Invalid
 from assist.home import Home
+from assist.system import paths
 from assist.text import fold, quote
 from assist.timing import recurrence, zones
 from assist.timing.instants import Instant, to_text, whole_second
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-SHORT_FORMS = {
-    "at": ("trigger", "at:"),
-    "on": ("trigger", "on:"),
-    "every": ("recur", "every:"),
-    "cron": ("recur", "cron:"),
-    "rrule": ("recur", "rrule:"),
-}
 
 
 class Draft:
@@ -35,28 +23,28 @@ class Draft:
         now = whole_second(home.clock())
         self.given = self._understand(self._expand(typed), now, base)
         created = base.created if base else self.given.get("created") or to_text(now)
-        start = base.fields() if base else {**values.DEFAULTS, "state": "pending"}
+        start = base.fields() if base else {**DEFAULTS, "state": "pending"}
         task = Task.of({**start, **self.given, "created": created})
         task = task.but(trigger=task.trigger or f"at:{created}", recur=task.recur or "once")
         if base is None and not fold(typed.get("title", "")):
             self._problems.append("title: it is empty; say what the task is")
-        self._problems += values.conflicts(task)
+        self._problems += task.conflicts()
         self.task = self._check_firing(task, base)
         if self._problems:
             raise Invalid(*dict.fromkeys(self._problems))
-        if task.repo and "repo" in self.given and not os.path.isdir(task.repo):
+        if task.repo and "repo" in self.given and not paths.is_folder(task.repo):
             self.notes.append(f"the folder {task.repo} does not exist")
 
     def _expand(self, typed: Mapping[str, str]) -> dict[str, str]:
         expanded: dict[str, str] = {}
         source: dict[str, str] = {}
         for name, value in typed.items():
-            key, prefix = SHORT_FORMS.get(name, (name, ""))
+            key, prefix = (SHORT_FORMS[name][0], f"{name}:") if name in SHORT_FORMS else (name, "")
             if source.setdefault(key, name) != name:
                 self._problems.append(f"{key}: both {source[key]} and {name} are given; keep one")
             expanded[key] = prefix + value
         if repo := expanded.get("repo", "").strip():
-            expanded["repo"] = repo if "\0" in repo else os.path.realpath(os.path.expanduser(repo))
+            expanded["repo"] = repo if "\0" in repo else paths.real(paths.expanded(repo))
         return expanded
 
     def _understand(self, typed: dict[str, str], now: Instant, base: Task | None) -> dict[str, str]:
@@ -67,7 +55,7 @@ class Draft:
             except Invalid as error:
                 self._problems.append(f"tz: {error}")
                 zone = "UTC"  # only to find the other problems
-        given, problems = values.clean(typed, now, zone)
+        given, problems = clean(typed, now, zone)
         self._problems += problems
         self.notes += [
             f"{key}: line breaks, tabs and control characters were folded into spaces"
@@ -95,18 +83,18 @@ class Draft:
         return task
 
     def _check_event(self, task: Task) -> None:
-        from assist.config import Settings
+        from assist.config import Config
         from assist.due.explain import unmatched_subject
         from assist.events import sources
         from assist.events.detection import Events
 
-        settings = Settings(self._home)
+        config = Config(self._home)
         try:
-            source = sources.known(settings, task.event)
+            source = sources.known(config, task.event)
         except Invalid as error:
             raise Invalid(f"trigger: {error}") from None
-        if blindness := Events(self._home, settings).blindness(task.event):
-            self.notes.append(f"the task will be {blindness[0]}: {blindness[1]}")
+        if doubt := Events(self._home, config).cannot_tell(task.event):
+            self.notes.append(f"the task will be {doubt[0]}: {doubt[1]}")
         if task.subject and not source.has_subjects:
             self.notes.append(f"{task.event} is seen without a subject, so only `due emit` can fire this task")
         self.notes += filter(None, [unmatched_subject(task, source)])

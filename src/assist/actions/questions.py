@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+from collections.abc import Mapping
 
 _NOTHING = ("", "no", "none", "never", "once")
 _PLAIN_WORDS = {"hourly": "every:1h", "daily": "every:1d", "weekly": "every:1w", "每天": "every:1d", "每週": "every:1w"}

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from assist.actions.drafts import Draft
 from assist.book import store, transitions
+from assist.book.index import Index
 from assist.book.task import Task
 from assist.errors import Invalid
 from assist.home import Home
 from assist.text import quote
 from assist.timing.instants import from_text, to_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 
 def add(home: Home, typed: Mapping[str, str]) -> tuple[Task, list[str]]:
@@ -70,16 +69,13 @@ def armed(home: Home, draft: Draft) -> Task:
     task = draft.task
     if not task.event or draft.given.get("created"):
         return task
-    from assist.book.index import awaited_events
     from assist.events.detection import begin_waiting
 
-    earlier = begin_waiting(home, task.event, task.subject, from_text(task.created), awaited_events(home))
+    earlier = begin_waiting(home, task.event, task.subject, from_text(task.created))
     return task if earlier is None else task.but(armed=to_text(earlier))
 
 
 def _open_twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:
-    from assist.book.index import Index
-
     index = Index(home)
     for name, cause in index.damaged.items():
         if task.title in (store.peek(home, name, "title") or ()):

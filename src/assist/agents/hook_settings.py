@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Iterator
 
 from assist.agents import WITH_HOOKS, with_hooks
 from assist.agents.cli import END, Cli
 from assist.agents.hook_command import Installed, hook_command
 from assist.agents.json_file import Document
 from assist.errors import Invalid, describe
+from assist.hints import Any
 from assist.home import Home
-from assist.system import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+from assist.system import files, paths
 
 _SECONDS = 10
 _SECONDS_AT_END = 3  # Codex warns of more in every session
@@ -57,7 +53,7 @@ def remove(cli: Cli) -> bool:
             del by_event[event]
     if not by_event:
         del document.content["hooks"]
-    if cli.is_our_file and document.content == cli.blank_settings() and not os.path.islink(document.path):
+    if cli.is_our_file and document.content == cli.blank_settings() and not paths.is_link(document.path):
         files.remove(document.path, durable=True)
         return True
     return document.save()
@@ -101,14 +97,10 @@ def _problems_in(home: Home, cli: Cli, document: Document) -> Iterator[tuple[str
         yield f"{document.path} turns all hooks off", "remove disableAllHooks from it"
     for hook in installed.values():
         for path in (hook.interpreter, hook.code):
-            if not os.path.exists(path):
+            if not paths.is_present(path):
                 yield f"the {cli.name} hook runs {path}, which is gone", reinstall
-        if hook.root != home.root and not _is_same_folder(hook.root, home.root):
+        if not paths.is_same_folder(hook.root, home.root):
             yield f"the {cli.name} hook reads the root {hook.root}, not {home.root}", reinstall
-
-
-def _is_same_folder(one: str, other: str) -> bool:
-    return os.path.isdir(one) and os.path.isdir(other) and os.path.samefile(one, other)
 
 
 def _read(cli: Cli) -> Document:

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 
 from assist.errors import Invalid
-from assist.system import files
+from assist.hints import Any
+from assist.system import files, paths
 from assist.text import quote
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 class Document:
@@ -33,7 +29,7 @@ class Document:
         indented = re.search(r"^[ \t]+(?=\")", self._text, re.MULTILINE)
         text = json.dumps(self.content, ensure_ascii=False, indent=indented[0] if indented else 2) + "\n"
         # Half of a surrogate pair has no UTF-8, and goes back as the escape that it came as.
-        files.replace(os.path.realpath(self.path), text.encode(errors="backslashreplace"))
+        files.replace(paths.real(self.path), text.encode(errors="backslashreplace"))
         return True
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from assist.agents.hook_settings import installed_clis
+from assist.book.slots import slot_after
 from assist.book.task import Task
-from assist.config import Settings
-from assist.due.verdict import slot_after
+from assist.config import Config
 from assist.home import Home
-from assist.timer.heartbeat import Timer
+from assist.timer.heartbeat import Heartbeat
 from assist.timing import display
 from assist.timing.instants import Instant, from_text
 
@@ -25,11 +26,9 @@ def understood(task: Task, now: Instant) -> list[str]:
 
 
 def delivery_gaps(home: Home, task: Task) -> list[str]:
-    from assist.agents.hook_settings import installed_clis
-
-    is_ticking = Timer(home, home.clock()).state == "alive"
+    is_ticking = Heartbeat(home, home.clock()).state == "alive"
     if task.command or task.goal:
         return [] if is_ticking else ["no timer is ticking, so nothing will run it; see `assist schedule install`"]
-    if installed_clis() or (is_ticking and Settings(home).get("patrol", "notify")):
+    if installed_clis() or (is_ticking and Config(home).get("patrol", "notify")):
         return []
     return ["no hook, and no timer with `notify`, will bring it up; see `assist hook install` or ask `assist status`"]

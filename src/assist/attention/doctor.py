@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
-import shutil
+from collections.abc import Iterator
 
 from assist.agents import hook_settings
+from assist.attention.kinds import KINDS
 from assist.attention.overview import Attention
 from assist.book import store
 from assist.due.survey import Survey
@@ -14,14 +15,10 @@ from assist.errors import AssistError, Invalid, describe
 from assist.goals import env_file
 from assist.goals.goal import Goal
 from assist.home import Home
+from assist.system import paths, trust
 from assist.text import counted, fold, shell_words
 from assist.timing import zones
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-_AREAS = {"timer": "timer", "events": "sources", "unwired": "sources", "lock": "locks", "unsure": "goals"}
 _SHELL_WORDS = "cd . : ! [ { ( if for while until case exec eval exit export set umask trap read command"
 
 
@@ -50,12 +47,13 @@ def examine(home: Home) -> list[Finding]:
 
 
 def _permissions(home: Home) -> Iterator[Finding]:
-    paths = [home.root, *map(home.path, ("tasks", "goals", "locks", "var", "config.ini"))]
-    for path in filter(os.path.exists, paths):
-        if not os.access(path, os.R_OK | os.W_OK):
+    for path in filter(
+        paths.is_present, [home.root, *map(home.path, ("tasks", "goals", "locks", "var", "config.ini"))]
+    ):
+        if not trust.is_usable(path):
             yield Finding("problem", "permissions", f"you cannot write {path}", shell_words("chmod", "u+rwX", path))
-        elif os.stat(path).st_mode & 0o022:
-            text = f"other users can write {path}, and so have commands run as you"
+        elif cause := trust.others_control(path):
+            text = f"{cause}, who could have commands run as you"
             yield Finding("problem", "permissions", text, shell_words("chmod", "go-w", path))
 
 
@@ -74,16 +72,17 @@ def _book(attention: Attention) -> Iterator[Finding]:
         if warning != store.missing_book(survey.home):
             yield Finding("note", "files", warning, "correct that, or leave it: it stops nothing")
     if not survey.events.bad_settings():
-        yield Finding("ok", "settings", "config.ini is sound" if survey.settings.sections else "the defaults apply")
-    watched = [event for event in survey.events.sources if not survey.events.blindness(event)]
+        yield Finding("ok", "settings", "config.ini is sound" if survey.config.sections else "the defaults apply")
+    watched = [event for event in survey.events.sources if not survey.events.cannot_tell(event)]
     yield Finding("ok", "sources", f"watched: {', '.join(watched) or 'none'}")
-    for item in attention.of("timer", "events", "unsure", "chore", "lock", "unknown", "untrusted", "unwired"):
-        area = "settings" if item.why().startswith("config.ini") else _AREAS.get(item.kind, "files")
-        yield Finding("problem", area, f"{item.id}: {item.why()}".lstrip(": "), item.fix())
+    for item in attention.items:
+        if area := KINDS[item.kind].area:
+            area = "settings" if item.why().startswith("config.ini") else area
+            yield Finding("problem", area, f"{item.id}: {item.why()}".lstrip(": "), str(item.fix()))
     yield from _timer(attention)
-    for outlook in attention.goals:
-        if outlook.goal.runner and not outlook.goal.is_closed:
-            yield _runner(outlook.goal)
+    for status in attention.goals:
+        if status.goal.runner and not status.goal.is_closed:
+            yield _runner(status.goal)
 
 
 def _timer(attention: Attention) -> Iterator[Finding]:
@@ -102,12 +101,12 @@ def _runner(goal: Goal) -> Finding:
         words = shlex.split(goal.runner)
     except (Invalid, ValueError) as error:
         return Finding("problem", "runners", f"goal {goal.name}: {error}", f"mend that, or: {restart} --runner CMD")
-    if not os.path.isdir(goal.dir):
+    if not paths.is_folder(goal.dir):
         return Finding("problem", "runners", f"goal {goal.name}: {goal.dir} is missing", f"{restart} --dir DIR")
-    program = os.path.expanduser(next((word for word in words if "=" not in word), ":").rstrip(";"))
+    program = paths.expanded(next((word for word in words if "=" not in word), ":").rstrip(";"))
     is_the_shells = program in _SHELL_WORDS.split() or any(sign in program for sign in "$`(;&|<>")
     path = os.path.join(goal.dir, program) if "/" in program else program
-    if is_the_shells or shutil.which(path, path=variables.get("PATH")):
+    if is_the_shells or paths.program(path, variables.get("PATH", "")):
         return Finding("ok", "runners", f"goal {goal.name}: {program}")
     text = f"goal {goal.name}: {program} is not on PATH, or cannot be run"
     return Finding("problem", "runners", text, f"install it, or: {restart} --runner CMD")

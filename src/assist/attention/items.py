@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from assist.book import store
+from assist.book.slots import is_overdue
 from assist.checks import history
-from assist.checks.pacing import QUICK_RETRIES
-from assist.due.verdict import CANNOT_TELL, Verdict, failures, is_overdue
+from assist.due.verdict import CANNOT_TELL, Verdict, failures
 from assist.events.sources import SESSION_EVENTS
 from assist.home import Home
 from assist.text import last_line, quote, shell_words
@@ -13,18 +15,18 @@ from assist.timing.instants import Instant, from_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     Clock = Callable[[Instant], str]
 
-# Most pressing first. The kinds up to `unwired` need a person.
-# fmt: off
-KINDS = (
-    "blocked", "timer", "events", "unsure", "chore", "lock", "failing", "overdue", "unknown", "untrusted", "unwired",
-    "failed", "due", "check", "finished",
-)
-# fmt: on
-NEEDS_A_PERSON = KINDS[: KINDS.index("unwired") + 1]
+
+class Fix:
+    """What to do about an item: advice, a command to type, or advice that leads up to a command."""
+
+    def __init__(self, command: str = "", advice: str = "") -> None:
+        self.command = command
+        self.advice = advice
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.advice, self.command]))
 
 
 class Item:
@@ -34,7 +36,7 @@ class Item:
     origin = ""
     action = ""
 
-    def __init__(self, kind: str, name: str, title: str, why: str, fix: str, occurrence: str = "") -> None:
+    def __init__(self, kind: str, name: str, why: str, fix: Fix, occurrence: str = "", title: str = "") -> None:
         self.kind = kind
         self.id = name
         self.title = title
@@ -50,20 +52,24 @@ class Item:
     def level(self) -> int:
         return 0
 
+    @property
+    def source(self) -> str:
+        """Follows the title, since anyone may have written a line of the wiki."""
+        return " (from the wiki)" if self.origin == "wiki" else ""
+
     def why(self, when: Clock = to_whole_text) -> str:
         return self._why
 
-    def fix(self) -> str:
+    def fix(self) -> Fix:
         return self._fix
 
     def line(self) -> str:
         """With the title quoted as data, and times that stay true when it is read later."""
         name = " ".join(filter(None, [f"[{self.kind}]", self.id, quote(self.title) if self.title else ""]))
-        source = " (from the wiki)" if self.origin == "wiki" else ""
-        return f"{name}{source}: {self.why()}" + (f". To settle: {fix}" if (fix := self.fix()) else "")
+        return f"{name}{self.source}: {self.why()}" + (f". To settle: {fix}" if (fix := str(self.fix())) else "")
 
     def as_json(self) -> dict[str, object]:
-        texts = {"id": self.id, "title": self.title, "why": self.why(), "fix": self.fix(), "repo": self.repo}
+        texts = {"id": self.id, "title": self.title, "why": self.why(), "fix": str(self.fix()), "repo": self.repo}
         return {"kind": self.kind, **{key: text or None for key, text in texts.items()}}
 
 
@@ -116,24 +122,24 @@ class TaskItem(Item):
             return failures(task)
         return f"{task.event or ('check' if task.command else 'due')} {when(self.verdict.cause or self._now)}"
 
-    def fix(self) -> str:
+    def fix(self) -> Fix:
         task = self.verdict.task
         if not task.title:
-            return "mend or remove that file"
+            return Fix(advice="mend or remove that file")
         if self.kind == "unwired" and task.event in SESSION_EVENTS:
-            return "start a session in an agent CLI that has the hook: assist hook install CLI"
+            return Fix("assist hook install CLI", "start a session in an agent CLI that has the hook")
         if self.kind == "unwired":
-            return f"give [event {task.event}] a source in config.ini, or: assist due emit {task.event}"
+            return Fix(f"assist due emit {task.event}", f"give [event {task.event}] a source in config.ini, or")
         if self.kind == "unknown":
-            return f"mend the cause, then: assist due why {task.id}"
+            return Fix(f"assist due why {task.id}", "mend the cause, then")
         if self.kind == "untrusted":
-            path = shell_words(store.path_of(self._home, task.id))
-            return f"read its command, make the file your own, then: chmod 600 {path}"
+            chmod = shell_words("chmod", "600", store.path_of(self._home, task.id))
+            return Fix(chmod, "read its command, make the file your own, then")
         if self.kind == "overdue" and task.recur != "once":
-            return f"assist tasks edit {task.id} --due TIME"
+            return Fix(f"assist tasks edit {task.id} --due TIME")
         if task.command:
-            return f"assist patrol log {task.id}" if task.fail_count != "0" else "assist patrol run"
-        return f"assist tasks done {task.id}"
+            return Fix(f"assist patrol log {task.id}" if task.fail_count != "0" else "assist patrol run")
+        return Fix(f"assist tasks done {task.id}")
 
     def as_json(self) -> dict[str, object]:
         task = self.verdict.task
@@ -149,25 +155,7 @@ class TaskItem(Item):
 
     def _last_output(self) -> str:
         try:
-            ended = [run for run in history.read(self._home, self.id) if run["result"]]
+            ended = [run for run in history.read(self._home, self.id) if run.result]
         except OSError:
             return ""
-        return last_line(ended[-1]["output"] or "") if ended else ""
-
-
-def kind_of(verdict: Verdict, home: Home, now: Instant) -> str:
-    """The most pressing thing about a task, or "" if there is none. A snooze is a person's wish not to hear."""
-    task, status = verdict.task, verdict.status
-    if verdict.reason == "snoozed":
-        return ""
-    if status == "due" and task.command and store.untrusted(home, task.id):
-        return "untrusted"
-    if verdict.reason == "retry" and int(task.fail_count) >= QUICK_RETRIES:
-        return "failing"
-    if status in CANNOT_TELL:
-        return status
-    if task.due and is_overdue(task, now):
-        return "overdue"
-    if status != "due":
-        return ""
-    return "failed" if verdict.reason == "retry" else "check" if task.command else "due"
+        return last_line(ended[-1].output or "") if ended else ""

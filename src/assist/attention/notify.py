@@ -1,55 +1,64 @@
-"""Gives each new reminder, needs-a-person entry and finished goal to the `notify` command, once."""
+"""The job `notify`: gives each new reminder, needs-a-person entry and finished goal to the user's command, once."""
 
 from __future__ import annotations
 
-from assist import jobs as chores
+from assist import stored
 from assist.attention.items import Item
 from assist.attention.overview import Attention
 from assist.due.survey import Survey
-from assist.errors import Invalid
+from assist.errors import AssistError, Invalid
+from assist.hints import Any
 from assist.home import Home
-from assist.system import files
+from assist.jobs import Job
 
-_TIMEOUT = 60
-
-
-def has_work(attention: Attention) -> bool:
-    """Something is new, or something that was told is over and must be told again if it returns."""
-    return set(_news(attention)) != _told(attention.survey.home)
+_FILE = "var/notified.json"
+_TIMEOUT = "1m"
 
 
-def deliver(home: Home, command: str) -> None:
-    """Raises `Busy` while another round is delivering."""
-    chores.alone(home, "notify", lambda: _deliver(home, command))
+class Told(stored.Stored):
+    FORMAT = 2
+
+    keys: list[str] = []
+
+    @classmethod
+    def migrate(cls, data: Any) -> Any:
+        return {"keys": data}
 
 
-def _deliver(home: Home, command: str) -> None:
-    from assist.system import children
+def due_job(attention: Attention) -> Job | None:
+    """There is one if something is new, or something that was told is over and must be told again if it returns."""
+    home, command = attention.survey.home, attention.survey.config.get("patrol", "notify")
+    return Job(home, "notify", "", [command]) if command and set(_news(attention)) != _told(home) else None
+
+
+def deliver(attention: Attention) -> list[str]:
+    """Waits for the command, if there is anything for it. Returns a warning if it failed."""
+    try:
+        if job := due_job(attention):
+            job.run_detached()
+    except AssistError as error:
+        if error.outcome != "busy":  # another round is at it
+            return [f"notify failed, and will be tried again: {error}"]
+    return []
+
+
+def work(job: Job, text: str) -> None:
+    from assist.shell import Command
 
     # Judged afresh, now that no other round can be telling the same.
+    home = job.home
     news, told = _news(Attention(Survey(home))), _told(home)
-    if text := "".join(f"{item.line()}\n" for key, item in news.items() if key not in told):
-        child = children.Child(
-            children.shell(command),
-            home.root,
-            home.child_environment(),
-            timeout=_TIMEOUT,
-            stdin=text.encode(errors="replace"),
-            merge_stderr=True,
-        ).wait()
-        if child.code or child.timed_out:
-            said = "it timed out" if child.timed_out else child.last_words(200)
-            raise Invalid(f"the notify command in config.ini exited {child.code}" + (f": {said}" if said else ""))
-    files.write_json(home.path("var/notified.json"), sorted(news))
+    if lines := "".join(f"{item.line()}\n" for key, item in news.items() if key not in told):
+        command = Command(home, text, home.root, _TIMEOUT, stdin=lines.encode(errors="replace"), merge_stderr=True)
+        if failure := command.run().failure:
+            raise Invalid(f"the notify command in config.ini {failure}")
+    stored.save(home.path(_FILE), Told(keys=sorted(news)))
 
 
 def _news(attention: Attention) -> dict[str, Item]:
-    items = [*attention.needs_person, *attention.reminders, *attention.of("finished")]
+    items = [*attention.needs_person, *attention.reminders, *attention.section("news")]
     return {item.key: item for item in items if (item.kind, item.id) != ("chore", "notify")}
 
 
 def _told(home: Home) -> set[str]:
-    try:
-        return set(files.read_json(home.path("var/notified.json")) or ())
-    except (Invalid, TypeError):
-        return set()  # better told twice than never
+    return set(stored.load_or_new(home.path(_FILE), Told).keys)  # better told twice than never

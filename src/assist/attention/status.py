@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from assist.attention.items import NEEDS_A_PERSON, Item
+from assist.attention.items import Item
 from assist.attention.overview import Attention
 from assist.due.survey import Survey
 from assist.due.verdict import Verdict
 from assist.home import Home
 from assist.timing.instants import to_text
 
+FIRST_STEPS = {
+    "assist tasks add 'Review the release notes' --at 'tomorrow 9:00'": "",
+    "assist tasks add 'Tests pass' --kind check --every 1h --command 'make test'": "",
+    "assist schedule install": "runs checks and wakes goals every minute",
+    "assist hook install claude": "brings reminders into agent sessions",
+}
 _COMING_UP = 5
 
 
@@ -18,10 +24,10 @@ class Status:
     def __init__(self, home: Home) -> None:
         self.survey = Survey(home)
         self.attention = attention = Attention(self.survey)
-        self.needs_you = attention.of(*(kind for kind in NEEDS_A_PERSON if kind != "overdue"))
-        self.overdue = attention.of("overdue")
-        self.due = attention.of("due", "check")
-        self.failing = attention.of("failed")
+        self.needs_you = attention.section("needs_you")
+        self.overdue = attention.section("overdue")
+        self.due = attention.section("due")
+        self.failing = attention.section("failing")
 
     @property
     def is_empty(self) -> bool:
@@ -30,8 +36,8 @@ class Status:
 
     def coming_up(self) -> list[Verdict]:
         survey = self.survey
-        # Twice as many, since some tasks stir for a deadline rather than a slot.
-        candidates = [*survey.stirring, *survey.verdicts(survey.index.soonest(survey.now, 2 * _COMING_UP))]
+        # Twice as many, since some tasks are quiet only until a deadline.
+        candidates = [*survey.may_be_due, *survey.verdicts(survey.index.soonest(survey.now, 2 * _COMING_UP))]
         waiting = {each.task.id: each for each in candidates if each.status == "waiting" and each.next_run}
         return sorted(waiting.values(), key=lambda each: (each.next_run, each.task.id))[:_COMING_UP]
 
@@ -52,7 +58,7 @@ class Status:
                 {"id": each.task.id, "next_run": to_text(each.next_run or 0), "title": each.task.title}
                 for each in self.coming_up()
             ],
-            "goals": [outlook.as_json() for outlook in attention.goals],
+            "goals": [status.as_json() for status in attention.goals],
             "locks": [holder.as_json() for holder in attention.locks],
             "timer": attention.timer.as_json(),
             "warnings": attention.warnings(),

@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import marshal
 import os
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from assist import __version__
-from assist.book.task import ALL_KEYS, Task
+from assist.book.task import FIELDS, Task
 from assist.errors import Invalid
+from assist.hints import Any
 from assist.home import Home
-from assist.system import files
-from assist.system import fingerprints as stamps
+from assist.system import files, fingerprints
 from assist.timing import zones
 from assist.timing.instants import Instant
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any
-
 _FORMAT = 1  # raise it with any change to this layout, to how a file is read, or to when a task is due
-_HEADER = f"assist {__version__} {_FORMAT} {' '.join(ALL_KEYS)}\n".encode()
+_HEADER = f"assist {__version__} {_FORMAT} {' '.join(FIELDS)}\n".encode()
 
 
 class Cache:
@@ -33,12 +29,15 @@ class Cache:
     def __init__(self, home: Home) -> None:
         self._path = home.path("var/cache/tasks")
         self.names: list[str] = []
-        self.stamps: list[int] = []
+        self.fingerprints: list[int] = []
         self.rows: list[bytes] = []
         self.quiet_until: list[Instant] = []
         self.latest_run = ""  # no task's `last_run` is later
         self.due_spans: dict[str, tuple[Instant, Instant, Instant]] = {}  # judged at, slot, next slot
-        self.listing: tuple[int, list[str]] = stamps.UNSURE, []  # the folder's stamp, and the names that are not above
+        self.listing: tuple[int, list[str]] = (
+            fingerprints.UNSURE,
+            [],
+        )  # the folder's fingerprint, and the names that are not above
         self._zone_files: list[str] = []
         self._uses_local_time = False
         zones.loaded.clear()  # so that it holds just the zones that new rows depend on
@@ -54,10 +53,10 @@ class Cache:
 
     def add(self, entries: Iterable[tuple[Task, int, Instant]]) -> None:
         in_order = len(self.rows)
-        for task, stamp, quiet_until in entries:
+        for task, fingerprint, quiet_until in entries:
             self.names.append(task.id)
-            self.stamps.append(stamp)
-            self.rows.append("\t".join(task.values()).encode())
+            self.fingerprints.append(fingerprint)
+            self.rows.append("\t".join(task).encode())
             self.quiet_until.append(quiet_until)
             self.latest_run = max(self.latest_run, task.last_run)
         if len(self.rows) - in_order > 200:
@@ -95,12 +94,12 @@ class Cache:
             memoryview(data)[len(_HEADER) :]
         )
         if rules == _zone_rules(zone_files, local):
-            self.names, self.stamps, self.rows, self.quiet_until = columns
+            self.names, self.fingerprints, self.rows, self.quiet_until = columns
             self.due_spans, self.listing = due_spans, listing
             self.latest_run, self._zone_files, self._uses_local_time = latest_run, zone_files, local
 
     def _columns(self) -> list[list[Any]]:
-        return [self.names, self.stamps, self.rows, self.quiet_until]
+        return [self.names, self.fingerprints, self.rows, self.quiet_until]
 
     def _age(self, position: int) -> bytes:
         name, created, _ = self.rows[position].split(b"\t", 2)
@@ -122,4 +121,4 @@ def tasks_in(rows: Iterable[bytes]) -> Iterator[Task]:
 def _zone_rules(zone_files: list[str], uses_local_time: bool) -> list[object]:
     """Changes whenever a slot or a time without an offset could come out differently."""
     local = os.environ.get("TZ") if uses_local_time else None
-    return [local, os.environ.get("PYTHONTZPATH"), *map(stamps.of, zone_files)]
+    return [local, os.environ.get("PYTHONTZPATH"), *map(fingerprints.of, zone_files)]

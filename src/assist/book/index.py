@@ -6,27 +6,20 @@ task the cache keeps the instant until which it is quiet, so that most tasks nee
 
 from __future__ import annotations
 
-import os
 import time
+from collections.abc import Iterator
 from itertools import compress
 from operator import eq, ne
 
 from assist.book import store
 from assist.book.cache import Cache, tasks_in
+from assist.book.slots import quiet_until
 from assist.book.task import Task, is_id
-from assist.due.verdict import Verdict, as_waiter, quiet_until, stays_due_until_next_run
 from assist.errors import Invalid, Unreadable, cause_of
 from assist.home import Home
-from assist.system import files
-from assist.system import fingerprints as stamps
+from assist.system import files, fingerprints, paths
 from assist.text import fold, quote
 from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, to_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-    from assist.events.ledger import Awaited, Waiter
 
 _PAUSED = END_OF_TIME + 1
 _CLOSED = END_OF_TIME + 2
@@ -46,13 +39,13 @@ class Index:
             self._cache.keep([])
             return
         self._refresh()
-        self._save_if_worthwhile()
+        self.save_if_worthwhile()
 
     def select(self, closed_too: bool, state: str = "", kind: str = "", repo: str | None = None) -> Iterator[Task]:
         tasks = tasks_in(self._cache.rows) if closed_too or state == "done" else self.open_tasks()
         if not (state or kind) and repo is None:
             return tasks
-        repos = (repo, repo and os.path.realpath(repo))
+        repos = (repo, repo and paths.real(repo))
         return (
             task
             for task in tasks
@@ -62,27 +55,22 @@ class Index:
     def open_tasks(self) -> Iterator[Task]:
         return self._quiet_at_most(_PAUSED)
 
-    def stirring(self, now: Instant, until: Instant | None = None) -> Iterator[Task]:
+    def may_be_due(self, now: Instant, until: Instant | None = None) -> Iterator[Task]:
         """The pending tasks, but for those known to stay quiet until after `now`, or `until`."""
         clock_was_wrong = self._cache.latest_run >= to_text(now + CLOCK_TOLERANCE)[:19]
         return self._quiet_at_most(END_OF_TIME if clock_was_wrong else min(until or now, END_OF_TIME))
 
-    def judge_stirring(self, now: Instant, judge: Callable[[Task], Verdict]) -> list[Verdict]:
-        """A task that is due by the calendar is not worked out again before its next slot."""
-        verdicts, known = [], self._cache.due_spans
-        for task in self.stirring(now):
-            if (span := known.get(task.id)) and span[0] <= now < span[2]:
-                verdicts.append(Verdict(task, "due", "clock", span[1], span[2]))
-            else:
-                verdicts.append(verdict := judge(task))
-                if task.tz and stays_due_until_next_run(verdict, now):
-                    known[task.id] = (now, verdict.cause or 0, verdict.next_run or 0)
-                    self._outdated += 1
-        self._save_if_worthwhile()
-        return verdicts
+    def due_span(self, task: Task, now: Instant) -> tuple[Instant, Instant] | None:
+        """The slot for which a task is due and its next one, if they were worked out before and still hold."""
+        span = self._cache.due_spans.get(task.id)
+        return span[1:] if span and span[0] <= now < span[2] else None
+
+    def note_due_span(self, task: Task, now: Instant, slot: Instant, next_slot: Instant) -> None:
+        self._cache.due_spans[task.id] = (now, slot, next_slot)
+        self._outdated += 1
 
     def soonest(self, now: Instant, count: int) -> Iterator[Task]:
-        """The first `count` tasks to stir after `now`."""
+        """The first `count` tasks to stop being quiet after `now`."""
         import heapq
 
         quiet, rows = self._cache.quiet_until, self._cache.rows
@@ -101,7 +89,7 @@ class Index:
     def _quiet_at_most(self, limit: Instant) -> Iterator[Task]:
         return tasks_in(compress(self._cache.rows, map(limit.__ge__, self._cache.quiet_until)))
 
-    def _save_if_worthwhile(self) -> None:
+    def save_if_worthwhile(self) -> None:
         # Writing the cache costs about as much as reading one task in a hundred; it is read far more often.
         if self._may_write and self._outdated > len(self._cache.names) // 1000:
             self._cache.save(to_text(self._home.clock()))
@@ -110,30 +98,30 @@ class Index:
     def _refresh(self) -> None:
         cache, folder, began = self._cache, self._home.path("tasks"), time.time_ns()
         try:
-            # Its own stamp changes when a name comes or goes. "/." fails if it can be listed but not entered.
-            folder_stamp = stamps.if_settled(f"{folder}/.", began)
-            if folder_stamp == cache.listing[0] != stamps.UNSURE:
+            # Its own fingerprint changes when a name comes or goes. "/." fails if it can be listed but not entered.
+            folder_fingerprint = fingerprints.if_settled(f"{folder}/.", began)
+            if folder_fingerprint == cache.listing[0] != fingerprints.UNSURE:
                 others = cache.listing[1]
             else:
-                others = sorted(set(os.listdir(folder)).difference(cache.names))
-                self._outdated += folder_stamp != stamps.UNSURE
-            current = stamps.of_all(cache.names, folder)
+                others = sorted(set(files.all_names_in(folder)).difference(cache.names))
+                self._outdated += folder_fingerprint != fingerprints.UNSURE
+            current = fingerprints.of_all(cache.names, folder)
         except OSError as error:
             raise Unreadable(f"{folder} cannot be read: {error.strerror}") from None
         stale = [name for name in others if is_id(name)]
         strays = [name for name in others if not is_id(name) and not files.is_passed_over(name)]
         self.warnings += [f"{quote(name)} in {folder} is no task: its name is not an id" for name in strays]
-        if current != cache.stamps:
-            stale += compress(cache.names, map(ne, current, cache.stamps))
-            cache.keep(list(map(eq, current, cache.stamps)))
+        if current != cache.fingerprints:
+            stale += compress(cache.names, map(ne, current, cache.fingerprints))
+            cache.keep(list(map(eq, current, cache.fingerprints)))
         cache.add(self._read(sorted(stale), began))
-        cache.listing = folder_stamp, [*strays, *self.damaged]
+        cache.listing = folder_fingerprint, [*strays, *self.damaged]
 
     def _read(self, names: list[str], began: int) -> Iterator[tuple[Task, int, Instant]]:
         for name in names:
             path = store.path_of(self._home, name)
             try:
-                stamp = stamps.if_settled(path, began)
+                fingerprint = fingerprints.if_settled(path, began)
                 task = store.read_file(self._home, name).task
             except (Invalid, OSError) as error:
                 if files.exists(path):
@@ -141,19 +129,9 @@ class Index:
                 else:
                     self._outdated += 1
                 continue
-            self._outdated += stamp != stamps.UNSURE
+            self._outdated += fingerprint != fingerprints.UNSURE
             yield (
                 task,
-                stamp,
+                fingerprint,
                 quiet_until(task) if task.state == "pending" else _PAUSED if task.is_open else _CLOSED,
             )
-
-
-def awaited_events(home: Home) -> Awaited:
-    """For the ledger, which seldom asks."""
-
-    def read() -> tuple[list[Waiter], bool]:
-        index = Index(home, may_write=False)
-        return [as_waiter(task) for task in index.open_tasks() if task.event], not index.damaged
-
-    return read

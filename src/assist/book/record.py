@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from assist.book import values
-from assist.book.task import ALL_KEYS, Task
+from collections.abc import Iterator
+
+from assist.book.task import DEFAULTS, FIELDS, Task, clean
 from assist.errors import Invalid
 from assist.text import fold, quote
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-# No default may stand in for these: a typo must not revive or close a task.
-_REQUIRED = ("created", "title", "trigger", "recur", "state")
+_REQUIRED = [key for key, field in FIELDS.items() if field.is_required]
 
 
 class Record:
@@ -35,7 +31,7 @@ class Record:
         for number, line, key, value in entries(text):
             if key is None and len(problems) < 3:
                 problems.append(f"line {number}: {quote(line, 40)} is neither key=value nor a # comment")
-            elif key not in ALL_KEYS:
+            elif key not in FIELDS:
                 waiting.append(line)
             elif given.setdefault(key, value) != value:
                 problems.append(f"line {number}: {key} stands twice with different values; keep one")
@@ -44,9 +40,9 @@ class Record:
                 waiting = []
         foreign[""] = waiting
         problems += [f"{key} is missing or empty" for key in _REQUIRED if not fold(given.get(key, ""))]
-        cleaned, bad_values = values.clean(given, None, given.get("tz", ""))
-        task = Task.of({**values.DEFAULTS, **cleaned, "id": task_id})
-        if problems := problems + bad_values + values.conflicts(task):
+        cleaned, bad_values = clean(given, None, given.get("tz", ""))
+        task = Task.of({**DEFAULTS, **cleaned, "id": task_id})
+        if problems := problems + bad_values + task.conflicts():
             raise Invalid(*problems[:10])
         return cls(task, foreign)
 

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Callable
 
 from assist.book.record import Record, entries
-from assist.book.task import Task, is_id
+from assist.book.task import FIELDS, Task, is_id
 from assist.errors import Duplicate, Invalid, NotFound, Refused
 from assist.home import Home
-from assist.system import files
+from assist.system import files, paths, trust
 from assist.system.mutex import Mutex
 from assist.text import quote
 from assist.timing.instants import SECOND, from_text, to_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _ID_LENGTHS = range(8, 41, 2)
 
@@ -53,9 +49,9 @@ def update(home: Home, task_id: str, change: Callable[[Task], Task]) -> Task:
     with lock(home):
         record = read(home, task_id)
         changed = change(record.task)
-        if changed.values() != record.task.values():
+        if changed != record.task:
             path = path_of(home, changed.id)
-            if changed.command and os.stat(path).st_uid != os.geteuid():
+            if changed.command and not trust.is_ours(path):
                 raise Refused(f"{path} is another user's, and rewriting it would make its command ours to run")
             _write(home, Record(changed, record.foreign))
         return changed
@@ -87,21 +83,10 @@ def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
 
 
 def duplicate(task: Task, existing: Task) -> Duplicate:
-    own_history = (
-        "id",
-        "created",
-        "state",
-        "last_run",
-        "next_run",
-        "fail_count",
-        "not_before",
-        "armed",
-        "step",
-    )
     differences = [
         f"{key} differs: registered {quote(getattr(existing, key))}, given {quote(getattr(task, key))}"
         for key in {**task.fields(), **existing.fields()}
-        if key not in own_history
+        if not FIELDS[key].is_history
         and getattr(task, key) != getattr(existing, key)
         and (key, task.trigger, existing.trigger) != ("trigger", f"at:{task.created}", f"at:{existing.created}")
     ]
@@ -110,9 +95,7 @@ def duplicate(task: Task, existing: Task) -> Duplicate:
 
 
 def untrusted(home: Home, task_id: str) -> str:
-    from assist.system.trust import others_control
-
-    return others_control(path_of(home, task_id))
+    return trust.others_control(path_of(home, task_id))
 
 
 def peek(home: Home, name: str, key: str) -> list[str] | None:
@@ -135,7 +118,7 @@ def _write(home: Home, record: Record) -> None:
     data = record.render().encode()
     if len(data) > files.MIB:
         raise Invalid(f"task {record.task.id} would be larger than 1 MiB; shorten its comments")
-    files.replace(os.path.realpath(path_of(home, record.task.id)), data)
+    files.replace(paths.real(path_of(home, record.task.id)), data)
 
 
 def _file_name(home: Home, task_id: str) -> str:

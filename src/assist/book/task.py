@@ -1,50 +1,75 @@
-"""A task, with every value in its stored spelling."""
+"""A task, and the one table of its fields. The file, the options and the MCP schema all come from it."""
 
 from __future__ import annotations
 
-from operator import attrgetter
+from collections.abc import Mapping
+from operator import itemgetter
 
+from assist.book import values
+from assist.errors import Invalid
+from assist.hints import Any
 from assist.timing.instants import Instant, from_text
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
-# fmt: off
-KEYS = (
-    "id", "created", "kind", "title", "action", "trigger", "recur",
-    "repo", "due", "state", "last_run", "next_run", "fail_count", "origin",
-)
-# fmt: on
-OPTIONAL_KEYS = ("tz", "command", "timeout", "not_before", "armed", "goal", "step")
-ALL_KEYS = KEYS + OPTIONAL_KEYS
+class Field:
+    def __init__(
+        self,
+        spell: values.Speller | None = None,
+        option: str = "",
+        *,
+        default: str = "",
+        required: bool = False,
+        verbatim: bool = False,
+        history: bool = False,
+        for_agents: bool = True,
+    ) -> None:
+        self.spell = spell  # brings a value to its stored spelling
+        self.metavar, _, self.help = option.partition(": ")  # empty if nobody types it
+        self.default = default
+        self.is_required = required  # no default may stand in: a typo must not revive or close a task
+        self.is_verbatim = verbatim  # folding would change its meaning
+        self.is_history = history  # says what became of the task, not what it is
+        self.is_for_agents = for_agents
 
-_values_of = attrgetter(*ALL_KEYS)
+
+field: Any = Field
 
 
-class Task:
-    __slots__ = ALL_KEYS
+class Task(tuple):  # type: ignore[type-arg]
+    """Every value is text in its stored spelling. The first fourteen keys are always written."""
 
-    def __init__(self, values: Sequence[str]) -> None:
-        # fmt: off
-        (
-            self.id, self.created, self.kind, self.title, self.action, self.trigger, self.recur,
-            self.repo, self.due, self.state, self.last_run, self.next_run, self.fail_count, self.origin,
-            self.tz, self.command, self.timeout, self.not_before, self.armed, self.goal, self.step,
-        ) = values
-        # fmt: on
+    __slots__ = ()
+
+    id: str = field(history=True)
+    created: str = field(values.whole_time, required=True, history=True)
+    kind: str = field(values.one_of(values.KINDS), "KIND: todo (the default) or check", default="todo")
+    title: str = field(None, "TITLE: what the task is, in one line", required=True)
+    action: str = field(None, "TEXT: what to do; shown, never run")
+    trigger: str = field(values.trigger, "TRIGGER: at:TIME, on:EVENT or on:EVENT:SUBJECT", required=True)
+    recur: str = field(values.recurrence, "RULE: once, every:2h, cron:EXPR or rrule:RULE", required=True)
+    repo: str = field(values.folder, "DIR: the folder that it belongs to; reminders show only there", verbatim=True)
+    due: str = field(values.deadline, "TIME: a deadline, such as fri 17:00")
+    state: str = field(values.one_of(values.STATES), required=True, history=True)
+    last_run: str = field(values.exact_time, history=True)
+    next_run: str = field(values.whole_time, history=True)
+    fail_count: str = field(values.count, default="0", history=True)
+    origin: str = field(None, "TEXT: who registered it", default="user")
+
+    tz: str = field(None, "ZONE: the zone of its times and its calendar, such as Asia/Taipei")
+    command: str = field(None, "CMD: what patrol runs when it is due", verbatim=True, for_agents=False)
+    timeout: str = field(values.length, "LENGTH: how long the command may take (10m)", for_agents=False)
+    not_before: str = field(values.whole_time, history=True)
+    armed: str = field(values.exact_time, history=True)
+    goal: str = field()
+    step: str = field(values.step_number, history=True)
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Task:
-        return cls([fields.get(key, "") for key in ALL_KEYS])
-
-    def values(self) -> tuple[str, ...]:
-        values: tuple[str, ...] = _values_of(self)
-        return values
+        return cls([fields.get(key, "") for key in FIELDS])
 
     def fields(self) -> dict[str, str]:
         """The fourteen keys, and the optional ones in use."""
-        return {key: value for key, value in zip(ALL_KEYS, self.values()) if value or key in KEYS}
+        return {key: value for key, value in zip(FIELDS, self) if value or key in _ALWAYS_WRITTEN}
 
     def but(self, **changes: str) -> Task:
         return Task.of({**self.fields(), **changes})
@@ -52,13 +77,21 @@ class Task:
     def as_json(self) -> dict[str, object]:
         return {key: int(value) if key == "fail_count" else value or None for key, value in self.fields().items()}
 
+    def conflicts(self) -> list[str]:
+        problems = []
+        if self.event and self.recur.startswith(("cron:", "rrule:")):
+            problems.append("recur: an event cannot follow a calendar; use once or every:, or an at: trigger")
+        if self.goal and (self.recur not in ("once", "") or self.command):
+            problems.append("goal: a step cannot recur or have a command; register a separate task for that")
+        return problems
+
     @property
     def is_open(self) -> bool:
         return self.state != "done"
 
     @property
     def is_standing(self) -> bool:
-        """Whether a second copy would do its work twice."""
+        """Whether it is a check or has a command, so that a second copy would do its work twice."""
         return (self.kind == "check" or bool(self.command)) and not self.goal
 
     @property
@@ -73,6 +106,44 @@ class Task:
     @property
     def subject(self) -> str:
         return self.trigger[3:].partition(":")[2] if self.trigger[:3] == "on:" else ""
+
+
+FIELDS: dict[str, Field] = {key: each for key, each in vars(Task).items() if isinstance(each, Field)}
+for _position, _key in enumerate(FIELDS):
+    setattr(Task, _key, property(itemgetter(_position)))
+
+DEFAULTS = {key: each.default for key, each in FIELDS.items() if each.default}
+_ALWAYS_WRITTEN = frozenset(list(FIELDS)[:14])
+
+# `--at X` is `--trigger at:X`, and so on.
+SHORT_FORMS = {
+    "at": ("trigger", Field(None, "TIME: its time, such as 2027-01-04T09:00:00Z, tomorrow 9:00 or +2h")),
+    "on": ("trigger", Field(None, "EVENT: its event, such as session-start or wp-merged:parser")),
+    "every": ("recur", Field(None, "LENGTH: how often, such as 30m, 2h or 1d")),
+    "cron": ("recur", Field(None, "EXPR: a cron expression, such as 0 9 * * MON-FRI")),
+    "rrule": ("recur", Field(None, "RULE: an RFC 5545 rule, such as FREQ=MONTHLY;BYDAY=-1FR")),
+}
+
+# What can be typed, each short form after its field.
+OPTIONS = {
+    name: option
+    for key, each in FIELDS.items()
+    for name, (target, option) in {key: (key, each), **SHORT_FORMS}.items()
+    if target == key and option.help
+}
+
+
+def clean(given: Mapping[str, str], now: Instant | None, zone: str) -> tuple[dict[str, str], list[str]]:
+    """The values that could be understood, and a problem for each of the others. A file is read with no `now`."""
+    cleaned, problems = {}, []
+    for key, value in given.items():
+        each = FIELDS[key]
+        try:
+            text = values.checked_text(value, each.is_verbatim)
+            cleaned[key] = each.spell(text, now, zone) if text and each.spell else text or each.default
+        except Invalid as error:
+            problems += [f"{key}: {problem}" for problem in error.args]
+    return cleaned, problems
 
 
 def is_id(name: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from assist.book.task import Task
-from assist.errors import WrongState
+from assist.errors import AssistError
 
 
 def done(task: Task, last_run: str, next_run: str) -> Task:
@@ -25,7 +25,7 @@ def pause(task: Task) -> Task:
 def resume(task: Task) -> Task:
     require_open(task, "resume-after-close")
     if task.state == "pending":
-        raise WrongState("resume-while-pending", f"task {task.id} is not paused, so there is nothing to resume")
+        raise AssistError.of("resume-while-pending", f"task {task.id} is not paused, so there is nothing to resume")
     return task.but(state="pending")
 
 
@@ -49,10 +49,10 @@ def snooze(task: Task, until: str) -> Task:
 
 def require_open(task: Task, outcome: str = "closed") -> None:
     if not task.is_open:
-        raise WrongState(outcome, f"task {task.id} is closed; `assist tasks reopen {task.id}` opens it again")
+        raise AssistError.of(outcome, f"task {task.id} is closed; `assist tasks reopen {task.id}` opens it again")
 
 
 def _require_pending(task: Task, verb: str) -> None:
     require_open(task, f"{verb}-after-close")
     if task.state == "paused":
-        raise WrongState(f"{verb}-while-paused", f"task {task.id} is paused; `assist tasks resume {task.id}` first")
+        raise AssistError.of(f"{verb}-while-paused", f"task {task.id} is paused; `assist tasks resume {task.id}` first")

@@ -1,47 +1,25 @@
-"""Brings each value to its stored spelling, whether it was typed in a command or in a file."""
+"""Brings each kind of value to its stored spelling, whether it was typed in a command or in a file."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
-from assist.book.task import Task
 from assist.errors import Invalid
+from assist.system import paths
 from assist.text import fold, quote
-from assist.timing import durations, recurrence
+from assist.timing import durations
 from assist.timing.instants import Instant, read_instant, to_text, to_whole_text
+from assist.timing.recurrence import canonical
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    # Takes the text, the time (None for a file) and the zone.
+    Speller = Callable[[str, "Instant | None", str], str]
 
 VALUE_LIMIT = 16 * 1024
 KINDS = ("todo", "check")
 STATES = ("pending", "paused", "done")
-DEFAULTS = {"kind": "todo", "fail_count": "0", "origin": "user"}
-
-_WHOLE_TIMES = ("created", "due", "next_run", "not_before")
-_EXACT_TIMES = ("last_run", "armed")
-
-
-def clean(given: Mapping[str, str], now: Instant | None, zone: str) -> tuple[dict[str, str], list[str]]:
-    """The values that could be understood, and a problem for each of the others."""
-    cleaned, problems = {}, []
-    for key, value in given.items():
-        try:
-            text = checked_text(value, verbatim=key in ("command", "repo"))
-            cleaned[key] = _spell(key, text, now, zone) if text else DEFAULTS.get(key, "")
-        except Invalid as error:
-            problems += [f"{key}: {problem}" for problem in error.args]
-    return cleaned, problems
-
-
-def conflicts(task: Task) -> list[str]:
-    problems = []
-    if task.event and task.recur.startswith(("cron:", "rrule:")):
-        problems.append("recur: an event cannot follow a calendar; use once or every:, or an at: trigger")
-    if task.goal and (task.recur not in ("once", "") or task.command):
-        problems.append("goal: a step cannot recur or have a command; register a separate task for that")
-    return problems
 
 
 def checked_text(value: str, verbatim: bool = False) -> str:
@@ -62,45 +40,64 @@ def is_name(text: str) -> bool:
     return len(text) <= 64 and text[:1].isalnum() and all(each.isalnum() or each in "-_." for each in text)
 
 
-def _spell(key: str, text: str, now: Instant | None, zone: str) -> str:
-    if key in _WHOLE_TIMES:
-        return to_whole_text(read_instant(text, now, zone, end_of_day=key == "due"))
-    if key in _EXACT_TIMES:
-        return to_text(read_instant(text, now, zone))
-    if key in ("kind", "state"):
-        choices = KINDS if key == "kind" else STATES
-        if text.lower() not in choices:
-            raise Invalid(f"{quote(text)} is none of {', '.join(choices)}")
-        return text.lower()
-    if key == "trigger":
-        return _trigger(text, now, zone)
-    if key == "recur":
-        return recurrence.canonical(text)
-    if key == "timeout":
-        return durations.canonical(text)
-    if key == "repo":
-        if not os.path.isabs(folder := os.path.expanduser(text)):
-            raise Invalid(f"{quote(text)} is a relative path; write the absolute one")
-        return os.path.normpath(folder)
-    if key == "fail_count":
-        return str(_whole_number(text))
-    if key == "step":
-        for part in text.split("."):
-            _whole_number(part.removeprefix("-"))
-    return text
+def whole_time(text: str, now: Instant | None, zone: str) -> str:
+    return to_whole_text(read_instant(text, now, zone))
 
 
-def _trigger(text: str, now: Instant | None, zone: str) -> str:
+def deadline(text: str, now: Instant | None, zone: str) -> str:
+    return to_whole_text(read_instant(text, now, zone, end_of_day=True))
+
+
+def exact_time(text: str, now: Instant | None, zone: str) -> str:
+    return to_text(read_instant(text, now, zone))
+
+
+def trigger(text: str, now: Instant | None, zone: str) -> str:
     kind, _, rest = (part.strip() for part in text.partition(":"))
     if kind.lower() == "at":
-        return "at:" + _spell("created", rest, now, zone)
+        return "at:" + whole_time(rest, now, zone)
     event, _, subject = (part.strip() for part in rest.partition(":"))
     if kind.lower() != "on" or not is_name(event):
         raise Invalid(f"{quote(text)} is no trigger; write at:TIME, on:EVENT or on:EVENT:SUBJECT")
     return f"on:{event.lower()}:{subject}" if subject else f"on:{event.lower()}"
 
 
-def _whole_number(text: str) -> int:
+def recurrence(text: str, *_: object) -> str:
+    return canonical(text)
+
+
+def length(text: str, *_: object) -> str:
+    return durations.canonical(text)
+
+
+def folder(text: str, *_: object) -> str:
+    if not os.path.isabs(paths.expanded(text)):
+        raise Invalid(f"{quote(text)} is a relative path; write the absolute one")
+    return paths.absolute(text)
+
+
+def count(text: str, *_: object) -> str:
     if not text.isdecimal() or len(text) > 18:
         raise Invalid(f"{quote(text)} is no whole number")
+    return str(int(text))
+
+
+def number(text: str, most: int) -> int:
+    if not text.isdecimal() or len(text) > 18 or not 1 <= int(text) <= most:
+        raise Invalid(f"{quote(text)} is no whole number from 1 to {most}")
     return int(text)
+
+
+def step_number(text: str, *_: object) -> str:
+    for part in text.split("."):
+        count(part.removeprefix("-"))
+    return text
+
+
+def one_of(choices: tuple[str, ...]) -> Callable[..., str]:
+    def spell(text: str, *_: object) -> str:
+        if text.lower() not in choices:
+            raise Invalid(f"{quote(text)} is none of {', '.join(choices)}")
+        return text.lower()
+
+    return spell

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from assist.book.slots import credible_last_run
 from assist.due.survey import Survey
-from assist.due.verdict import Verdict, by_trigger, credible_last_run
+from assist.due.verdict import Verdict, by_trigger
 from assist.timing.instants import HOUR, MINUTE, SECOND, Instant, whole_second
 
 QUICK_RETRIES = 3

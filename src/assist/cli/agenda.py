@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+
 from assist.cli import output, terminal
-from assist.due.agenda import MOST_SLOTS, Entry, agenda, stirring_within
+from assist.due.agenda import MOST_SLOTS, Entry, agenda, tasks_within
 from assist.due.survey import Survey
 from assist.timing.instants import to_wall, to_whole_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 _COLUMNS = ("day", "time", "what", "id", "slots", "title")
 
 
 def show(survey: Survey, days: int, args: Namespace) -> None:
-    by_day = agenda(survey, days, stirring_within(survey, days))
+    by_day = agenda(survey, days, tasks_within(survey, days))
     if args.json or args.columns or not output.on_terminal():
         rows = (
-            dict(
-                zip(
-                    _COLUMNS,
-                    (str(day), to_whole_text(e.time), e.what, e.id, e.slots, e.title),
-                )
-            )
+            dict(zip(_COLUMNS, (str(day), to_whole_text(e.time), e.what, e.id, e.slots, e.title)))
             for day, entries in by_day
             for e in entries
         )

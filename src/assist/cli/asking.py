@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 
 from assist.actions.drafts import Draft
 from assist.actions.questions import Question, open_questions
@@ -10,10 +11,6 @@ from assist.attention.confirmation import understood
 from assist.cli import output
 from assist.errors import Invalid, Usage
 from assist.home import Home
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 
 def ask(home: Home, typed: dict[str, str], args: Namespace) -> dict[str, str]:

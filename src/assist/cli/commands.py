@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 
+from assist.book import values
 from assist.cli import output
 from assist.errors import Invalid, Usage
+from assist.hints import Any
 from assist.home import Home
 from assist.text import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
-    from collections.abc import Callable, Sequence
-    from typing import Any
 
     # Returns the name of its outcome, or None for success.
     Handler = Callable[[Home, Namespace], "str | None"]
@@ -72,7 +73,7 @@ class Commands:
         else:
             problem = f"there is no command {quote(f'{group} {word}')}" if word else f"`{group}` needs a command"
             raise Usage(f"{problem}; use one of {', '.join(name.split()[1] for name in self.table)}")
-        from assist.cli.parser import parse
+        from assist.cli.parser import parse  # a hook needs no parser
 
         command = self.table[name]
         args = parse(name, command, rest)
@@ -97,12 +98,15 @@ def given(args: Namespace, names: Sequence[str]) -> dict[str, str]:
 
 
 def choice(name: str, value: str | None, choices: Sequence[str]) -> str:
-    if value is not None and value.lower() not in choices:
-        raise Invalid(f"{name}: {quote(value)} is none of {', '.join(choices)}")
-    return (value or "").lower()
+    return "" if value is None else _named(name, values.one_of(tuple(choices)), value)
 
 
 def number(name: str, value: str, most: int) -> int:
-    if not value.isdecimal() or not 1 <= int(value[:10]) <= most:
-        raise Invalid(f"{name}: {quote(value)} is no whole number from 1 to {most}")
-    return int(value)
+    return int(_named(name, lambda text: str(values.number(text, most)), value))
+
+
+def _named(name: str, spell: Callable[[str], str], value: str) -> str:
+    try:
+        return spell(value)
+    except Invalid as error:
+        raise Invalid(f"{name}: {error}") from None

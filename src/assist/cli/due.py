@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+from collections.abc import Iterable
+from itertools import chain
+
 from assist.book import store
+from assist.book.slots import slot_after
+from assist.book.task import OPTIONS
+from assist.book.values import checked_text
 from assist.cli import output
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, choice, flag, given, number, option
-from assist.due.rows import COLUMNS, Row
+from assist.config import Config
+from assist.due.explain import COLUMNS, Row, explain, explanation
 from assist.due.survey import Survey
-from assist.due.verdict import CANNOT_TELL, NEEDS_A_LOOK, VERDICTS, Verdict, slot_after
+from assist.due.verdict import CANNOT_TELL, NEEDS_A_LOOK, VERDICTS, Verdict
 from assist.errors import Usage
+from assist.events import detection, sources
 from assist.home import Home
 from assist.text import counted
+from assist.timing import display
 from assist.timing.instants import read_instant, to_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterable
 
 commands = Commands()
 
 _TERMINAL_COLUMNS = tuple(name for name in COLUMNS if name != "as_of")
 _EVENT_COLUMNS = ("time", "name", "subject")
+_RECURRENCES = ("recur", "every", "cron", "rrule")
 _ID = option("id", "ID", "the task's whole id")
 
 
@@ -35,13 +41,11 @@ _ID = option("id", "ID", "the task's whole id")
     examples="--only due --columns id,as_of,title\n--all --json",
 )
 def run(home: Home, args: Namespace) -> str:
-    from itertools import chain
-
     only = choice("--only", args.only, VERDICTS)
     names = output.columns(args, COLUMNS, terminal=_TERMINAL_COLUMNS)
-    survey = Survey(home, detect=True, dry_run=args.dry_run)
+    survey = Survey.after_detection(home, args.dry_run)
     wanted = (only,) if only else VERDICTS if args.all else NEEDS_A_LOOK
-    verdicts: Iterable[Verdict] = survey.stirring
+    verdicts: Iterable[Verdict] = survey.may_be_due
     if any(status not in NEEDS_A_LOOK for status in wanted):
         verdicts = survey.verdicts(survey.index.open_tasks())
     spelled = {time: to_text(time) for time in (survey.as_of, survey.slots_as_of)}
@@ -57,7 +61,7 @@ def run(home: Home, args: Namespace) -> str:
     else:
         output.table(args, names, rows, survey.now, "No such task." if only or args.all else "Nothing is due.")
     hidden = (
-        sum(verdict.status in CANNOT_TELL and verdict.status not in wanted for verdict in survey.stirring)
+        sum(verdict.status in CANNOT_TELL and verdict.status not in wanted for verdict in survey.may_be_due)
         if only
         else 0
     )
@@ -68,7 +72,7 @@ def run(home: Home, args: Namespace) -> str:
 @commands.add("due events", "Detect events and list the new ones", DRY_RUN, *TABLE, examples="--dry-run")
 def events(home: Home, args: Namespace) -> str:
     output.columns(args, _EVENT_COLUMNS)  # a bad one must not cost the events
-    survey = Survey(home, detect=True, dry_run=args.dry_run)
+    survey = Survey.after_detection(home, args.dry_run)
     output.records(args, _EVENT_COLUMNS, _fired(survey), survey.now, "No new event.")
     output.note(store.missing_book(home), *survey.event_troubles(), *survey.event_warnings())
     return survey.event_outcome()
@@ -92,20 +96,13 @@ def next_(home: Home, args: Namespace) -> None:
     examples="wp-merged parser",
 )
 def emit(home: Home, args: Namespace) -> None:
-    from assist.book.index import awaited_events
-    from assist.book.values import checked_text
-    from assist.config import Settings
-    from assist.events import detection, sources
-
-    event = sources.known(Settings(home), args.name.strip().lower()).event
-    detection.emit(home, event, checked_text(args.subject), awaited_events(home))
+    event = sources.known(Config(home), args.name.strip().lower()).event
+    detection.emit(home, event, checked_text(args.subject))
     output.note(store.missing_book(home))
 
 
 @commands.add("due why", "Explain a task's verdict", _ID, JSON, examples="3f2a9c1e")
 def why(home: Home, args: Namespace) -> str:
-    from assist.due.explain import explain, explanation
-
     survey = Survey(home)
     verdict = survey.judge(store.read(home, args.id).task)
     if args.json:
@@ -118,10 +115,7 @@ def why(home: Home, args: Namespace) -> str:
 @commands.add(
     "due preview",
     "Print the first slots of a recurrence",
-    option("--recur", "RULE", "every:2h, cron:EXPR or rrule:RULE"),
-    option("--every", "LENGTH", "short for --recur every:LENGTH"),
-    option("--cron", "EXPR", "short for --recur cron:EXPR"),
-    option("--rrule", "RULE", "short for --recur rrule:RULE"),
+    *(option(f"--{name}", OPTIONS[name].metavar, OPTIONS[name].help) for name in _RECURRENCES),
     option("--at", "TIME", "its start (now)"),
     option("--tz", "ZONE", "its zone (the local one)"),
     option("--after", "TIME", "only slots strictly later than this"),
@@ -132,9 +126,8 @@ def why(home: Home, args: Namespace) -> str:
 )
 def preview(home: Home, args: Namespace) -> None:
     from assist.actions.drafts import Draft
-    from assist.timing import display
 
-    if not (typed := given(args, ("recur", "every", "cron", "rrule"))):
+    if not (typed := given(args, _RECURRENCES)):
         raise Usage("--recur is missing; see `assist due preview --help`")
     count, now = number("--count", args.count, 100_000), home.clock()
     after = None if args.after is None else read_instant(args.after, now, args.tz or "")
@@ -163,7 +156,7 @@ def agenda(home: Home, args: Namespace) -> str:
 
     survey = Survey(home)
     show(survey, number("--days", args.days, 366), args)
-    untold = [verdict for verdict in survey.stirring if verdict.status in CANNOT_TELL]
+    untold = [verdict for verdict in survey.may_be_due if verdict.status in CANNOT_TELL]
     output.note(*(f"cannot tell when {verdict.task.id} is due: {verdict.reason}" for verdict in untold))
     output.note(*survey.index.damaged.values(), *survey.warnings())
     return survey.outcome()

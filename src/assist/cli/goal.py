@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+from collections.abc import Iterator
+
 from assist.cli import output, terminal
 from assist.cli.commands import JSON, TABLE, Commands, given, option
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
 from assist.goals import control, host
 from assist.goals import goal as goals
-from assist.goals.status import Outlook
+from assist.goals.status import GoalStatus
 from assist.home import Home
 from assist.text import fold, quote
-from assist.timer.heartbeat import Timer
+from assist.timer.heartbeat import Heartbeat
 from assist.timing import display, durations
 from assist.timing.instants import SECOND, from_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterator
 
 commands = Commands()
 
@@ -41,21 +39,14 @@ _LOG_COLUMNS = ("started", "step", "seconds", "result", "exit", "title", "output
     option("--until", "TIME", "start no agent after this"),
     option("--timeout", "LENGTH", "end an agent after this long (never)"),
     option("--env-file", "FILE", "NAME=value lines, read at each launch"),
-    option(
-        "--domains",
-        "D",
-        "what to lock (DIR, and its name as a label)",
-        nargs="+",
-        action="extend",
-        default=[],
-    ),
+    option("--domains", "D", "what to lock (DIR, and its name as a label)", nargs="+", action="extend", default=[]),
     examples="parser --dir ~/app --runner 'claude -p' --step 'Write it' --step 'Document it'\nparser",
 )
 def start(home: Home, args: Namespace) -> None:
     goal, notes = control.start(home, args.name, given(args, control.OPTIONS), args.step, args.domains)
     if not goal.runner:
         notes.append(f"with no --runner, only a host's scheduler wakes it; see `assist goal host {goal.name}`")
-    elif Timer(home, home.clock()).state != "alive":
+    elif Heartbeat(home, home.clock()).state != "alive":
         notes.append(
             "no timer is ticking, so nothing will wake it; run `assist schedule install` or `assist tick --loop`"
         )
@@ -70,24 +61,24 @@ def start(home: Home, args: Namespace) -> None:
     *TABLE,
     examples="parser\nparser --json",
 )
-def status(home: Home, args: Namespace) -> str:
+def status_(home: Home, args: Namespace) -> str:
     survey = Survey(home)
     found, damaged = goals.read_all(home) if args.name is None else ([goals.read(home, args.name)], {})
-    outlooks = [Outlook(survey, goal) for goal in found]
+    statuses = [GoalStatus(survey, goal) for goal in found]
     if args.name and args.json and not args.columns:
-        output.json(outlooks[0].as_json())
+        output.json(statuses[0].as_json())
     elif args.name and not args.columns:
-        output.lines(_described(survey, outlooks[0]))
+        output.lines(_described(survey, statuses[0]))
     else:
-        output.records(args, _COLUMNS, [each.as_json() for each in outlooks], survey.now, "No goals.")
+        output.records(args, _COLUMNS, [each.as_json() for each in statuses], survey.now, "No goals.")
     output.note(*damaged.values(), *survey.index.warnings)
-    return "partial" if damaged or any(each.steps.doubt() for each in outlooks if not each.goal.is_closed) else "ok"
+    return "partial" if damaged or any(each.steps.doubt() for each in statuses if not each.goal.is_closed) else "ok"
 
 
 @commands.add("goal log", "Show each run of a goal: the morning-after view", NAME, *TABLE, examples="parser")
 def log(home: Home, args: Namespace) -> None:
     survey = Survey(home)
-    runs = Outlook(survey, goals.read(home, args.name)).log()
+    runs = GoalStatus(survey, goals.read(home, args.name)).log()
     if args.json or args.columns or not output.on_terminal() or not runs:
         output.records(args, _LOG_COLUMNS, runs, survey.now, "No run yet.")
         return
@@ -136,10 +127,8 @@ def drop(home: Home, args: Namespace) -> None:
     examples="parser\nparser --ids 41,42 --db ~/host/automations.db",
 )
 def host_(home: Home, args: Namespace) -> None:
-    goal, ids = (
-        goals.read(home, args.name),
-        [] if args.ids is None else [fold(each) for each in args.ids.split(",")],
-    )
+    goal = goals.read(home, args.name)
+    ids = [] if args.ids is None else [fold(each) for each in args.ids.split(",")]
     if args.ids is not None and (len(ids) != 2 or ids[0] == ids[1] or not all(ids)):
         raise Invalid(f"--ids: {quote(args.ids)} is not two different ids with a comma between them")
     if args.db is not None and not ids:
@@ -156,13 +145,13 @@ def host_(home: Home, args: Namespace) -> None:
         output.lines(["", terminal.paint("Findings", "bold"), *(findings or ["The host is in line with the goal."])])
 
 
-def _described(survey: Survey, outlook: Outlook) -> Iterator[str]:
-    goal = outlook.goal
-    yield f"{goal.name}: {terminal.paint(goal.state, terminal.colour_of(goal.state))}, {outlook.progress} steps done"
-    yield from map(fold, filter(None, [goal.objective, outlook.message]))
-    since = display.local(from_text(goal.started), survey.now)
+def _described(survey: Survey, status: GoalStatus) -> Iterator[str]:
+    goal = status.goal
+    yield f"{goal.name}: {terminal.paint(goal.state, terminal.colour_of(goal.state))}, {status.progress} steps done"
+    yield from map(fold, filter(None, [goal.objective, status.message]))
+    since = display.local(goal.started, survey.now)
     yield f"{goal.run_count} of {goal.max_runs} runs since {since}, in {goal.dir}"
     if goal.state == "active":
         yield f"next slot: {display.friendly(goal.next_slot(survey.now), survey.now)}"
-    for step in outlook.steps.all:
+    for step in status.steps.all:
         yield f"  [{' ' if step.is_open else 'x'}] {step.id}  {step.title}"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import select
 import sys
 
 from assist import agents
@@ -12,7 +10,9 @@ from assist.cli import output
 from assist.cli.commands import Commands, flag, option
 from assist.errors import describe
 from assist.home import Home
-from assist.system import files
+from assist.hooks.call import Call
+from assist.hooks.reminding import remind
+from assist.system import files, streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,22 +85,7 @@ def run(home: Home, args: Namespace) -> None:
 
 
 def _answer(name: str) -> None:
-    from assist.hooks.call import Call
-    from assist.hooks.reminding import remind
-
     dialect = PLAIN if name.lower() == PLAIN.name else agents.with_hooks(name)
     # Unbuffered, so that an answer that could not be written is known not to have been shown.
-    remind(Call(dialect, _read_input()), lambda answer: files.write_all(sys.stdout.fileno(), answer))
-
-
-def _read_input() -> bytes:
-    """As much as comes. Nobody waits for a terminal, or for long for a pipe that is left open."""
-    data = bytearray()
-    try:
-        while not sys.stdin.isatty() and select.select([sys.stdin], [], [], _SECONDS_OF_SILENCE)[0]:
-            if not (piece := os.read(sys.stdin.fileno(), 1 << 16)) or len(data) > _LARGEST_INPUT:
-                break
-            data += piece
-    except OSError:
-        pass  # the reminders do not depend on it
-    return bytes(data)
+    call = Call(dialect, streams.read_what_comes(_LARGEST_INPUT, _SECONDS_OF_SILENCE))
+    remind(call, lambda answer: files.write_all(sys.stdout.fileno(), answer))

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import os
+from argparse import Namespace
 
 from assist.cli import output
 from assist.cli.commands import Commands, option
 from assist.errors import Invalid, Refused
 from assist.home import Home
 from assist.packaging.install import install
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
+from assist.system import paths
 
 commands = Commands()
 
@@ -25,8 +22,8 @@ commands = Commands()
     root=False,
 )
 def install_(home: Home, args: Namespace) -> None:
-    folder = os.path.abspath(os.path.expanduser(args.folder))
-    if not args.folder or (os.path.lexists(folder) and not os.path.isdir(folder)):
+    folder = paths.absolute(args.folder)
+    if not args.folder or (paths.is_taken(folder) and not paths.is_folder(folder)):
         raise Invalid(f"{args.folder or 'an empty name'} is not a folder")
     written, foreign = install(folder)
     output.lines(written)

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import os
+from argparse import Namespace
 
 from assist import locks
 from assist.cli import output
 from assist.cli.commands import TABLE, Commands, option
-from assist.errors import Refused, Usage
-from assist.goals import domains
+from assist.errors import Usage
 from assist.home import Home
 from assist.text import quote, shell_words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 commands = Commands()
 
@@ -37,8 +32,8 @@ _DOMAINS = option(
     examples="refactor-7 --domains app/api ./docs",
 )
 def claim(home: Home, args: Namespace) -> None:
-    owner = _owner(args)
-    locks.claim(home, owner, domains.resolve(args.domains))
+    owner = _owner(home, args)
+    locks.claim(home, owner, locks.resolve_domains(args.domains))
     output.lines([_release_command(owner)])
 
 
@@ -55,7 +50,7 @@ def run(home: Home, args: Namespace) -> str:
 
     if not args.command:
         raise Usage("there is no command; put it after `--`")
-    with locks.Hold(home, _owner(args), domains.resolve(args.domains)) as lease:
+    with locks.Hold(home, _owner(home, args), locks.resolve_domains(args.domains)) as lease:
         try:
             children.become(args.command, lease)
         except OSError as error:
@@ -65,14 +60,11 @@ def run(home: Home, args: Namespace) -> str:
 
 @commands.add("lock release", "Give up a claim", _OWNER, examples="refactor-7")
 def release(home: Home, args: Namespace) -> None:
-    named = os.environ.get("ASSIST_LOCK_OWNER", "")
-    if not (args.owner or named):
+    if not (args.owner or home.owner):
         claims = [holder for holder in locks.holders(home) if holder.kind == "claim" and not holder.token]
         choices = [f"{holder}; if that is you: {_release_command(holder.owner)}" for holder in claims]
         raise Usage("the owner is never guessed; name it, or set ASSIST_LOCK_OWNER", *choices)
-    if named and _owner(args) != named:
-        raise Refused(f"ASSIST_LOCK_OWNER says that you are {quote(named)}, so {quote(args.owner)} is another's lock")
-    locks.release(home, _owner(args))
+    locks.release(home, _owner(home, args))
 
 
 @commands.add("lock list", "Show who holds what", *TABLE, examples="--json")
@@ -86,8 +78,8 @@ def break_(home: Home, args: Namespace) -> None:
     locks.break_claim(home, locks.checked_owner(args.owner))
 
 
-def _owner(args: Namespace) -> str:
-    if owner := args.owner or os.environ.get("ASSIST_LOCK_OWNER"):
+def _owner(home: Home, args: Namespace) -> str:
+    if owner := args.owner or home.owner:
         return locks.checked_owner(owner)
     raise Usage("the owner is never guessed; name it before --domains, or set ASSIST_LOCK_OWNER")
 

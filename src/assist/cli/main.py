@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
+from collections.abc import Callable
 
 from assist import __version__
 from assist.cli import output
 from assist.errors import EXIT_CODES, AssistError, Duplicate, Usage, describe
+from assist.hints import NoReturn
+from assist.system import streams
 from assist.text import quote
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import NoReturn
 
 # The first word, the module that has it, and what it is for. Only the chosen module is imported.
 GROUPS = {
@@ -78,7 +75,7 @@ def run(argv: list[str]) -> str:
 
 def _end(work: Callable[[], str], codes: dict[str, int]) -> NoReturn:
     gc.disable()  # a command is over before garbage matters; the two that stay up turn this back on
-    output.prepare()
+    streams.prepare()
     try:
         outcome = _outcome_of(work)
         output.flush()
@@ -90,7 +87,7 @@ def _end(work: Callable[[], str], codes: dict[str, int]) -> NoReturn:
     except OSError as error:
         output.note(f"cannot write the output: {describe(error)}")
         code = codes["io"]
-    os._exit(code)  # tearing the interpreter down would take as long as many commands do
+    streams.exit_now(code)  # tearing the interpreter down would take as long as many commands do
 
 
 def _outcome_of(work: Callable[[], str]) -> str:

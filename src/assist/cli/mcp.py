@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import gc
 import sys
+from argparse import Namespace
+from collections.abc import Iterator
 
 from assist.cli import output
 from assist.cli.commands import Commands
 from assist.home import Home
 from assist.mcp import rpc
 from assist.mcp.methods import dispatch
-from assist.system.detached import load_all_modules
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterator
+from assist.system import program
 
 commands = Commands()
 
@@ -26,7 +23,7 @@ commands = Commands()
 )
 def serve(home: Home, args: Namespace) -> None:
     gc.enable()
-    load_all_modules()
+    program.outlast_upgrades()
     if sys.stdin.isatty():
         output.note("this is a server for an agent CLI to start; it reads JSON-RPC until Ctrl-D")
     for line in _lines():

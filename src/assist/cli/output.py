@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-import os
+import re
 import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from operator import attrgetter
+from types import SimpleNamespace
 
 from assist.errors import Invalid
+from assist.hints import Any
 from assist.text import fold, quote
+from assist.timing.instants import Instant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
-    from collections.abc import Callable, Iterable, Mapping, Sequence
-    from typing import Any
-
-    from assist.timing.instants import Instant
-
-
-def prepare() -> None:
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # closed by the caller; the next file opened must not get its number
-            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
 
 
 def flush() -> None:
@@ -99,8 +91,6 @@ def records(args: Namespace, names: Sequence[str], rows: Iterable[Mapping[str, A
     if args.json:
         json_list({name: row[name] for name in picked} if args.columns else row for row in rows)
         return
-    from types import SimpleNamespace
-
     texts = (SimpleNamespace(**{name: _cell(row[name]) for name in picked}) for row in rows)
     table(args, picked, texts, now, empty)
 
@@ -109,8 +99,6 @@ def _without_logins(message: str) -> str:
     """An error repeats what was typed, and a mistyped command can hold a URL with a password."""
     if "://" not in message:
         return message
-    import re
-
     return re.sub(r"(?<=://)\S*[:]\S*@|(?<=://)[^\s/]*@", "", message)
 
 

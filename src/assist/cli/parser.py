@@ -5,16 +5,9 @@ from __future__ import annotations
 import argparse
 
 from assist.cli import output
+from assist.cli.commands import Command
 from assist.errors import Usage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import NoReturn
-
-    from assist.cli.commands import Command
-
-# Our own messages are English only, and looking for translations of argparse's costs a millisecond.
-argparse._ = str  # type: ignore[attr-defined]
+from assist.hints import NoReturn
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):

@@ -2,50 +2,34 @@
 
 from __future__ import annotations
 
-from functools import partial
+from argparse import Namespace
+from collections.abc import Iterator
 
 from assist.attention import notify
+from assist.attention.items import Item
 from assist.attention.overview import Attention
 from assist.book import store
 from assist.checks import history
 from assist.checks.round import Round
 from assist.cli import output, terminal
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, option
-from assist.errors import AssistError, Invalid
+from assist.errors import Invalid
 from assist.home import Home
 from assist.timing.instants import to_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterator
-
-    from assist.attention.items import Item
 
 commands = Commands(default="patrol run")
 
 _LOG_COLUMNS = ("time", "id", "result", "exit", "seconds", "output")
-_NO_CHECKS = "the book has no checks; register one with `assist tasks add TITLE --kind check --every 1h --command CMD`"
 
 
 @commands.add("patrol run", "Run the due checks, then report", DRY_RUN, JSON, examples="--dry-run\n--json")
 def run(home: Home, args: Namespace) -> str:
-    round_ = Round(home, args.dry_run)
+    round_ = Round.begin(home, args.dry_run)
     if not args.dry_run:
         round_.run()
     survey = round_.survey
     attention = Attention(survey)
-    warnings = attention.warnings()
-    if not round_.checks and not any(task.command for task in survey.index.open_tasks()):
-        warnings.append(_NO_CHECKS)
-    if not args.dry_run and (command := survey.settings.get("patrol", "notify")) and notify.has_work(attention):
-        from assist.system.detached import Detached
-
-        try:
-            Detached(partial(notify.deliver, home, command)).result()  # killing the round must not repeat it
-        except AssistError as error:
-            if error.outcome != "busy":  # another round is at it
-                warnings.append(f"notify failed, and will be tried again: {error}")
+    warnings = attention.warnings() + round_.warnings() + ([] if args.dry_run else notify.deliver(attention))
     warnings = list(dict.fromkeys(warnings))
     if args.json:
         fields = {
@@ -53,7 +37,7 @@ def run(home: Home, args: Namespace) -> str:
             "checks": [check.as_json() for check in round_.checks],
             "warnings": warnings,
             "needs_person": [item.as_json() for item in attention.needs_person],
-            "finished_goals": [item.as_json() for item in attention.of("finished")],
+            "finished_goals": [item.as_json() for item in attention.section("news")],
         }
         output.json_object(fields, "reminders", (item.as_json() for item in attention.reminders))
     else:
@@ -89,7 +73,7 @@ def _report(round_: Round, attention: Attention, warnings: list[str]) -> Iterato
     sections = {
         "Checks": _checks(round_) or ["none is due"],
         "Reminders": _items(list(attention.reminders)) or ["none"],
-        "Finished goals": _items(attention.of("finished")),
+        "Finished goals": _items(attention.section("news")),
         "Warnings": warnings,
         "Needs a person": _items(attention.needs_person),
     }
@@ -107,9 +91,9 @@ def _checks(round_: Round) -> list[str]:
                 terminal.paint(f"{check.result:7}", terminal.colour_of(check.result)),
                 check.task.id,
                 check.task.title + " " * (room - terminal.width(check.task.title)),
-                f"{check.run['seconds']:.1f}s" if check.run.get("seconds") is not None else "-",
-                f"exit {check.run['exit']}: {check.detail}".rstrip(": ")
-                if check.result == "failed" and check.run["exit"]
+                f"{check.run.seconds:.1f}s" if check.run.seconds is not None else "-",
+                f"exit {check.run.exit}: {check.detail}".rstrip(": ")
+                if check.result == "failed" and check.run.exit
                 else check.detail,
             ]
         ).rstrip()
@@ -120,12 +104,8 @@ def _checks(round_: Round) -> list[str]:
 def _items(items: list[Item]) -> list[str]:
     lines = []
     for item in items:
-        name = "  ".join(filter(None, [item.id, item.title, "(from the wiki)" if item.origin == "wiki" else ""]))
-        details = [
-            item.why(),
-            f"action: {item.action}" if item.action else "",
-            item.fix() and f"-> {item.fix()}",
-        ]
+        name = "  ".join(filter(None, [item.id, item.title, item.source.strip()]))
+        details = [item.why(), f"action: {item.action}" if item.action else "", str(item.fix()) and f"-> {item.fix()}"]
         lines += [
             f"{terminal.paint(item.kind, 'yellow')}  {name}".rstrip(),
             *(f"    {each}" for each in details if each),

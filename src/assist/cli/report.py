@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import os
-from functools import partial
+from argparse import Namespace
 
-from assist import jobs as chores
 from assist.cli import output
 from assist.cli.commands import Commands, option
 from assist.errors import Invalid
 from assist.home import Home
-from assist.page import Page, write_page
-from assist.page.freshness import ticked_path
+from assist.page.document import Page
+from assist.page.file import write_page
 from assist.text import quote
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 commands = Commands()
 
@@ -42,10 +37,6 @@ def report(home: Home, args: Namespace) -> str:
 def _write(home: Home, given: str | None) -> str:
     if given is not None and not os.path.basename(given):
         raise Invalid(f"--output: {quote(given)} is no file name; give one, such as assist.html")
-    ticked = ticked_path(home)
-    path = os.path.abspath(os.path.expanduser(given or ticked or home.path("report.html")))
-    write = partial(write_page, home, path)
-    # Writing the timer's page by hand settles the complaint that the timer cannot.
-    outcome = chores.watched(home, "report", write) if os.path.realpath(path) == ticked else write()
+    path, outcome = write_page(home, given or "")
     output.lines([path])
     return outcome

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
+from collections.abc import Iterator
 
 from assist.cli import output, terminal
 from assist.cli.commands import JSON, Commands, choice, flag, option
@@ -11,11 +13,6 @@ from assist.text import fold, shell_words
 from assist.timer.health import Health
 from assist.timer.installation import BACKENDS, Installation
 from assist.timing import display
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterator
 
 commands = Commands(default="schedule status")
 
@@ -62,8 +59,8 @@ def remove(home: Home, args: Namespace) -> None:
 def _facts(health: Health) -> Iterator[tuple[str, str]]:
     timer = health.timer
     if health.is_installed:
-        yield "timer", f"{health.backend}, every {health.job.period or timer.period} ({health.job.name})"
-        yield "command", shell_words(*health.job.command) or "-"
+        yield "timer", f"{health.backend}, every {health.script.period or timer.period} ({health.script.name})"
+        yield "command", shell_words(*health.script.command) or "-"
     else:
         yield "timer", "cannot tell" if health.is_installed is None else "none; `assist schedule install` adds one"
     yield "last tick", "never" if timer.last_tick is None else display.friendly(timer.last_tick, health.now)

@@ -2,39 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from assist.attention.items import Item, TaskItem
-from assist.attention.status import Status
+from assist.attention.status import FIRST_STEPS, Status
 from assist.cli import terminal
 from assist.cli.terminal import fit, pad, paint
+from assist.hints import TypeVar
 from assist.text import counted
 from assist.timing import display
 from assist.timing.instants import Instant, to_wall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import TypeVar
-
-    from assist.goals.status import Outlook
+    from assist.goals.status import GoalStatus
 
     Entry = TypeVar("Entry")
 
 _MOST_SHOWN = 5
-_HOW_TO_BEGIN = """\
-No open task. To begin:
-
-  assist tasks add 'Review the release notes' --at 'tomorrow 9:00'
-  assist tasks add 'Tests pass' --kind check --every 1h --command 'make test'
-  assist schedule install       runs checks and wakes goals every minute
-  assist hook install claude    brings reminders into agent sessions"""
 
 
 def screen(status: Status) -> list[str]:
     """With as many entries in each section as the terminal has room for."""
     if status.is_empty:
-        return [_heading(status), "", *_HOW_TO_BEGIN.splitlines()]
+        steps = (f"  {command:29} {remark}".rstrip() for command, remark in FIRST_STEPS.items())
+        return [_heading(status), "", "No open task. To begin:", "", *steps]
     top, sections = [_heading(status)], _sections(status)
     if not (status.needs_you or status.overdue or status.due or status.failing):
         top += ["", paint("Nothing needs you, and nothing is due.", "green")]
@@ -49,12 +42,13 @@ def explained(item: Item, now: Instant) -> list[str]:
     room = terminal.screen_width() - 4
     lines = terminal.wrap(item.why(partial(display.relative, now=now)), room)
     lines += terminal.wrap(f"action: {item.action}", room)[:3] if item.action else []
-    advice, colon, command = item.fix().partition(": ")
+    fix = item.fix()
     # A command is never broken, so that it can be copied.
-    fix = [f"→ {item.fix()}"] if len(item.fix()) + 2 <= room or not colon else [f"→ {advice}:", f"  {command}"]
+    is_long = len(str(fix)) + 2 > room and fix.advice and fix.command
+    steps = [f"→ {fix.advice}:", f"  {fix.command}"] if is_long else [f"→ {fix}"]
     return [
-        _row(item.id, _title(item), item.kind),
-        *(f"    {line}" for line in lines + [paint(each, "cyan") for each in fix]),
+        _row(item.id, item.title + item.source, item.kind),
+        *(f"    {line}" for line in lines + [paint(each, "cyan") for each in steps]),
     ]
 
 
@@ -105,28 +99,21 @@ def _sections(status: Status) -> list[_Section]:
 def _heading(status: Status) -> str:
     timer, now = status.attention.timer, status.survey.now
     ticked = "no tick yet" if timer.last_tick is None else f"ticked {display.relative(timer.last_tick, now)}"
-    health = {
-        "alive": paint(f"timer alive, {ticked}", "green"),
-        "stopped": paint(f"timer stopped, {ticked}", "red"),
-        "none": paint("no timer", "yellow"),
-    }
+    colour = {"alive": "green", "stopped": "red", "none": "yellow"}[timer.state]
+    health = paint("no timer" if timer.state == "none" else f"timer {timer.state}, {ticked}", colour)
     open_tasks = counted(status.survey.index.count_open(), "open task")
-    return f"{paint('assist', 'bold')}  {to_wall(now, None):%a %Y-%m-%d %H:%M} · {open_tasks} · {health[timer.state]}"
+    return f"{paint('assist', 'bold')}  {to_wall(now, None):%a %Y-%m-%d %H:%M} · {open_tasks} · {health}"
 
 
 def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:
     assert isinstance(item, TaskItem)
-    return [_row(item.id, _title(item), item.in_brief(when))]
+    return [_row(item.id, item.title + item.source, item.in_brief(when))]
 
 
-def _about(outlook: Outlook) -> str:
+def _about(status: GoalStatus) -> str:
     """A blocked goal's need is at the top of the screen already."""
-    purpose = outlook.goal.objective or "".join(step.title for step in outlook.steps.open[:1])
-    return purpose if outlook.goal.need else outlook.message or purpose
-
-
-def _title(item: Item) -> str:
-    return f"{item.title} (from the wiki)" if item.origin == "wiki" else item.title
+    purpose = status.goal.objective or "".join(step.title for step in status.steps.open[:1])
+    return purpose if status.goal.need else status.message or purpose
 
 
 def _row(name: str, text: str, remark: str) -> str:

@@ -16,13 +16,7 @@ def translate(shim: str, argv: list[str]) -> list[str]:
     for position, word in enumerate(argv[: argv.index("--") if "--" in argv else None]):
         flag, _, owner = word.partition("=")
         if flag in _GUARD_FLAGS:
-            return [
-                "lock",
-                _GUARD_FLAGS[flag],
-                *filter(None, [owner]),
-                *argv[position + 1 :],
-                *argv[:position],
-            ]
+            return ["lock", _GUARD_FLAGS[flag], *filter(None, [owner]), *argv[position + 1 :], *argv[:position]]
     return ["lock", *argv]
 
 

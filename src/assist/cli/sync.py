@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+from collections.abc import Iterator
 from itertools import groupby
 
-from assist.cli import output
+from assist import jobs, stored
+from assist.cli import output, terminal
 from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
+from assist.config import Config
 from assist.errors import Invalid
 from assist.home import Home
+from assist.timing.display import friendly
 from assist.timing.instants import to_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterator
-
-    from assist.wiki.machines import Machine
+from assist.wiki import schedule
+from assist.wiki.exchange import exchange, rehearse
+from assist.wiki.machines import Machine, machines
+from assist.wiki.remote import Remote
+from assist.wiki.snapshot import SYNCED
 
 commands = Commands()
 
@@ -32,20 +35,15 @@ _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
     examples="--remote git@example.com:team/project.wiki.git\n--dry-run",
 )
 def sync(home: Home, args: Namespace) -> str:
-    from assist import jobs as chores
-    from assist.config import Settings
-    from assist.wiki import timer
-    from assist.wiki.exchange import exchange, rehearse
-    from assist.wiki.remote import Remote
-
     if page := choice("--page", args.page, ("new", "keep")):
         home.require_person("sync --page")
-    settings = Settings(home)
-    remote = Remote.configured(settings) if args.remote is None else Remote.typed(args.remote)
+    config = Config(home)
+    remote = Remote.configured(config) if args.remote is None else Remote.typed(args.remote)
     if args.dry_run:
         result = rehearse(home, remote, page)
     else:
-        result = chores.alone(home, "sync", lambda: exchange(home, remote, page))
+        with jobs.Job(home, "sync"):
+            result = exchange(home, remote, page)
     # A book's page gets its name at the first real sync.
     name = None if args.dry_run and result.identity.is_new else result.identity.page
     is_written = result.identity.page in result.written
@@ -58,19 +56,14 @@ def sync(home: Home, args: Namespace) -> str:
         output.lines(separator.join([verb, subject or "-", title]).rstrip() for verb, subject, title in rows)
     output.note(*dict.fromkeys(result.warnings), *(["a dry run: nothing was changed"] if args.dry_run else []))
     try:
-        timer.period(settings)
+        schedule.period(config)
     except Invalid as error:  # `status` sends people here when the timer's syncs fail
         output.note(f"{error}; until then the timer does not sync")
     return result.outcome
 
 
 def show_machines(home: Home, args: Namespace) -> str:
-    from assist import jobs as chores
-    from assist.timing.display import friendly
-    from assist.wiki.machines import machines
-    from assist.wiki.snapshot import last_synced
-
-    found, synced = machines(home), last_synced(home)
+    found, synced = machines(home), stored.noted_time(home.path(SYNCED))
     if args.json:
         output.json({"synced": synced and to_text(synced), "machines": [machine.as_json() for machine in found]})
     elif found:
@@ -78,15 +71,13 @@ def show_machines(home: Home, args: Namespace) -> str:
         output.lines([f"As of the sync at {when}", *(line for machine in found for line in _described(machine))])
     if not found:
         output.note("no machine is known yet; run `assist sync`")
-    output.note(*(f"the last sync failed: {each.cause}" for each in chores.setbacks(home) if each.chore == "sync"))
+    output.note(*(f"the last sync failed: {each.cause}" for each in jobs.failures(home) if each.job == "sync"))
     problems = [machine.problem for machine in found if machine.problem]
     output.note(*problems)
     return "partial" if problems else "ok"
 
 
 def _described(machine: Machine) -> Iterator[str]:
-    from assist.cli import terminal
-
     room = terminal.screen_width() if output.on_terminal() else 1 << 16
     name = f"{machine.name or 'unnamed'}{', this machine' if machine.is_this else ''}"
     yield ""

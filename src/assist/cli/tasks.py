@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import os
 import sys
+from argparse import Namespace
+from collections.abc import Callable
 
+from assist.actions import changes, register
 from assist.book import store
-from assist.book.task import ALL_KEYS, Task
+from assist.book.index import Index
+from assist.book.task import FIELDS, OPTIONS, Task
 from assist.book.values import KINDS, STATES
 from assist.cli import output
 from assist.cli.commands import JSON, TABLE, Commands, choice, flag, given, option
 from assist.errors import Usage
 from assist.home import Home
+from assist.system import paths
 from assist.text import fold
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 commands = Commands()
 
@@ -27,24 +27,8 @@ _RUN_TIMES = (
     option("--last-run", "TIME", "when it ran (now); pass the round's as_of", default=""),
     option("--next-run", "TIME", "for display only", default="", nargs="?", const=""),
 )
-_FIELDS = (
-    option("--kind", "KIND", "todo (the default) or check"),
-    option("--action", "TEXT", "what to do; shown, never run"),
-    option("--trigger", "TRIGGER", "at:TIME, on:EVENT or on:EVENT:SUBJECT"),
-    option("--at", "TIME", "short for --trigger at:TIME"),
-    option("--on", "EVENT", "short for --trigger on:EVENT"),
-    option("--recur", "RULE", "once, every:2h, cron:EXPR or rrule:RULE"),
-    option("--every", "LENGTH", "short for --recur every:LENGTH"),
-    option("--cron", "EXPR", "short for --recur cron:EXPR"),
-    option("--rrule", "RULE", "short for --recur rrule:RULE"),
-    option("--repo", "DIR", "the folder that it belongs to"),
-    option("--due", "TIME", "a deadline"),
-    option("--origin", "TEXT", "who registered it (user)"),
-    option("--tz", "ZONE", "the zone of its times and its calendar"),
-    option("--command", "CMD", "what patrol runs when it is due"),
-    option("--timeout", "LENGTH", "how long the command may take (10m)"),
-)
-_FIELD_NAMES = [name[2:] for name, _ in _FIELDS]
+_FIELD_NAMES = [name for name in OPTIONS if name != "title"]
+_FIELDS = [option(f"--{name}", OPTIONS[name].metavar, OPTIONS[name].help) for name in _FIELD_NAMES]
 
 
 @commands.add(
@@ -64,8 +48,6 @@ _FIELD_NAMES = [name[2:] for name, _ in _FIELDS]
     "'Tests pass' --kind check --every 1h --command 'make test' --update",
 )
 def add(home: Home, args: Namespace) -> None:
-    from assist.actions import register
-
     if args.name is not None and args.title is not None:
         raise Usage("the title is given twice; if it has spaces, put it in quotes")
     args.title = args.title if args.name is None else args.name
@@ -105,12 +87,10 @@ def add(home: Home, args: Namespace) -> None:
     examples="--kind check\n--all --columns id,state,title",
 )
 def list_(home: Home, args: Namespace) -> str:
-    from assist.book.index import Index
-
     state, kind = choice("--state", args.state, STATES), choice("--kind", args.kind, KINDS)
-    names = output.columns(args, _COLUMNS, ALL_KEYS, _TERMINAL_COLUMNS)
+    names = output.columns(args, _COLUMNS, list(FIELDS), _TERMINAL_COLUMNS)
     index = Index(home)
-    tasks = index.select(args.all, state, kind, args.repo and os.path.abspath(os.path.expanduser(args.repo)))
+    tasks = index.select(args.all, state, kind, args.repo and paths.absolute(args.repo))
     if args.json:
         objects = map(Task.as_json, tasks)
         output.json_list(({name: each.get(name) for name in names} for each in objects) if args.columns else objects)
@@ -130,50 +110,30 @@ def show(home: Home, args: Namespace) -> None:
 
 
 @commands.add(
-    "tasks done",
-    "Record that a task was done",
-    _ID,
-    *_RUN_TIMES,
-    examples='3f2a9c1e\n3f2a9c1e --last-run "$as_of"',
+    "tasks done", "Record that a task was done", _ID, *_RUN_TIMES, examples='3f2a9c1e\n3f2a9c1e --last-run "$as_of"'
 )
 def done(home: Home, args: Namespace) -> None:
-    from assist.actions import changes
-
     changes.done(home, args.id, args.last_run, args.next_run)
 
 
 @commands.add("tasks fail", "Record a failed attempt; the task stays due", _ID, *_RUN_TIMES, examples="3f2a9c1e")
 def fail(home: Home, args: Namespace) -> None:
-    from assist.actions import changes
-
     changes.fail(home, args.id, args.last_run, args.next_run)
 
 
-@commands.add("tasks pause", "Keep a task from coming due", _ID, examples="3f2a9c1e")
-def pause(home: Home, args: Namespace) -> None:
-    from assist.actions import changes
-
-    changes.pause(home, args.id)
-
-
-@commands.add("tasks resume", "Undo a pause", _ID, examples="3f2a9c1e")
-def resume(home: Home, args: Namespace) -> None:
-    from assist.actions import changes
-
-    changes.resume(home, args.id)
+def _change(name: str, summary: str, change: Callable[[Home, str], Task]) -> None:
+    @commands.add(f"tasks {name}", summary, _ID, examples="3f2a9c1e")
+    def run(home: Home, args: Namespace) -> None:
+        change(home, args.id)
 
 
-@commands.add("tasks close", "End a task, a recurring or paused one too", _ID, examples="3f2a9c1e")
-def close(home: Home, args: Namespace) -> None:
-    from assist.actions import changes
-
-    changes.close(home, args.id)
+_change("pause", "Keep a task from coming due", changes.pause)
+_change("resume", "Undo a pause", changes.resume)
+_change("close", "End a task, a recurring or paused one too", changes.close)
 
 
 @commands.add("tasks reopen", "Undo a wrong done or close", _ID, examples="3f2a9c1e")
 def reopen(home: Home, args: Namespace) -> None:
-    from assist.actions import changes
-
     before = store.read(home, args.id).task
     task = changes.reopen(home, args.id)
     if before.is_open:
@@ -191,8 +151,6 @@ def reopen(home: Home, args: Namespace) -> None:
     examples="3f2a9c1e +2h\n3f2a9c1e 'mon 9:00'",
 )
 def snooze(home: Home, args: Namespace) -> None:
-    from assist.actions import changes
-
     changes.snooze(home, args.id, args.time)
 
 
@@ -206,8 +164,6 @@ def snooze(home: Home, args: Namespace) -> None:
     examples="3f2a9c1e --every 2h\n3f2a9c1e --due ''",
 )
 def edit(home: Home, args: Namespace) -> None:
-    from assist.actions import register
-
     if args.title is not None or args.created is not None:
         raise Usage("the id is made from title and created, so they cannot change; close the task and add another")
     if not (typed := given(args, _FIELD_NAMES)):

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import sys
 import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from assist.system import streams
 from assist.timing import display
 from assist.timing.instants import Instant, from_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _MEANINGS = {
@@ -23,18 +21,7 @@ _MEANINGS = {
 }
 _COLOURS = {word: colour for colour, words in _MEANINGS.items() for word in words}
 _COLOURED_COLUMNS = ("verdict", "state", "result")
-_TIME_COLUMNS = (
-    "created",
-    "due",
-    "last_run",
-    "next_run",
-    "rearm_at",
-    "as_of",
-    "time",
-    "since",
-    "started",
-    "next_wake",
-)
+_TIME_COLUMNS = {"created", "due", "last_run", "next_run", "rearm_at", "as_of", "time", "since", "started", "next_wake"}
 _SAYS_NOTHING = ("", "0", "pending", "once")
 _NARROWEST = 8
 
@@ -43,18 +30,11 @@ _DIRECTION_MARKS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)
 
 
 def screen_width() -> int:
-    return _size()[0] or 80
+    return streams.terminal_size()[0] or 80
 
 
 def screen_height() -> int | None:
-    return _size()[1] or None
-
-
-def _size() -> tuple[int, int]:
-    try:
-        return os.get_terminal_size(sys.stdout.fileno())
-    except OSError:
-        return 0, 0
+    return streams.terminal_size()[1] or None
 
 
 def paint(text: str, style: str) -> str:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import time
+from argparse import Namespace
 
 from assist.book import store
 from assist.cli import output
 from assist.cli.commands import Commands, flag, option
 from assist.errors import AssistError, describe
 from assist.home import Home
+from assist.system import program
 from assist.timer.heartbeat import DEFAULT_PERIOD
 from assist.timer.tick import tick
 from assist.timing import durations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
 commands = Commands()
 
@@ -34,12 +33,8 @@ def tick_(home: Home, args: Namespace) -> str:
         outcome, troubles = _once(home, period)
         output.note(*troubles)
         return outcome
-    import gc
-
-    from assist.system.detached import load_all_modules
-
     gc.enable()
-    load_all_modules()
+    program.outlast_upgrades()
     period = period or DEFAULT_PERIOD
     told: list[str] = []
     seconds, began = durations.seconds(period), time.monotonic()

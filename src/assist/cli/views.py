@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
+from argparse import Namespace
 
 from assist.attention.status import Next, Status
 from assist.cli import output, terminal
 from assist.cli.commands import JSON, Commands, flag
+from assist.cli.screen import explained, screen
 from assist.home import Home
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
+from assist.system import paths
 
 commands = Commands()
 
@@ -28,8 +26,6 @@ def status(home: Home, args: Namespace) -> str:
         from assist.cli.sync import show_machines
 
         return show_machines(home, args)
-    from assist.cli.screen import screen
-
     book = Status(home)
     if args.json:
         output.json(book.as_json())
@@ -41,9 +37,7 @@ def status(home: Home, args: Namespace) -> str:
 
 @commands.add("next", "Show the one most pressing thing for this folder", JSON, examples="\n--json")
 def next_(home: Home, args: Namespace) -> str:
-    from assist.cli.screen import explained
-
-    pressing = Next(home, os.getcwd())
+    pressing = Next(home, paths.working_folder())
     if args.json:
         output.json(pressing.as_json())
     elif pressing.item:

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from functools import partial
+from argparse import Namespace
 
 from assist.cli import output
 from assist.cli.commands import JSON, Commands, option
 from assist.due.survey import Survey
 from assist.errors import Unreadable
 from assist.goals import goal as goals
-from assist.goals import host
-from assist.goals import wake as waking
+from assist.goals import host, wake
+from assist.goals.prompt import prompt
 from assist.home import Home
-from assist.system.detached import Detached
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
+from assist.jobs import Job
 
 commands = Commands()
 
@@ -27,7 +23,7 @@ _NAME = option("name", "NAME", "the goal")
 def run(home: Home, args: Namespace) -> str:
     _detect_events(home, args.name)
     try:
-        decision = Detached(lambda: waking.wake(home, args.name).as_json()).result()
+        decision = Job(home, "wake", args.name, ["person"]).run_detached()
     except KeyboardInterrupt:
         output.note(f"the agent goes on; `assist goal log {args.name}` shows its run")
         raise
@@ -39,9 +35,12 @@ def run(home: Home, args: Namespace) -> str:
 @commands.add("wake begin", "A host-woken agent's first call: what to do, if anything", _NAME, JSON, examples="parser")
 def begin(home: Home, args: Namespace) -> str:
     _detect_events(home, args.name)
-    decision, token, prompt = waking.begin(home, args.name, partial(host.how_to_report, home))
-    instructions = prompt.rstrip() or host.what_next(goals.read(home, args.name))
-    return _show(args, {**decision.as_json(), "token": token or None, "instructions": instructions})
+    decision, goal, steps = wake.begin(home, args.name)
+    token, instructions = None, host.what_next(goal)
+    if steps:
+        token = goal.runs[-1].token
+        instructions = prompt(goal, steps, steps.open[0], host.how_to_report(home, goal, goal.runs[-1])).rstrip()
+    return _show(args, {**decision.as_json(), "token": token, "instructions": instructions})
 
 
 @commands.add(
@@ -53,19 +52,15 @@ def begin(home: Home, args: Namespace) -> str:
     examples="parser 5be1c07d44a9",
 )
 def end(home: Home, args: Namespace) -> str:
-    goal, run = waking.end(home, args.name, args.token)
-    message = waking.summary(run) if run else "the run cannot be judged yet; the next wake will"
-    judged = {
-        "outcome": run.result if run else "unsure",
-        "step": run.step if run else None,
-        "message": message,
-    }
+    goal, run = wake.end(home, args.name, args.token)
+    message = wake.summary(run) if run else "the run cannot be judged yet; the next wake will"
+    judged = {"outcome": run.result if run else "unsure", "step": run.step if run else None, "message": message}
     return _show(args, {**judged, "instructions": host.what_next(goal)})
 
 
 def _detect_events(home: Home, name: str) -> None:
     if goals.read(home, name).state == "active":
-        Survey(home, detect=True)
+        Survey.after_detection(home)
 
 
 def _show(args: Namespace, answer: dict[str, str | None]) -> str:

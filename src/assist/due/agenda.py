@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 
 from assist.book.task import Task
@@ -9,10 +10,6 @@ from assist.due.survey import Survey
 from assist.errors import Invalid
 from assist.timing import recurrence
 from assist.timing.instants import Instant, from_text, from_wall, to_wall
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 # A task has one entry a day, and its slots are counted only this far: a per-minute rule must cost no more.
 MOST_SLOTS = 25
@@ -50,8 +47,8 @@ class _Series:
         return Entry(first, "slot", self, 1 + more)
 
 
-def stirring_within(survey: Survey, days: int) -> Iterator[Task]:
-    return survey.index.stirring(survey.now, _end_of(_dates(survey.now, days)[-1]))
+def tasks_within(survey: Survey, days: int) -> Iterator[Task]:
+    return survey.index.may_be_due(survey.now, _end_of(_dates(survey.now, days)[-1]))
 
 
 def agenda(survey: Survey, days: int, tasks: Iterable[Task]) -> Iterator[tuple[date, list[Entry]]]:

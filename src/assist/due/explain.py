@@ -1,17 +1,39 @@
-"""A verdict in plain words."""
+"""A verdict as it is shown: in plain words, and as a row of `due run`."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from assist.book.slots import credible_last_run, is_overdue
 from assist.book.task import Task
-from assist.due.rows import COLUMNS, Row
 from assist.due.survey import Survey
-from assist.due.verdict import CANNOT_TELL, Verdict, credible_last_run, failures, is_overdue
+from assist.due.verdict import CANNOT_TELL, Verdict, failures
 from assist.errors import Invalid
 from assist.events import ledger, watches
 from assist.events.sources import Source
 from assist.text import quote
 from assist.timing.display import relative
 from assist.timing.instants import Instant, from_text, to_text
+
+COLUMNS = ("verdict", "id", "reason", "next_run", "rearm_at", "fail_count", "as_of", "title")
+
+
+class Row:
+    __slots__ = (*COLUMNS, "task")
+
+    def __init__(self, verdict: Verdict, as_of: str) -> None:
+        task = self.task = verdict.task
+        self.verdict, self.reason, self.as_of = verdict.status, verdict.reason, as_of
+        self.id, self.fail_count, self.title = task.id, task.fail_count, task.title
+        self.next_run = "" if verdict.next_run is None else to_text(verdict.next_run)
+        self.rearm_at = "" if verdict.rearm_at is None else to_text(verdict.rearm_at)
+
+    def as_json(self, names: Sequence[str], now: Instant) -> dict[str, object]:
+        cells: dict[str, object] = {name: getattr(self, name) or None for name in names}
+        if self.fail_count and "fail_count" in cells:
+            cells["fail_count"] = int(self.fail_count)
+        cells["overdue"] = is_overdue(self.task, now)
+        return cells
 
 
 def explanation(survey: Survey, verdict: Verdict) -> dict[str, object]:
@@ -42,7 +64,7 @@ def unmatched_subject(task: Task, source: Source | None) -> str:
     if not source or source.watch != "removed" or not task.subject:
         return ""
     try:
-        if any(ledger.matches(task.subject, name) for name in watches.matching_names(source)):
+        if any(task.subject in ledger.Ledger.names_of(name) for name in watches.matching_names(source)):
             return ""
     except (Invalid, OSError):
         return ""  # the verdict says what is wrong with the source

@@ -2,34 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from assist.book.index import Index, awaited_events
+from assist.book.index import Index
+from assist.book.slots import credible_last_run
 from assist.book.task import Task
-from assist.config import Settings
-from assist.due.verdict import Verdict, credible_last_run, judge
+from assist.config import Config
+from assist.due.verdict import Verdict, judge, stays_due_until_next_run
 from assist.events.detection import Events
 from assist.home import Home
 from assist.timing.instants import CLOCK_TOLERANCE, SECOND, Instant, to_text
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
 
 class Survey:
-    """Without `detect` it runs no source command and uses the events that the last round saw."""
+    """It has the events that the last round saw, and runs no source command. With `dry_run` it writes no cache."""
 
-    def __init__(self, home: Home, detect: bool = False, dry_run: bool = False) -> None:
+    def __init__(self, home: Home, dry_run: bool = False) -> None:
         self.home = home
         self._dry_run = dry_run
-        self.settings = Settings(home)
-        self.events = Events(home, self.settings)
-        if detect:
-            self.events.detect(awaited_events(home), dry_run)
+        self.config = Config(home)
+        self.events = Events(home, self.config)
+        self._take_the_time()
+
+    @classmethod
+    def after_detection(cls, home: Home, dry_run: bool = False) -> Survey:
+        survey = cls(home, dry_run)
+        survey.events.detect(dry_run)
+        survey._take_the_time()
+        return survey
+
+    def _take_the_time(self) -> None:
         self.as_of = self.events.as_of
         # After the clock is set back, `as_of` stays ahead of it for a while. Slots follow the clock.
-        self.now = min(self.as_of, home.clock())
+        self.now = min(self.as_of, self.home.clock())
         self.slots_as_of = self.as_of if self.as_of - self.now < SECOND else self.now
 
     @cached_property
@@ -37,20 +43,30 @@ class Survey:
         return Index(self.home, may_write=not self._dry_run)
 
     @cached_property
-    def stirring(self) -> list[Verdict]:
+    def may_be_due(self) -> list[Verdict]:
         """Includes every task that is due, overdue, unwired or unknown, goal steps aside."""
-        return [verdict for verdict in self._stirring_with_steps if not verdict.task.goal]
+        return [verdict for verdict in self._with_steps if not verdict.task.goal]
 
     @cached_property
-    def _stirring_with_steps(self) -> list[Verdict]:
-        return self.index.judge_stirring(self.now, self.judge)
+    def _with_steps(self) -> list[Verdict]:
+        """A task that is due by the calendar is not worked out again before its next slot."""
+        index, now, verdicts = self.index, self.now, []
+        for task in index.may_be_due(now):
+            if task.tz and (span := index.due_span(task, now)):
+                verdicts.append(Verdict(task, "due", "clock", *span))
+            else:
+                verdicts.append(verdict := judge(task, self.events, now))
+                if task.tz and stays_due_until_next_run(verdict, now):
+                    index.note_due_span(task, now, verdict.cause or 0, verdict.next_run or 0)
+        index.save_if_worthwhile()
+        return verdicts
 
     def as_of_for(self, task: Task) -> Instant:
         """What to record as the task's `last_run`."""
         return self.slots_as_of if task.trigger.startswith("at:") else self.as_of
 
     def reread_book(self) -> None:
-        for derived in ("index", "stirring", "_stirring_with_steps"):
+        for derived in ("index", "may_be_due", "_with_steps"):
             vars(self).pop(derived, None)
 
     def verdicts(self, tasks: Iterable[Task]) -> Iterator[Verdict]:
@@ -61,7 +77,7 @@ class Survey:
         return judge(task, self.events, self.now)
 
     def goals_with_steps(self) -> set[str]:
-        return {verdict.task.goal for verdict in self._stirring_with_steps if verdict.task.goal}
+        return {verdict.task.goal for verdict in self._with_steps if verdict.task.goal}
 
     def damaged(self) -> list[Verdict]:
         return [Verdict(Task.of({"id": name}), "unknown", cause) for name, cause in self.index.damaged.items()]
@@ -77,7 +93,7 @@ class Survey:
     def warnings(self) -> list[str]:
         future = to_text(self.now + CLOCK_TOLERANCE)[:19]
         wrong_clock = []
-        for verdict in self.stirring:
+        for verdict in self.may_be_due:
             task = verdict.task
             if task.last_run > future and credible_last_run(task, self.now) is None:
                 wrong_clock.append(
@@ -96,5 +112,5 @@ class Survey:
 
     def outcome(self) -> str:
         outcome = self.event_outcome()
-        cannot_tell = self.index.damaged or any(verdict.status == "unknown" for verdict in self.stirring)
+        cannot_tell = self.index.damaged or any(verdict.status == "unknown" for verdict in self.may_be_due)
         return "partial" if outcome == "ok" and cannot_tell else outcome

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from assist.book.slots import awaited_slot, credible_last_run, slot_after
 from assist.book.task import Task
 from assist.errors import Invalid
+from assist.events import waiters
+from assist.events.detection import Events
+from assist.hints import Literal
 from assist.timing import recurrence
-from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, from_text, whole_second
+from assist.timing.instants import Instant, from_text, whole_second
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from assist.events.detection import Events
-    from assist.events.ledger import Waiter
+Status = Literal["due", "waiting", "paused", "finished", "unwired", "unknown"]
 
 VERDICTS = ("due", "waiting", "paused", "finished", "unwired", "unknown")
 CANNOT_TELL = ("unwired", "unknown")
@@ -25,7 +26,7 @@ class Verdict:
     def __init__(
         self,
         task: Task,
-        status: str,
+        status: Status,
         reason: str = "",
         cause: Instant | None = None,
         next_run: Instant | None = None,
@@ -60,34 +61,8 @@ def by_trigger(task: Task, events: Events, now: Instant) -> Verdict:
         return Verdict(task, "unknown", str(error))
 
 
-def slot_after(task: Task, after: Instant) -> Instant | None:
-    return None if task.event else recurrence.next_slot(task.recur, task.start, task.tz, after)
-
-
-def is_overdue(task: Task, now: Instant) -> bool:
-    return bool(task.due) and task.state == "pending" and from_text(task.due) < now
-
-
 def failures(task: Task) -> str:
     return "failed once" if task.fail_count == "1" else f"failed {task.fail_count} times in a row"
-
-
-def credible_last_run(task: Task, now: Instant) -> Instant | None:
-    """A `last_run` from a wrong clock's future is ignored, so the task runs once and gets a right one."""
-    if task.last_run and (last_run := from_text(task.last_run)) <= now + CLOCK_TOLERANCE:
-        return last_run
-    return None
-
-
-def quiet_until(task: Task) -> Instant:
-    """Before this instant a pending task is neither overdue nor in need of a look, if the clock is right."""
-    if task.event or task.goal or task.fail_count != "0":
-        return 0
-    try:
-        slot = _awaited_slot(task, from_text(task.last_run) if task.last_run else None)
-    except Invalid:
-        return 0
-    return min(END_OF_TIME if slot is None else slot, from_text(task.due) if task.due else END_OF_TIME)
 
 
 def stays_due_until_next_run(verdict: Verdict, now: Instant) -> bool:
@@ -97,14 +72,8 @@ def stays_due_until_next_run(verdict: Verdict, now: Instant) -> bool:
     return verdict.reason == "clock" and verdict.next_run is not None and is_credible
 
 
-def _awaited_slot(task: Task, last_run: Instant | None) -> Instant | None:
-    if task.recur == "once":
-        return task.start
-    return slot_after(task, -1 if last_run is None else last_run)
-
-
 def _by_clock(task: Task, now: Instant) -> Verdict:
-    slot = _awaited_slot(task, credible_last_run(task, now))
+    slot = awaited_slot(task, credible_last_run(task, now))
     if slot is None:
         return Verdict(task, "finished")
     if slot > now:
@@ -120,24 +89,9 @@ def _by_event(task: Task, events: Events, now: Instant) -> Verdict:
         rearm_at = recurrence.interval(task.recur).one_after(whole_second(last_run), task.tz)
         rearm_at = rearm_at if rearm_at > now else None
     cause = events.latest(event, task.subject)
-    if cause is not None and cause <= _heard_until(task, last_run):
-        cause = cause if events.ledger.owed and _mark(task) in events.ledger.owed else None
+    if cause is not None and cause <= waiters.heard_until(task, last_run):
+        cause = cause if events.ledger.owed and waiters.mark(task) in events.ledger.owed else None
     if cause is not None and rearm_at is None:
         return Verdict(task, "due", "event", cause)
-    status, reason = events.blindness(event) or ("waiting", "")
+    status, reason = events.cannot_tell(event) or ("waiting", "")
     return Verdict(task, status, reason, cause, None, rearm_at)
-
-
-def as_waiter(task: Task) -> Waiter:
-    from assist.events.ledger import Waiter
-
-    last_run = from_text(task.last_run) if task.last_run and task.recur != "once" else None
-    return Waiter(_mark(task), task.event, task.subject, _heard_until(task, last_run))
-
-
-def _heard_until(task: Task, last_run: Instant | None) -> Instant:
-    return max(from_text(task.armed) if task.armed else from_text(task.created) - 1, last_run or 0)
-
-
-def _mark(task: Task) -> str:
-    return f"{task.id} {task.last_run} {task.trigger}"

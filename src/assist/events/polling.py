@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
 from assist.errors import Invalid, describe
+from assist.events import watches
 from assist.events.ledger import Ledger
 from assist.events.sources import Source
+from assist.hints import Any
 from assist.home import Home
 from assist.text import fold
-from assist.timing import durations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import Any
-
-    from assist.system.children import Child
+    from assist.shell import Command
 
 _OUTPUT_LIMIT = 4 << 20
 
 
-class Sight:
+class Observation:
     """A new snapshot and the subjects that fire; or an error; or, with neither, an absent source."""
 
     def __init__(self, snapshot: Any = None, subjects: Sequence[str] = (), error: str = "") -> None:
@@ -28,52 +28,38 @@ class Sight:
         self.error = error
 
 
-def look(home: Home, sources: Iterable[Source], ledger: Ledger) -> dict[str, Sight]:
+def look(home: Home, sources: Iterable[Source], ledger: Ledger) -> dict[str, Observation]:
     usable = [source for source in sources if not source.problem]
-    sights = {source.event: Sight() for source in usable}
+    observed = {source.event: Observation() for source in usable}
     present = [source for source in usable if source.watch != "emit" and not source.absence()]
     commands = _run_side_by_side(home, [source for source in present if source.watch == "command"])
     for source in present:
         try:
-            sight = _sight(source, ledger.snapshot_of(source), commands.get(source.event))
+            found = _observe(source, ledger.snapshot_of(source), commands.get(source.event))
         except (Invalid, OSError) as error:
-            sight = Sight(error=fold(f"the source of {source.event} cannot be read: {describe(error)}"))
+            found = Observation(error=fold(f"the source of {source.event} cannot be read: {describe(error)}"))
         if not source.absence():  # it may have been deleted while we looked
-            sights[source.event] = sight
-    return sights
+            observed[source.event] = found
+    return observed
 
 
-def _sight(source: Source, old: Any, command: Child | None) -> Sight:
-    from assist.events import watches
-
+def _observe(source: Source, old: Any, command: Command | None) -> Observation:
     if command is None:
-        return Sight(*watches.look(source, old))
-    if command.timed_out:
-        raise Invalid(f"its command did not end within {source.timeout}")
-    if command.code:
-        said = command.last_words(200)
-        raise Invalid(f"its command exited {command.code}" + (f": {said}" if said else ""))
-    if command.truncated:
+        return Observation(*watches.look(source, old))
+    if command.failure:
+        raise Invalid(f"its command {command.failure}")
+    if command.child.truncated:
         raise Invalid("its command printed more than 4 MiB")
-    return Sight(*watches.new_lines(bytes(command.stdout), old))
+    return Observation(*watches.new_lines(bytes(command.child.stdout), old))
 
 
-def _run_side_by_side(home: Home, sources: list[Source]) -> dict[str, Child]:
+def _run_side_by_side(home: Home, sources: list[Source]) -> dict[str, Command]:
     if not sources:
         return {}
+    from assist import shell
     from assist.system import children
 
-    started = {
-        source.event: children.Child(
-            children.shell(source.target),
-            home.root,
-            home.child_environment(),
-            timeout=durations.seconds(source.timeout),
-            keep=_OUTPUT_LIMIT,
-        )
-        for source in sources
-    }
-    # Nobody else would enforce their timeouts.
-    with children.ending_them_if_terminated():
-        children.wait_for(list(started.values()))
-    return started
+    commands = [shell.Command(home, source.target, home.root, source.timeout, keep=_OUTPUT_LIMIT) for source in sources]
+    with children.ending_them_if_terminated():  # nobody else would enforce their timeouts
+        shell.run_together(commands)
+    return {source.event: command for source, command in zip(sources, commands)}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from assist.config import Settings
+from assist.config import Config
 from assist.errors import Invalid
+from assist.system import files
 from assist.text import quote
 from assist.timing import durations
 
@@ -55,7 +56,7 @@ class Source:
         if not self.target:
             return f"config.ini gives [event {self.event}] no command"
         try:
-            os.stat(self.folder)
+            files.status_of(self.folder)
         except FileNotFoundError:
             return f"the folder {self.folder} is missing"
         except OSError:
@@ -63,21 +64,21 @@ class Source:
         return ""
 
 
-def declared(settings: Settings) -> dict[str, Source]:
-    named = [section[6:] for section in settings.sections if section.startswith("event ")]
+def declared(config: Config) -> dict[str, Source]:
+    named = [section[6:] for section in config.sections if section.startswith("event ")]
     sources = {}
     for event in [*BUILT_IN, *named]:
         try:
-            sources[event] = _source(event, settings)
+            sources[event] = _source(event, config)
         except Invalid as error:
             sources[event] = Source(event, "", "", problem=str(error))
     return sources
 
 
-def known(settings: Settings, event: str) -> Source:
-    sources = declared(settings)
+def known(config: Config, event: str) -> Source:
+    sources = declared(config)
     if event not in sources:
-        settings.section(f"event {event}")
+        config.section(f"event {event}")
         raise Invalid(
             f"there is no event {quote(event)}; use one of {', '.join(sources)}, "
             f"or declare it in config.ini under [event {event[:64]}]"
@@ -87,8 +88,8 @@ def known(settings: Settings, event: str) -> Source:
     return sources[event]
 
 
-def _source(event: str, settings: Settings) -> Source:
-    section = settings.section(f"event {event}")
+def _source(event: str, config: Config) -> Source:
+    section = config.section(f"event {event}")
     watch, path = BUILT_IN.get(event, ("", ""))
     command = section.get("command", "")
     watch = section.get("watch", "").lower() or ("command" if command else watch)
@@ -99,15 +100,15 @@ def _source(event: str, settings: Settings) -> Source:
             if section.get(key) and not usable:
                 raise Invalid(f"watch = {watch} takes no {key}; remove it, or set another watch")
         if command:
-            settings.require_trust()
+            config.require_trust()
         if watch in ("command", "emit"):
             return Source(event, watch, command, durations.canonical(section.get("timeout") or "20s"))
-        return Source(event, watch, _path(section.get("path") or path, watch, settings))
+        return Source(event, watch, _path(section.get("path") or path, watch, config))
     except Invalid as error:
         raise Invalid(f"config.ini, [event {event}]: {error}") from None
 
 
-def _path(path: str, watch: str, settings: Settings) -> str:
+def _path(path: str, watch: str, config: Config) -> str:
     if not path:
         raise Invalid(f"watch = {watch} needs a path")
     if any(wildcard in os.path.dirname(path) for wildcard in "*?"):
@@ -115,4 +116,4 @@ def _path(path: str, watch: str, settings: Settings) -> str:
     if watch == "grew" and (path.endswith("/") or "*" in path):
         raise Invalid(f"path {quote(path)} must name one log file")
     whole_folder = path.endswith("/") or (watch == "emptied" and not any(each in path for each in "*?["))
-    return os.path.normpath(settings.path(os.path.join(path, "*") if whole_folder else path))
+    return os.path.normpath(config.path(os.path.join(path, "*") if whole_folder else path))

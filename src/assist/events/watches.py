@@ -6,16 +6,13 @@ nothing fires.
 
 from __future__ import annotations
 
-import os
+from fnmatch import fnmatchcase
 
 from assist.errors import Invalid
 from assist.events.sources import Source
-from assist.system import files
+from assist.hints import Any
+from assist.system import files, paths
 from assist.text import clip, fold
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _LOG_MARK = 128
 _LOG_GLANCE = 1 << 16
@@ -42,13 +39,11 @@ def new_lines(output: bytes, old: list[str] | None) -> tuple[list[str], list[str
 
 
 def matching_names(source: Source) -> list[str]:
-    from fnmatch import fnmatchcase
-
-    if "*" not in source.pattern and os.path.isdir(source.target):
+    if "*" not in source.pattern and paths.is_folder(source.target):
         raise Invalid(f"{source.target} is a folder; end the path with /* to watch what is in it, or with * for itself")
     return sorted(
         name
-        for name in os.listdir(source.folder)
+        for name in files.all_names_in(source.folder)
         if name == source.pattern
         or (fnmatchcase(name, source.pattern) and name[-1] != "~" and (name[0] != "." or source.pattern[0] == "."))
     )
@@ -59,7 +54,7 @@ def _values(source: Source, names: list[str], old: dict[str, str] | None) -> tup
     for name in names:
         path = f"{source.folder}/{name}"
         try:
-            if not os.path.isdir(path):
+            if not paths.is_folder(path):
                 # An empty file is one that `echo >` is half-way through, more often than a new value.
                 values[name] = _digest(files.read_bytes(path).strip()) or before.get(name, "")
         except FileNotFoundError:
@@ -81,36 +76,29 @@ def _log(source: Source, old: list[Any] | None) -> tuple[list[Any], list[str]]:
     """The snapshot is the inode, the size and the last bytes, by which a rewritten log is told from a longer one."""
     inode, size, mark = old or (0, 0, "")
     try:
-        descriptor, status = files.open_regular(source.target)
-    except FileNotFoundError:
-        return [0, 0, ""], [""] if _grew_before_rotation(source, inode, size) else []
-    except Invalid as error:
-        raise Invalid(f"{source.target}: {error}") from None
-    try:
-        if status.st_ino == inode and _bytes_before(descriptor, size) == mark:
-            added = (
-                os.pread(descriptor, min(status.st_size - size, _LOG_GLANCE), size) if status.st_size > size else b""
-            )
+        status = files.status_of(path := source.target)
+        if status.st_ino == inode and _bytes_before(path, size) == mark:
+            added = files.read_part(path, size, min(max(status.st_size - size, 0), _LOG_GLANCE))
             # The rest of a line that has fired already is not a new line.
             lines = added if mark[-2:] in ("", "0a") else added.partition(b"\n")[2]
             fires = bool(lines.strip()) or len(added) == _LOG_GLANCE
         else:
             fires = status.st_size > 0 or (status.st_ino != inode and _grew_before_rotation(source, inode, size))
-        snapshot = [status.st_ino, status.st_size, _bytes_before(descriptor, status.st_size)]
-    finally:
-        os.close(descriptor)
+        snapshot = [status.st_ino, status.st_size, _bytes_before(path, status.st_size)]
+    except FileNotFoundError:
+        return [0, 0, ""], [""] if _grew_before_rotation(source, inode, size) else []
+    except Invalid as error:
+        raise Invalid(f"{source.target}: {error}") from None
     return snapshot, [""] if fires and old is not None else []
 
 
-def _bytes_before(descriptor: int, offset: int) -> str:
-    return os.pread(descriptor, min(offset, _LOG_MARK), max(offset - _LOG_MARK, 0)).hex()
+def _bytes_before(path: str, offset: int) -> str:
+    return files.read_part(path, max(offset - _LOG_MARK, 0), min(offset, _LOG_MARK)).hex()
 
 
 def _grew_before_rotation(source: Source, inode: int, size: int) -> bool:
-    if not inode:
-        return False
-    with os.scandir(source.folder) as entries:
-        return any(
-            entry.name.startswith(source.pattern) and entry.inode() == inode and entry.stat().st_size > size
-            for entry in entries
-        )
+    rotated = [
+        f"{source.folder}/{name}" for name in files.all_names_in(source.folder) if name.startswith(source.pattern)
+    ]
+    statuses = map(files.status_of, filter(paths.is_file, rotated))
+    return any(status.st_ino == inode and status.st_size > size for status in statuses)

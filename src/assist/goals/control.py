@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Mapping, Sequence
 
+from assist import locks
 from assist.actions import changes
 from assist.book import store
 from assist.book.task import Task
-from assist.book.values import checked_text
+from assist.book.values import checked_text, number
 from assist.errors import Duplicate, Invalid
-from assist.goals import domains, env_file
+from assist.goals import env_file
 from assist.goals import goal as goals
-from assist.goals.facts import NEED_FILE
 from assist.goals.goal import Goal
+from assist.goals.status import NEED_FILE
 from assist.goals.steps import Steps
 from assist.home import Home
-from assist.text import counted, quote
+from assist.system import paths
+from assist.text import counted
 from assist.timing import durations
-from assist.timing.instants import from_text, read_instant, to_whole_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+from assist.timing.instants import read_instant, to_text, whole_second
 
 OPTIONS = ("dir", "runner", "objective", "check", "every", "max_runs", "until", "timeout", "env_file")
 
@@ -35,7 +33,7 @@ def start(
         existing = goals.find(home, name)
         if existing and existing.state == "active":
             raise Duplicate(name, f"goal {name} is already active; to change it, `assist goal pause {name}` first")
-        goal = existing or Goal(name)
+        goal = existing or Goal(name=name)
         steps = Steps(home, goal)
         steps.write_planned()
         objective = goal.objective
@@ -55,7 +53,7 @@ def start(
         steps.remember()
         goals.write(home, goal)
         steps.write_planned()
-    if os.path.lexists(f"{goal.dir}/{NEED_FILE}"):
+    if paths.is_taken(f"{goal.dir}/{NEED_FILE}"):
         notes.append(f"{goal.dir}/{NEED_FILE} is still there, so the first wake will block the goal; delete it")
     return goal, notes
 
@@ -115,10 +113,10 @@ def _configure(
     home: Home, goal: Goal, options: Mapping[str, str], titles: Sequence[str], typed_domains: Sequence[str]
 ) -> list[str]:
     problems, notes = [], []
-    has_own_domains = goal.domains not in ([], domains.of_folder(goal.dir))
-    if goal.until and "until" not in options and from_text(goal.until) <= home.clock():
-        notes.append(f"--until {goal.until} has passed and is dropped")
-        goal.until = ""
+    has_own_domains = goal.domains not in ([], locks.domains_of(goal.dir))
+    if goal.until and "until" not in options and goal.until <= home.clock():
+        notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
+        goal.until = 0
     for key, value in [*options.items(), *(("step", title) for title in titles)]:
         try:
             if key == "step":
@@ -132,9 +130,9 @@ def _configure(
     if problems:
         raise Invalid(*problems)
     if typed_domains or not has_own_domains:
-        goal.domains = domains.resolve(typed_domains) or domains.of_folder(goal.dir)
-    if goal.until and from_text(goal.until) <= home.clock():
-        notes.append(f"--until {goal.until} has passed, so the first wake will block the goal")
+        goal.domains = locks.resolve_domains(typed_domains) or locks.domains_of(goal.dir)
+    if goal.until and goal.until <= home.clock():
+        notes.append(f"--until {to_text(goal.until)} has passed, so the first wake will block the goal")
     return notes
 
 
@@ -143,20 +141,18 @@ def _option(home: Home, key: str, typed: str) -> str | int:
     if not text:
         if key in ("dir", "step", "every", "max_runs"):
             raise Invalid("it is empty")
-        return ""
+        return 0 if key == "until" else ""
     if key in ("every", "timeout"):
         return durations.canonical(text)
     if key == "until":
-        return to_whole_text(read_instant(text, home.clock()))
+        return whole_second(read_instant(text, home.clock()))
     if key == "max_runs":
-        if not text.isdecimal() or not 0 < int(text[:10]) <= 1_000_000:
-            raise Invalid(f"{quote(text)} is no whole number from 1 to 1000000")
-        return int(text)
+        return number(text, 1_000_000)
     if key == "dir":
-        if not os.path.isdir(folder := os.path.realpath(os.path.expanduser(text))):
+        if not paths.is_folder(folder := paths.real(paths.expanded(text))):
             raise Invalid(f"{folder} is not a folder")
         return folder
     if key == "env_file":
-        env_file.read(path := os.path.abspath(os.path.expanduser(text)))
+        env_file.read(path := paths.absolute(text))
         return path
     return text

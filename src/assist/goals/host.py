@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
+from contextlib import closing
 
 from assist.errors import Invalid, Unreadable
-from assist.goals.goal import Goal, Run
+from assist.goals.goal import AgentRun, Goal
 from assist.home import Home
-from assist.system import program
+from assist.system import paths, program
 from assist.text import quote, shell_words
 from assist.timing.durations import roughly
 from assist.timing.instants import END_OF_TIME, HOUR, MINUTE, Instant, to_text
@@ -22,7 +22,7 @@ def command(home: Home, goal: Goal, *words: str) -> str:
     return f"ASSIST_UNATTENDED=1 {pins} {shell_words(*program.argv(), *words)}"
 
 
-def how_to_report(home: Home, goal: Goal, run: Run) -> str:
+def how_to_report(home: Home, goal: Goal, run: AgentRun) -> str:
     return f"""\
 How to report
 - The step is finished: {command(home, goal, "tasks", "done", run.step)}
@@ -57,7 +57,7 @@ def steps_to_take(goal: Goal, ids: list[str]) -> list[str]:
     both = shell_words(",".join(ids)) if ids else "A,B"
     create = [
         f"Create two automations, both paused, with the rule {RULE} and the folder {quote(goal.dir, 4096)}.",
-        f"Run `assist goal host {goal.name} --ids A,B` with their ids, for prompts that carry them.",
+        f"AgentRun `assist goal host {goal.name} --ids A,B` with their ids, for prompts that carry them.",
     ]
     return [
         *([] if ids else create),
@@ -93,18 +93,17 @@ def findings(goal: Goal, ids: list[str], database: str, now: Instant) -> list[st
 
 
 def _automations(database: str, ids: list[str]) -> dict[str, tuple[object, object, object]]:
-    from contextlib import closing
     from urllib.parse import quote as url_quote
 
     try:
         import sqlite3
     except ImportError:
         raise Invalid("this Python has no sqlite3, which --db needs") from None
-    if not os.path.isfile(database):
+    if not paths.is_file(database):
         raise Invalid(f"--db: {quote(database, 4096)} is not a file")
     query = "SELECT id, status, next_run_at, deleted_at FROM automations WHERE id IN (?, ?)"
     try:
-        with closing(sqlite3.connect(f"file:{url_quote(os.path.abspath(database))}?mode=ro", uri=True)) as connection:
+        with closing(sqlite3.connect(f"file:{url_quote(paths.absolute(database))}?mode=ro", uri=True)) as connection:
             return {str(row[0]): row[1:] for row in connection.execute(query, ids)}
     except sqlite3.Error as error:
         raise Unreadable(f"the table automations in {database} cannot be read: {error}") from None

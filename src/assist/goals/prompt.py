@@ -9,6 +9,7 @@ from assist.book.values import VALUE_LIMIT
 from assist.goals.goal import Goal
 from assist.goals.steps import Steps
 from assist.text import clip, fold, last_line, quote, without_colours
+from assist.timing.instants import to_text
 
 MOST_ADDED_STEPS = 50
 _LISTED = 10
@@ -65,7 +66,7 @@ def prompt(goal: Goal, steps: Steps, step: Task, how_to_report: str) -> str:
     finished = [each for each in steps.all if not each.is_open]
     later = [each for each in steps.open if each.id != step.id]
     runs = [
-        f"- {run.started} on {quote(run.title)}: {run.result}"
+        f"- {to_text(run.started)} on {quote(run.title)}: {run.result}"
         + (f"; it last said {quote(last_line(run.output), 400)}" if run.output else "")
         for run in goal.runs[-_LISTED:]
         if run.result

@@ -1,17 +1,17 @@
-"""Judges a run by what changed. Cut short at any point, it can be done again with the same result."""
+"""Concludes a run by what changed. Cut short at any point, it can be done again with the same result."""
 
 from __future__ import annotations
 
 from assist.actions import changes
 from assist.errors import Invalid
 from assist.goals import goal as goals
-from assist.goals.goal import TRY_LATER, Goal, Run
+from assist.goals.goal import TRY_LATER, AgentRun, Goal
 from assist.goals.prompt import Report
 from assist.goals.steps import Steps
 from assist.home import Home
 from assist.system import files
 from assist.text import last_lines
-from assist.timing.instants import to_whole_text
+from assist.timing.instants import whole_second
 
 _READ = files.MIB
 _KEPT = 1500
@@ -21,9 +21,9 @@ def log_path(home: Home, goal: Goal) -> str:
     return home.path(f"var/wakes/{goal.name}")
 
 
-def judge_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") -> Run | None:
-    """Needs the book's lock, and the agent gone. A run stays unjudged while the steps are in doubt."""
-    run = goal.unjudged_run
+def conclude_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") -> AgentRun | None:
+    """Needs the book's lock, and the agent gone. A run stays open while the steps are in doubt."""
+    run = goal.open_run
     if run is None:
         return None
     steps = Steps(home, goal)
@@ -34,7 +34,7 @@ def judge_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") 
     report = Report(stdout.decode(errors="replace"), run.token)
     if position is not None and not goal.is_closed:
         _apply(home, goal, steps, run, report)
-    run.exit, run.ended = exit_code, to_whole_text(home.clock())
+    run.exit, run.ended = exit_code, whole_second(home.clock())
     run.result = _result(goal, steps, run)
     said = [last_lines(stderr, _KEPT // 3), last_lines(report.rest.encode(), _KEPT), report.need, note]
     run.output = "\n".join(filter(None, said))
@@ -49,7 +49,7 @@ def judge_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") 
     return run
 
 
-def _apply(home: Home, goal: Goal, steps: Steps, run: Run, report: Report) -> None:
+def _apply(home: Home, goal: Goal, steps: Steps, run: AgentRun, report: Report) -> None:
     origin = f"goal {goal.name}, run {run.token}"
     following = [step.id for step in steps.all if step.id == run.step or not step.origin.startswith(origin)]
     successor = "".join(following[following.index(run.step) + 1 :][:1])
@@ -62,7 +62,7 @@ def _apply(home: Home, goal: Goal, steps: Steps, run: Run, report: Report) -> No
         goal.become("blocked", home.clock(), report.need)
 
 
-def _result(goal: Goal, steps: Steps, run: Run) -> str:
+def _result(goal: Goal, steps: Steps, run: AgentRun) -> str:
     position = steps.position(run.step)
     if position is not None and not steps.all[position].is_open:
         return "done"
@@ -75,6 +75,6 @@ def _result(goal: Goal, steps: Steps, run: Run) -> str:
 
 def _output(path: str) -> bytes:
     try:
-        return files.read_end(path, _READ)
+        return files.read_part(path, -_READ, _READ)
     except (FileNotFoundError, Invalid):
         return b""

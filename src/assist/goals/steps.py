@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 
+from assist.actions.drafts import Draft
+from assist.actions.register import armed
 from assist.book import store
 from assist.book.index import Index
 from assist.book.task import Task
@@ -11,10 +14,7 @@ from assist.errors import NotFound
 from assist.goals import goal as goals
 from assist.goals.goal import Goal
 from assist.home import Home
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+from assist.timing.instants import to_text
 
 
 class Steps:
@@ -50,21 +50,13 @@ class Steps:
 
     def add(self, typed: Mapping[str, str], before: str = "") -> tuple[Task, list[str]]:
         """Needs the book's lock. The caller writes the goal."""
-        from assist.actions.drafts import Draft
-        from assist.actions.register import armed
-
         self._number_those_added_by_hand()
         position = self.position(before) if before else len(self.all)
         if position is None:
             raise NotFound(f"task {before} is no step of goal {self._goal.name}")
         numbers = [_number(step) for step in self.all]
         number = between(numbers, numbers[position] if before else None)
-        fields = {
-            "repo": self._goal.dir,
-            **typed,
-            "goal": self._goal.name,
-            "step": ".".join(map(str, number)),
-        }
+        fields = {"repo": self._goal.dir, **typed, "goal": self._goal.name, "step": ".".join(map(str, number))}
         draft = Draft(self._home, fields)
         step = store.insert(self._home, armed(self._home, draft), may_repeat="created" not in typed)
         self.all = sorted([*self.all, step], key=_order)
@@ -80,7 +72,9 @@ class Steps:
         goal = self._goal
         if goal.planned:
             for number, title in enumerate(goal.planned, 1):
-                self.add_once(title, f"goal {goal.name}, start {goal.start_number} at {goal.started}, step {number}")
+                self.add_once(
+                    title, f"goal {goal.name}, start {goal.start_number} at {to_text(goal.started)}, step {number}"
+                )
             goal.planned = []
             self.remember()
             goals.write(self._home, goal)

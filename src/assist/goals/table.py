@@ -5,29 +5,33 @@ from __future__ import annotations
 from assist.book.task import Task
 from assist.due.verdict import CANNOT_TELL, Verdict
 from assist.goals.goal import TRY_LATER, Goal
+from assist.hints import Literal
 from assist.text import clip, counted, last_line, quote
-from assist.timing.instants import Instant, from_text, to_text
+from assist.timing.instants import Instant, to_text
 
 BRAKE = 3
 
-# Not an outcome: the table has come to the acceptance check, and must be read again with its result.
-RUN_THE_CHECK = "run-the-check"
+
+# With "run-the-check", the table has come to the acceptance check, and must be read again with its result.
+Outcome = Literal["inactive", "busy", "unsure", "blocked", "dispatched", "complete", "idle", "run-the-check"]
 
 
 class Facts:
     """Each text is empty where there is nothing to say. `check_failure` is None until the check has run."""
 
-    def __init__(self, now: Instant, step: Verdict | None = None, **texts: str) -> None:
+    def __init__(
+        self, now: Instant, step: Verdict | None = None, held: str = "", doubt: str = "", need: str = ""
+    ) -> None:
         self.now = now
         self.step = step
-        self.held = texts.get("held", "")
-        self.doubt = texts.get("doubt", "")
-        self.need = texts.get("need", "")
-        self.check_failure = texts.get("check_failure")
+        self.held = held
+        self.doubt = doubt
+        self.need = need
+        self.check_failure: str | None = None
 
 
 class Decision:
-    def __init__(self, outcome: str, message: str, step: Task | None = None) -> None:
+    def __init__(self, outcome: Outcome, message: str, step: Task | None = None) -> None:
         self.outcome = outcome
         self.message = message
         self.step = step
@@ -51,7 +55,7 @@ def decide(goal: Goal, facts: Facts, by_timer: bool = False) -> Decision:
         return Decision("blocked", need, step)
     if verdict is None:
         if goal.check and facts.check_failure is None:
-            return Decision(RUN_THE_CHECK, "no step is left")
+            return Decision("run-the-check", "no step is left")
         proof = "the acceptance check passed" if goal.check else "it had no acceptance check"
         return Decision("complete", f"every step is done, and {proof}")
     if verdict.status != "due":
@@ -66,7 +70,7 @@ def resting_until(goal: Goal, step: Task) -> Instant:
     """After a fruitless run, or one that ran into a quota, the timer waits for the next slot."""
     for run in goal.runs_since_start()[-1:]:
         if run.result and (run.exit == TRY_LATER or (run.result == "fruitless" and run.step == step.id)):
-            return goal.next_slot(from_text(run.ended))
+            return goal.next_slot(run.ended)
     return 0
 
 
@@ -83,8 +87,8 @@ def _need(goal: Goal, facts: Facts) -> str:
         )
     if step and goal.run_count >= goal.max_runs:
         return f"The cap of {counted(goal.max_runs, 'run')} is reached with steps left; review the work so far."
-    if step and goal.until and facts.now >= from_text(goal.until):
-        return f"The time limit (--until {goal.until}) is reached with steps left; review the work so far."
+    if step and goal.until and facts.now >= goal.until:
+        return f"The time limit (--until {to_text(goal.until)}) is reached with steps left; review the work so far."
     if not step and facts.check_failure:
         return f"No step is left but the acceptance check {clip(facts.check_failure, 300)}; add a step that mends it."
     return ""

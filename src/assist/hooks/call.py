@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 
 from assist.agents.cli import PLAIN, START, Dialect
+from assist.hints import Any
+from assist.system import paths
 from assist.text import fold
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _LONGEST_SESSION_ID = 200
 _LONGEST_PATH = 4096
@@ -47,6 +44,6 @@ def _text(value: object, length: int) -> str:
 
 def _working_folder() -> str:
     try:
-        return os.getcwd()
+        return paths.working_folder()
     except OSError:
         return "/"  # it was deleted; tasks of no folder still matter

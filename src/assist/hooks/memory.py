@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
+from assist import stored
 from assist.agents.cli import START
 from assist.attention.items import Item
 from assist.errors import Invalid
 from assist.home import Home
 from assist.hooks.call import Call
-from assist.system import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from assist.system import files, paths
 
 SESSIONS_KEPT = 200
+
+
+class Shown(stored.Stored):
+    FORMAT = 1
+
+    started: bool = False
+    shown: dict[str, int] = {}  # the level of each item
 
 
 class Memory:
     def __init__(self, home: Home | None, call: Call) -> None:
         self._path = ""
-        if home and call.conversation and os.path.isdir(home.root):
+        if home and call.conversation and paths.is_folder(home.root):
             self._path = home.path(f"var/hooks/{call.dialect.name}-{_file_name(call.conversation)}")
         self._stored = had_started, levels = self._read()
         self._has_started = had_started or call.moment == START
@@ -44,9 +49,9 @@ class Memory:
     def save(self) -> None:
         if not self._path or (self._has_started, self._levels) == self._stored:
             return
-        if not os.path.lexists(self._path):
+        if not paths.is_taken(self._path):
             _make_room(os.path.dirname(self._path))
-        files.write_json(self._path, {"started": self._has_started, "shown": self._levels}, durable=False)
+        stored.save(self._path, Shown(started=self._has_started, shown=self._levels), durable=False)
 
     def erase(self) -> None:
         if self._path:
@@ -54,9 +59,9 @@ class Memory:
 
     def _read(self) -> tuple[bool, dict[str, int]]:
         try:
-            stored = files.read_json(self._path)
-            return bool(stored["started"]), {key: int(level) for key, level in stored["shown"].items()}
-        except (OSError, Invalid, LookupError, TypeError, ValueError, AttributeError, OverflowError):
+            memory = stored.load_or_new(self._path, Shown)
+            return memory.started, memory.shown
+        except (OSError, Invalid):
             return False, {}
 
 
@@ -70,14 +75,14 @@ def _file_name(conversation: str) -> str:
 
 def _make_room(folder: str) -> None:
     """A CLI that is killed never says that its session has ended."""
-    paths = [f"{folder}/{name}" for name in files.names_in(folder)]
-    if len(paths) >= SESSIONS_KEPT:
-        for path in sorted(paths, key=_last_written)[: 1 - SESSIONS_KEPT]:
+    sessions = [f"{folder}/{name}" for name in files.names_in(folder)]
+    if len(sessions) >= SESSIONS_KEPT:
+        for path in sorted(sessions, key=_last_written)[: 1 - SESSIONS_KEPT]:
             files.remove(path)
 
 
 def _last_written(path: str) -> int:
     try:
-        return os.lstat(path).st_mtime_ns
+        return files.status_of(path).st_mtime_ns
     except FileNotFoundError:
         return 0  # another hook is making room too

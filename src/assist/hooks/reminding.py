@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from assist.agents.cli import END, PROMPT
-from assist.attention.items import KINDS, Item
+from assist.attention.items import Fix, Item
 from assist.attention.overview import Attention
 from assist.book import store
-from assist.book.index import awaited_events
 from assist.due.survey import Survey
 from assist.errors import AssistError, describe
 from assist.events import detection
 from assist.home import Home, is_unattended
 from assist.hooks.call import Call
 from assist.hooks.memory import Memory
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from assist.system import paths
 
 _PATIENCE = 1  # Claude Code gives the hook at a session's end 1.5 seconds
 
@@ -46,14 +43,14 @@ def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
 
 
 def _raise_event(home: Home, call: Call) -> list[Item]:
-    if call.moment == PROMPT or not os.path.isdir(home.root):
+    if call.moment == PROMPT or not paths.is_folder(home.root):
         return []
     event = f"session-{call.moment}"
     try:
-        detection.emit(home, event, call.session, awaited_events(home), once=True, patience=_PATIENCE)
+        detection.emit(home, event, call.session, once=True, patience=_PATIENCE)
     except (AssistError, OSError) as error:
         why = f"it could not be recorded, so tasks that wait for it do not show: {describe(error)}"
-        return [Item("events", event, "", why, f"mend that, then: assist due emit {event}")]
+        return [Item("events", event, why, Fix(f"assist due emit {event}", "mend that, then"))]
     return []
 
 
@@ -61,8 +58,8 @@ def _look(home: Home, folder: str) -> tuple[list[Item], list[Item]]:
     """What matters in `folder`, and what matters anywhere: leaving a folder and coming back is no news."""
     try:
         attention = Attention(Survey(home))
-        absence = [Item("unknown", "book", "", cause, "", cause)] if (cause := store.missing_book(home)) else []
-        return absence + attention.pressing(folder), absence + attention.of(*KINDS)
+        absence = [Item("unknown", "book", cause, Fix(), cause)] if (cause := store.missing_book(home)) else []
+        return absence + attention.pressing(folder), absence + attention.items
     except Exception as error:  # even a bug must not pass for "nothing to do"
         return [_unreadable(error)], [_unreadable(error)]
 
@@ -70,7 +67,7 @@ def _look(home: Home, folder: str) -> tuple[list[Item], list[Item]]:
 def _unreadable(error: Exception) -> Item:
     cause = describe(error)
     return Item(
-        "unknown", "book", "", f"it cannot be read, so reminders may be missed: {cause}", "assist doctor", cause
+        "unknown", "book", f"it cannot be read, so reminders may be missed: {cause}", Fix("assist doctor"), cause
     )
 
 

@@ -9,15 +9,11 @@ import json
 import os
 
 from assist import __version__
-from assist.errors import AssistError, Duplicate, describe
+from assist.errors import AssistError, Duplicate, describe, outcome_of
 from assist.home import Home
-from assist.mcp.rpc import INVALID_PARAMS, NO_SUCH_METHOD, Fault
+from assist.mcp.rpc import INVALID_PARAMS, NO_SUCH_METHOD, Fault, Object
 from assist.mcp.tools import tools
 from assist.text import quote
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from assist.mcp.rpc import Object
 
 _HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _STATELESS_VERSIONS = ("2026-07-28",)
@@ -77,11 +73,10 @@ def _call_tool(params: Object) -> Object:
         raise Fault(INVALID_PARAMS, "arguments must be an object")
     try:
         return _result(tools.table[name].call(Home.from_environment(os.environ), arguments or {}))
-    except AssistError as error:
+    except (AssistError, OSError) as error:
         existing = {"existing": error.existing} if isinstance(error, Duplicate) else {}
-        return _result({"error": error.outcome, "problems": error.args, **existing}, is_error=True)
-    except OSError as error:
-        return _result({"error": "io", "problems": [describe(error)]}, is_error=True)
+        problems = error.args if isinstance(error, AssistError) else [describe(error)]
+        return _result({"error": outcome_of(error), "problems": problems, **existing}, is_error=True)
 
 
 def _result(answer: Object, is_error: bool = False) -> Object:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 
 from assist.errors import describe
+from assist.hints import Any
 from assist.system.files import MIB
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    Object = dict[str, Any]
-    Dispatch = Callable[[str, Object], Object]
+Object = dict[str, Any]
+Dispatch = Callable[[str, Object], Object]
 
 LONGEST_LINE = MIB
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+
 from assist.errors import Invalid, Usage
+from assist.hints import Any
 from assist.home import Home
 from assist.text import quote
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any
-
-    Schema = dict[str, Any]
-    Arguments = dict[str, Any]
-    Handler = Callable[[Home, Arguments], dict[str, Any]]
+Schema = dict[str, Any]
+Arguments = dict[str, Any]
+Handler = Callable[[Home, Arguments], dict[str, Any]]
 
 
 def text(description: str) -> Schema:

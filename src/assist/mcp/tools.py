@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from assist.actions import changes, register
 from assist.actions.drafts import Draft
 from assist.actions.questions import open_questions
@@ -11,26 +9,24 @@ from assist.attention.confirmation import delivery_gaps, understood
 from assist.attention.status import Next, Status
 from assist.book import store
 from assist.book.index import Index
+from assist.book.task import OPTIONS
 from assist.book.values import KINDS, STATES, checked_text
 from assist.due.explain import explanation
 from assist.due.survey import Survey
+from assist.hints import Any
 from assist.home import Home
-from assist.mcp.toolbox import Toolbox, number, one_of, switch, text
+from assist.mcp.toolbox import Arguments, Toolbox, number, one_of, switch, text
+from assist.system import paths
 from assist.text import clip
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from assist.mcp.toolbox import Arguments
-
-    Answer = dict[str, Any]
+Answer = dict[str, Any]
 
 tools = Toolbox()
 
 _LONGEST_TEXT = 1000
 _MOST_WARNINGS = 20
 _ID = text("The task's whole id")
+_NARROWED = {"kind": one_of(KINDS, OPTIONS["kind"].help), "origin": {**text(OPTIONS["origin"].help), "default": "mcp"}}
 _LAST_RUN = text("When the work began, if not now; an event since then keeps a recurring task due")
 
 
@@ -50,7 +46,7 @@ def status(home: Home, given: Arguments) -> Answer:
     folder=text("The absolute path of the folder being worked in; by default the server's"),
 )
 def next_(home: Home, given: Arguments) -> Answer:
-    pressing = Next(home, _folder(given, "folder") or os.getcwd())
+    pressing = Next(home, _folder(given, "folder") or paths.working_folder())
     answer: Answer = pressing.as_json()
     return _abridged({**answer, "warnings": [*answer["warnings"], *pressing.survey.index.damaged.values()]})
 
@@ -85,20 +81,9 @@ def list_tasks(home: Home, given: Arguments) -> Answer:
 @tools.add(
     "Register a task. With only a title it is due now, once. Without a title nothing is added, and the result has "
     "the questions to put to the person. A command or a goal step can only be added with the `assist` command line.",
-    title=text("What the task is, in one line"),
-    action=text("What to do when it is due; shown, never run"),
-    kind=one_of(KINDS, "A todo (the default), or a check, of which a folder has one per title"),
-    trigger=text("When it comes due: at:TIME, on:EVENT or on:EVENT:SUBJECT"),
-    at=text("Instead of trigger, a time: 2027-01-04T09:00:00Z, tomorrow 9:00, +2h"),
-    on=text("Instead of trigger, an event: session-start, wp-merged:parser"),
-    recur=text("How often: once, every:2h, cron:EXPR or rrule:RULE"),
-    every=text("Instead of recur, a length: 30m, 2h, 1d"),
-    cron=text("Instead of recur, a cron expression: 0 9 * * MON-FRI"),
-    rrule=text("Instead of recur, an RFC 5545 rule: FREQ=MONTHLY;BYDAY=-1FR"),
-    due=text("A deadline: fri 17:00"),
-    tz=text("The zone of its times, if not the machine's: Asia/Taipei"),
-    repo=text("The absolute path of its folder; reminders then show only there"),
-    origin={**text("Who registers it"), "default": "mcp"},
+    False,
+    **{name: text(field.help) for name, field in OPTIONS.items() if field.is_for_agents and name not in _NARROWED},
+    **_NARROWED,
 )
 def add_task(home: Home, given: Arguments) -> Answer:
     typed = _with_plain_answers(given)
@@ -145,7 +130,7 @@ def _with_plain_answers(given: Arguments) -> dict[str, str]:
 def _folder(given: Arguments, name: str) -> str | None:
     if name not in given:
         return None
-    return os.path.abspath(os.path.expanduser(checked_text(given[name], verbatim=True)))
+    return paths.absolute(checked_text(given[name], verbatim=True))
 
 
 def _abridged(answer: Answer) -> Answer:

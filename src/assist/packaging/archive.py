@@ -7,22 +7,28 @@ import importlib.util
 import io
 import marshal
 import zipfile
+from collections.abc import Iterator
+from types import CodeType
+
+from assist import bundle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from importlib.resources.abc import Traversable
-
 SIGNATURE = b"#!/usr/bin/env python3\n# assist\n"
 _SUFFIXES = (".py", ".css", ".sh")
+_BEFORE_THE_BUNDLE = ("__main__.py", "assist/__init__.py", "assist/bundle.py")
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
 
 def build() -> bytes:
     members = dict(_sources(importlib.resources.files("assist"), "assist"))
-    members["__main__.py"] = members["assist/__main__.py"]
+    bundled = {
+        name: marshal.dumps(_code(name, data)) if name.endswith(".py") else data for name, data in members.items()
+    }
+    members.update({"__main__.py": members["assist/__main__.py"], bundle.MEMBER: marshal.dumps(bundled, 2)})
     # A zip has no __pycache__. Another Python than this one falls back to the source beside it.
-    members.update({f"{name}c": _compiled(name, source) for name, source in members.items() if name.endswith(".py")})
+    members.update({f"{name}c": _compiled(name, members[name]) for name in _BEFORE_THE_BUNDLE})
     archive = io.BytesIO(SIGNATURE)
     archive.seek(0, io.SEEK_END)
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_STORED) as zipped:  # zlib can be missing
@@ -41,6 +47,10 @@ def _sources(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
             yield f"{prefix}/{entry.name}", entry.read_bytes()
 
 
+def _code(name: str, source: bytes) -> CodeType:
+    return compile(source, name, "exec", dont_inherit=True, optimize=2)
+
+
 def _compiled(name: str, source: bytes) -> bytes:
-    code = compile(source, name, "exec", dont_inherit=True, optimize=2)
-    return importlib.util.MAGIC_NUMBER + _UNCHECKED_HASH + importlib.util.source_hash(source) + marshal.dumps(code)
+    header = importlib.util.MAGIC_NUMBER + _UNCHECKED_HASH + importlib.util.source_hash(source)
+    return header + marshal.dumps(_code(name, source))

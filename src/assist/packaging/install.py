@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import importlib.resources
 import os
 import shlex
 import sys
 
 from assist.errors import Invalid
 from assist.packaging import archive
-from assist.system import files
+from assist.system import files, paths, program
 
 SHIM_FILES = ("assist", "tasks.sh", "due.sh", "patrol.sh", "handoff-guard.sh")
 _SHIM_SIGNATURE = b"#!/bin/sh\n# Written by assist"
 
 
 def shim(file_name: str, python: str = "python3") -> bytes:
-    template = (importlib.resources.files("assist") / "packaging" / "shim.sh").read_text("utf-8")
+    template = program.resource("packaging/shim.sh").decode()
     text = template.replace("name=NAME", f"name={file_name.removesuffix('.sh')}")
     return os.fsencode(text.replace("python=PYTHON", f"python={shlex.quote(python)}"))
 
@@ -39,4 +38,4 @@ def _is_ours(path: str) -> bool:
     try:
         return files.read_bytes(path, 64 * files.MIB).startswith((archive.SIGNATURE, _SHIM_SIGNATURE))
     except (Invalid, OSError):
-        return not os.path.lexists(path)
+        return not paths.is_taken(path)

@@ -9,14 +9,13 @@ from assist.checks import history
 from assist.due.survey import Survey
 from assist.due.verdict import Verdict
 from assist.errors import Invalid, describe
+from assist.hints import Any
 from assist.page.markup import Html, command, listing, tag, title
 from assist.text import clip
 from assist.timing import display
 from assist.timing.instants import Instant, from_text
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from assist.checks.history import Run
+Run = dict[str, Any]
 
 _MOST = 25
 _WHOLE_OUTPUTS = 3

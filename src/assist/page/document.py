@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import pkgutil
+import base64
+import hashlib
 
-from assist.attention.status import Status
+from assist.attention.status import FIRST_STEPS, Status
 from assist.book import store
 from assist.errors import AssistError, describe
 from assist.home import Home
@@ -13,19 +13,14 @@ from assist.page import freshness, lists
 from assist.page.checks import checks
 from assist.page.markup import Html, command, join, section, tag
 from assist.page.timeline import timeline
-from assist.timer.heartbeat import Timer
+from assist.system import paths, program
+from assist.timer.heartbeat import Heartbeat
 from assist.timing import display
 from assist.timing.instants import Instant, to_wall
 
 SIGNATURE = '<!doctype html>\n<html lang="en" data-written-by="assist">\n'
 
-# Read now: a detached job may outlive the archive that it came from.
-_STYLE = (pkgutil.get_data(__name__, "page.css") or b"").decode()
-_FIRST_STEPS = (
-    "assist tasks add 'Review the release notes' --at 'tomorrow 9:00'",
-    "assist tasks add 'Tests pass' --kind check --every 1h --command 'make test'",
-    "assist schedule install",
-)
+_STYLE = program.resource("page/page.css").decode()
 
 
 class Page:
@@ -65,7 +60,7 @@ def _view(status: Status) -> tuple[str, str, Html]:
     """The tone, the headline and the sections."""
     warnings = status.attention.warnings()
     if status.is_empty:
-        steps = tag("div.row", *(tag("p", command(step)) for step in _FIRST_STEPS))
+        steps = tag("div.row", *(tag("p", command(step)) for step in FIRST_STEPS))
         headline = "There is no book here yet" if store.missing_book(status.survey.home) else "No open task"
         return "idle", headline, join(lists.warnings(warnings), section("To begin", 0, steps))
     columns = [lists.needs_you(status), join(lists.warnings(warnings), lists.due(status), lists.work(status))]
@@ -84,14 +79,14 @@ def _headline(status: Status, warnings: list[str]) -> tuple[str, str]:
 
 
 def _header(home: Home, now: Instant, tone: str, headline: str) -> Html:
-    timer = Timer(home, now)
+    timer = Heartbeat(home, now)
     ticked = "no tick yet" if timer.last_tick is None else f"last tick {display.local(timer.last_tick, now)}"
     health = {
         "alive": tag("span.badge.good", f"Timer alive, {ticked}"),
         "stopped": tag("span.badge.bad", f"Timer stopped, {ticked}"),
         "none": tag("span.badge.warn", "No timer: no check runs by itself"),
     }
-    user = os.path.expanduser("~/")
+    user = paths.expanded("~/")
     root = f"~/{home.root[len(user) :]}" if home.root.startswith(user) else home.root
     facts = tag(
         "p.quiet", tag("b", "assist"), " · ", tag("bdi", root), f" · as of {to_wall(now, None):%a %Y-%m-%d %H:%M}"
@@ -116,7 +111,4 @@ def _head(headline: str) -> str:
 
 
 def _digest(source: str) -> str:
-    import base64
-    import hashlib
-
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

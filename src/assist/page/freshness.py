@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
-
-from assist.config import Settings
+from assist.config import Config
 from assist.home import Home
 from assist.page.markup import Html, command, tag
-from assist.timer.heartbeat import MISSED_PERIODS, Timer
+from assist.system import paths
+from assist.timer.heartbeat import MISSED_PERIODS, Heartbeat
 from assist.timing import durations
 from assist.timing.instants import MINUTE, Instant
 
@@ -46,15 +45,15 @@ setInterval(() => {{
 
 def ticked_path(home: Home) -> str:
     """The page that every tick rewrites, if there is one."""
-    settings = Settings(home)
-    page = settings.get("tick", "report")
-    return page and os.path.realpath(settings.path(page))
+    config = Config(home)
+    page = config.get("tick", "report")
+    return page and paths.real(config.path(page))
 
 
 def stale_notice(home: Home, path: str, now: Instant) -> Html:
     """Hidden until the script finds the page too old."""
-    if path and os.path.realpath(path) == ticked_path(home):
-        period = max(durations.length(Timer(home, now).period), MINUTE)
+    if path and paths.real(path) == ticked_path(home):
+        period = max(durations.length(Heartbeat(home, now).period), MINUTE)
         advice = ["The timer should have rewritten it: ", command("assist schedule status")]
     else:
         period = MINUTE

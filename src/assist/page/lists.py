@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from functools import partial
 
-from assist.attention.items import Item, TaskItem
+from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.status import Status
+from assist.goals.status import GoalStatus
+from assist.locks import Holder
 from assist.page.markup import Html, command, join, listing, tag, title
 from assist.text import clip
 from assist.timing import display
 from assist.timing.instants import Instant
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from assist.goals.status import Outlook
-    from assist.locks import Holder
 
 _MOST = 10
 _LONGEST_TEXT = 700
@@ -52,7 +49,7 @@ def warnings(texts: list[str]) -> str:
 
 def _item(item: Item, now: Instant, tone: str) -> Html:
     when = partial(display.relative, now=now)
-    name = join(title(item.title or item.id or item.kind), " (from the wiki)" if item.origin == "wiki" else "")
+    name = join(title(item.title or item.id or item.kind), item.source)
     brief = item.in_brief(when) if isinstance(item, TaskItem) and item.kind in _SELF_EVIDENT else ""
     return tag(
         f"li.row.{tone}",
@@ -63,21 +60,19 @@ def _item(item: Item, now: Instant, tone: str) -> Html:
     )
 
 
-def _fix(fix: str) -> Html:
-    """A fix is a command, advice, or `advice: command`."""
-    advice, colon, words = ("", "", fix) if fix.startswith("assist ") else fix.partition(": ")
-    return tag("p.quiet", advice, colon, command(words) if words else "")
+def _fix(fix: Fix) -> Html:
+    return tag("p.quiet", fix.advice, ": " if fix.advice and fix.command else "", fix.command and command(fix.command))
 
 
-def _goal(outlook: Outlook) -> Html:
-    goal = outlook.goal
-    done, _, steps = outlook.progress.partition("/")
+def _goal(status: GoalStatus) -> Html:
+    goal = status.goal
+    done, _, steps = status.progress.partition("/")
     return tag(
         "li.row",
         _line(title(goal.name), tag(f"span.badge.{_GOAL_TONES.get(goal.state, 'idle')}", goal.state)),
         _text(goal.objective),
-        tag("p.steps.quiet", tag("progress", value=done, max=steps), f"{outlook.progress} steps"),
-        "" if goal.state == "blocked" else _text(outlook.message),  # its need is at the top
+        tag("p.steps.quiet", tag("progress", value=done, max=steps), f"{status.progress} steps"),
+        "" if goal.state == "blocked" else _text(status.message),  # its need is at the top
     )
 
 

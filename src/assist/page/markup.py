@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from html import escape
 
+from assist.hints import TypeVar
 from assist.text import clip
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import TypeVar
-
-    Entry = TypeVar("Entry")
+Entry = TypeVar("Entry")
 
 
 class Html(str):

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from assist.due.agenda import MOST_SLOTS, Entry, agenda, stirring_within
+from collections.abc import Iterable
+from datetime import date
+
+from assist.due.agenda import MOST_SLOTS, Entry, agenda, tasks_within
 from assist.due.survey import Survey
 from assist.page.markup import Html, command, more, section, tag, title
 from assist.timing.instants import to_wall
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from datetime import date
 
 _DAYS = 7
 _MOST_REMINDERS = 20
@@ -21,7 +19,7 @@ _SEE_ALL = "assist due agenda"
 
 def timeline(survey: Survey) -> Html:
     sample, recurring = [], 0
-    for task in stirring_within(survey, _DAYS):
+    for task in tasks_within(survey, _DAYS):
         is_costly = task.recur != "once" and not task.event  # up to a week of slots
         recurring += is_costly
         if not is_costly or recurring <= _MOST_RECURRING:

@@ -8,18 +8,11 @@ import selectors
 import signal
 import subprocess
 import time
+from collections.abc import Iterator, Mapping, Sequence
 
+from assist.hints import NoReturn
 from assist.system import files, processes
-from assist.text import last_line, last_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping, Sequence
-    from typing import NoReturn
-
-    from assist.system.leases import Lease
-
-_GRACE = 2.0
+from assist.system.leases import Lease
 
 
 def hear_exit_codes() -> None:
@@ -27,12 +20,8 @@ def hear_exit_codes() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
 
-def shell(command: str) -> list[str]:
-    return ["/bin/sh", "-c", command]
-
-
 class Child:
-    """Starts at once. After `wait`, `code` is the exit status as a shell gives it.
+    """After `run`, `code` is the exit status as a shell gives it.
 
     The last `keep` bytes of each stream are in `stdout` and `stderr`. With `log`, the streams go to the files
     `log`.out and `log`.err instead, which the command can write whatever becomes of this process.
@@ -54,43 +43,45 @@ class Child:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.code = 0
         self.timed_out = self.truncated = False
-        self._keep = keep
+        self._argv, self._folder, self._environment, self._timeout = argv, folder, environment, timeout
+        self._stdin, self._merge_stderr, self._keep, self._log, self._lease = stdin, merge_stderr, keep, log, lease
+
+    def start(self) -> None:
         hear_exit_codes()
         with contextlib.ExitStack() as opened:
-            streams = [subprocess.PIPE, subprocess.STDOUT if merge_stderr else subprocess.PIPE]
-            if log:
-                streams = [files.create(f"{log}.{end}", os.O_WRONLY | os.O_TRUNC) for end in ("out", "err")]
+            streams = [subprocess.PIPE, subprocess.STDOUT if self._merge_stderr else subprocess.PIPE]
+            if self._log:
+                streams = [files.create(f"{self._log}.{end}", os.O_WRONLY | os.O_TRUNC) for end in ("out", "err")]
                 for descriptor in streams:
                     opened.callback(os.close, descriptor)
             self._process = subprocess.Popen(
-                argv,
-                cwd=folder,
-                env=environment,
-                stdin=subprocess.DEVNULL if stdin is None else _readable(stdin, opened),
+                self._argv,
+                cwd=self._folder,
+                env=self._environment,
+                stdin=subprocess.DEVNULL if self._stdin is None else _readable(self._stdin, opened),
                 stdout=streams[0],
                 stderr=streams[1],
-                pass_fds=[lease.descriptor] if lease else [],
+                pass_fds=[self._lease.descriptor] if self._lease else [],
                 start_new_session=True,
             )
-        self._deadline = float("inf") if timeout is None else time.monotonic() + timeout
-        if lease:
-            lease.entrust(self._process.pid, timeout)
+        self._deadline = float("inf") if self._timeout is None else time.monotonic() + self._timeout
+        if self._lease:
+            self._lease.add_command(self._process.pid, self._timeout)
 
-    def wait(self) -> Child:
+    def run(self) -> Child:
+        self.start()
         wait_for([self])
         return self
-
-    def last_words(self, size: int) -> str:
-        """The last line of its stderr, or of all its output where the two were merged."""
-        return last_line(last_lines(bytes(self.stderr if self._process.stderr else self.stdout), size))
 
     def _has_ended(self) -> bool:
         if self._process.poll() is None and time.monotonic() >= self._deadline:
             self.timed_out = True
-            end_group(self._process.pid, self._process.poll)
+            processes.end_session(self._process.pid, self._process.poll)
         code = self._process.poll()
         if code is not None and code < 0 and not self.code:
-            end_group(self._process.pid)  # someone killed the shell; what it was waiting for must not work on
+            processes.end_session(
+                self._process.pid
+            )  # someone killed the shell; what it was waiting for must not work on
         if code is not None:
             self.code = code if code >= 0 else 128 - code
         return code is not None
@@ -110,7 +101,7 @@ def wait_for(children: Sequence[Child]) -> None:
         except KeyboardInterrupt:  # their own sessions keep the terminal's signal from them
             for child in children:
                 if child._process.poll() is None:
-                    end_group(child._process.pid, child._process.poll)
+                    processes.end_session(child._process.pid, child._process.poll)
             raise
         for _ in range(32):  # more than a pipe holds
             if not _pump(pipes, 0):
@@ -127,20 +118,9 @@ def ending_them_if_terminated() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def end_group(leader: int, reap: Callable[[], object] = lambda: None) -> None:
-    """TERM for all that the leader started, then KILL for what ignores it. Returns when they are gone."""
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        deadline = time.monotonic() + _GRACE
-        for group in processes.groups_in(leader):
-            processes.signal_group(group, number)
-        while processes.groups_in(leader) and time.monotonic() < deadline:
-            time.sleep(0.02)
-            reap()
-
-
 def become(argv: Sequence[str], lease: Lease) -> NoReturn:
     """Replaces this process with the command, so that signals and the exit status are the command's own."""
-    lease.entrust(os.getpid())
+    lease.add_command(os.getpid())
     os.set_inheritable(lease.descriptor, True)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)

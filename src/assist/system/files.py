@@ -13,11 +13,10 @@ import stat
 
 from assist.errors import Invalid
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 MIB = 1 << 20
+
+status_of = os.stat
+all_names_in = os.listdir
 
 
 def open_regular(path: str) -> tuple[int, os.stat_result]:
@@ -46,29 +45,13 @@ def read_text(path: str, limit: int = MIB) -> str:
         raise Invalid("it is not UTF-8 text; save it as UTF-8") from None
 
 
-def read_end(path: str, size: int) -> bytes:
+def read_part(path: str, start: int, size: int) -> bytes:
+    """A negative `start` counts from the end."""
     descriptor, status = open_regular(path)
     try:
-        return os.pread(descriptor, size, max(status.st_size - size, 0))
+        return os.pread(descriptor, size, start if start >= 0 else max(status.st_size + start, 0))
     finally:
         os.close(descriptor)
-
-
-def read_json(path: str) -> Any:
-    """The value in the file, or None if there is no file."""
-    try:
-        text = read_text(path, 64 * MIB)
-    except FileNotFoundError:
-        return None
-    import json
-
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"it is not valid JSON ({error})") from None
-    if value is None:
-        raise Invalid("it holds only null")
-    return value
 
 
 def exists(path: str) -> bool:
@@ -85,18 +68,16 @@ def is_passed_over(name: str) -> bool:
     return name[0] == "." or name[-1] == "~"
 
 
+def stems_in(folder: str, ending: str) -> list[str]:
+    return [name.removesuffix(ending) for name in names_in(folder) if name.endswith(ending)]
+
+
 def names_in(folder: str) -> list[str]:
     """The names in a folder that may not exist yet, but for dot files and editors' backups."""
     try:
         return sorted(name for name in os.listdir(folder) if not is_passed_over(name))
     except FileNotFoundError:
         return []
-
-
-def write_json(path: str, value: object, durable: bool = True) -> None:
-    import json
-
-    replace(path, json.dumps(value, separators=(",", ":")).encode() + b"\n", durable=durable)
 
 
 def replace(path: str, data: bytes, mode: int | None = None, durable: bool = True) -> None:

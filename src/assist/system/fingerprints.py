@@ -11,7 +11,7 @@ from assist.system import files
 UNSURE = -1  # no hash is -1
 _MISSING = 0
 
-# The coarsest timestamps in use. An edit within one step of the last could leave a file's stamp as it was.
+# The coarsest timestamps in use. An edit within one step of the last could leave a file's fingerprint as it was.
 _SETTLING_NS = 2_000_000_000
 
 _WORTH_A_PROCESS = 3000
@@ -49,12 +49,12 @@ def of_all(names: list[str], folder: str) -> list[int]:
             return _of_each(names, folder)
         finally:
             os.close(writer)
-        stamps, data = _of_each(ours, folder), answer.read()
+        fingerprints, data = _of_each(ours, folder), answer.read()
     try:
         os.waitpid(helper, 0)
-        return [*stamps, *marshal.loads(data)]
+        return [*fingerprints, *marshal.loads(data)]
     except (EOFError, ChildProcessError):  # it was killed, or our caller ignores SIGCHLD
-        return stamps + _of_each(theirs, folder)
+        return fingerprints + _of_each(theirs, folder)
 
 
 def _of_each(names: list[str], folder_path: str) -> list[int]:

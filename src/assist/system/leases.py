@@ -18,18 +18,11 @@ from assist.system.mutex import try_lock
 
 
 class Lease:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, descriptor: int) -> None:
         self._path = path
-        files.remove(path)  # a daemon may still hold the old file's lock
-        self.descriptor = files.create(path, os.O_WRONLY | os.O_EXCL)
-        try:
-            fcntl.flock(self.descriptor, fcntl.LOCK_EX)
-            self._name(os.getpid(), None)
-        except OSError:
-            self.release()
-            raise
+        self.descriptor = descriptor
 
-    def entrust(self, pid: int, timeout: float | None = None) -> None:
+    def add_command(self, pid: int, timeout: float | None = None) -> None:
         try:  # noqa: SIM105
             self._name(pid, timeout)
         except OSError:
@@ -44,14 +37,26 @@ class Lease:
         files.write_all(self.descriptor, f"{pid} {processes.namespace()} {processes.birth(pid)} {deadline}\n".encode())
 
 
+def take(path: str) -> Lease:
+    files.remove(path)  # a daemon may still hold the old file's lock
+    lease = Lease(path, files.create(path, os.O_WRONLY | os.O_EXCL))
+    try:
+        fcntl.flock(lease.descriptor, fcntl.LOCK_EX)
+        lease._name(os.getpid(), None)
+    except OSError:
+        lease.release()
+        raise
+    return lease
+
+
 def is_held(path: str) -> bool:
     locked, names = _inspect(path)
-    return _is_tended(locked, names) or (locked and _has_remnants(*names))
+    return _has_live_owner(locked, names) or (locked and _has_remnants(*names))
 
 
-def is_tended(path: str) -> bool:
+def has_live_owner(path: str) -> bool:
     """Whether the supervisor or the command itself may be alive, rather than only something that they left."""
-    return _is_tended(*_inspect(path))
+    return _has_live_owner(*_inspect(path))
 
 
 def overdue_orphan(path: str) -> int | None:
@@ -61,7 +66,13 @@ def overdue_orphan(path: str) -> int | None:
     return int(command[0]) if is_overdue and is_held(path) else None
 
 
-def _is_tended(locked: bool, names: list[list[str]]) -> bool:
+def end_overdue_orphan(path: str) -> bool:
+    if orphan := overdue_orphan(path):
+        processes.end_session(orphan)
+    return bool(orphan)
+
+
+def _has_live_owner(locked: bool, names: list[list[str]]) -> bool:
     return any(alive or (locked and alive is None) for alive in map(_is_alive, names))
 
 

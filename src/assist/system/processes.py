@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import os
+import time
+from collections.abc import Callable
 
 _GROUP, _SESSION, _STARTED = 2, 3, 19
+_TERM, _KILL = 15, 9
+_GRACE = 2.0
 
 
 def namespace() -> str:
@@ -27,6 +31,17 @@ def groups_in(session: int) -> list[int]:
         return [session] if signal_group(session, 0) else []
     everyone = (_status(int(name)) for name in os.listdir("/proc") if name.isdecimal())
     return sorted({int(status[_GROUP]) for status in everyone if status and int(status[_SESSION]) == session})
+
+
+def end_session(leader: int, reap: Callable[[], object] = lambda: None) -> None:
+    """TERM for all that the leader started, then KILL for what ignores it. Returns when they are gone."""
+    for number in (_TERM, _KILL):
+        deadline = time.monotonic() + _GRACE
+        for group in groups_in(leader):
+            signal_group(group, number)
+        while groups_in(leader) and time.monotonic() < deadline:
+            time.sleep(0.02)
+            reap()
 
 
 def signal_group(group: int, number: int) -> bool:

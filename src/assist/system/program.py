@@ -6,6 +6,8 @@ import os
 import sys
 
 import assist
+from assist import bundle
+from assist.system import files
 
 
 def location() -> str:
@@ -23,3 +25,17 @@ def quick_argv() -> list[str]:
     """As `argv`, less readable and without `runpy`, which takes as long as Python 3.9's own start."""
     start = "import sys; sys.path.append(sys.argv.pop(1)); from assist.cli.main import main; main()"
     return [sys.executable, "-I", "-S", "-c", start, location()]
+
+
+def resource(name: str) -> bytes:
+    """A file of the package that is not code."""
+    return bundle.members.get(f"assist/{name}") or files.read_bytes(f"{location()}/assist/{name}")
+
+
+def outlast_upgrades() -> None:
+    """For a process that stays up. An archive is in memory already; a folder's modules may be replaced."""
+    if not bundle.members:
+        import pkgutil
+
+        for module in pkgutil.walk_packages(assist.__path__, "assist."):
+            __import__(module.name)

@@ -20,6 +20,14 @@ def others_control(path: str) -> str:
     return f"{path} can be written by other users" if is_shared else ""
 
 
+def is_ours(path: str) -> bool:
+    return os.stat(path).st_uid == os.geteuid()
+
+
+def is_usable(path: str) -> bool:
+    return os.access(path, os.R_OK | os.W_OK)
+
+
 def _is_own_group(group_id: int) -> bool:
     """Many systems give each user a group of their own, and let it write new files."""
     import grp

@@ -6,7 +6,7 @@ from assist.errors import Unreadable
 from assist.home import Home
 from assist.text import quote, shell_words
 from assist.timer.backends.backend import Backend
-from assist.timer.heartbeat import Timer
+from assist.timer.heartbeat import Heartbeat
 from assist.timer.installation import Installation
 from assist.timing.instants import to_whole_text
 
@@ -18,9 +18,9 @@ class Health:
 
     def __init__(self, home: Home) -> None:
         installation = Installation(home)
-        self.job = installation.job
+        self.script = installation.script
         self.now = home.clock()
-        self.timer = Timer(home, self.now)
+        self.timer = Heartbeat(home, self.now)
         try:
             holders, doubts = installation.holders, installation.doubts
         except Unreadable as error:
@@ -34,9 +34,9 @@ class Health:
         return {
             "installed": self.is_installed,
             "backend": self.backend or None,
-            "name": self.job.name,
+            "name": self.script.name,
             **self.timer.as_json(),
-            "command": self.job.command or None,
+            "command": self.script.command or None,
             "problems": self.problems,
             "warnings": self.warnings,
         }
@@ -45,13 +45,13 @@ class Health:
         found = [problem for holder in holders for problem in holder.problems()]
         if len(holders) > 1:
             found.append(f"this root has {len(holders)} timers; {_REINSTALL}")
-        if self.is_installed is False and self.job.backend:
-            found.append(f"the timer is no longer in {self.job.backend}; {_REINSTALL}")
-        if holders and (missing := self.job.missing()):
+        if self.is_installed is False and self.script.backend:
+            found.append(f"the timer is no longer in {self.script.backend}; {_REINSTALL}")
+        if holders and (missing := self.script.missing()):
             found += [f"{what}; {_REINSTALL}" for what in missing]
-        elif error := self.job.last_error():
+        elif error := self.script.last_error():
             found.append(f"the last tick failed, saying {quote(error, 600)}")
         if self.timer.state == "stopped":
-            by_hand = f"try `{shell_words('sh', self.job.script)}`" if holders else _REINSTALL
+            by_hand = f"try `{shell_words('sh', self.script.path)}`" if holders else _REINSTALL
             found.append(f"no tick since {to_whole_text(self.timer.since)}" + ("" if found else f"; {by_hand}"))
         return found

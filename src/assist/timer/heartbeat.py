@@ -12,7 +12,7 @@ DEFAULT_PERIOD = "1m"
 MISSED_PERIODS = 3
 
 
-class Timer:
+class Heartbeat:
     """`state` is `alive`, `stopped`, or `none` where nothing has ever ticked or been installed."""
 
     def __init__(self, home: Home, now: Instant) -> None:
@@ -24,11 +24,7 @@ class Timer:
 
     def as_json(self) -> dict[str, object]:
         last_tick = None if self.last_tick is None else to_text(self.last_tick)
-        return {
-            "state": self.state,
-            "last_tick": last_tick,
-            "every": None if self.state == "none" else self.period,
-        }
+        return {"state": self.state, "last_tick": last_tick, "every": None if self.state == "none" else self.period}
 
 
 def beat(home: Home, period: str = "") -> None:
@@ -47,11 +43,7 @@ def note_removed(home: Home) -> None:
 
 
 def _write(home: Home, name: str, period: str, durable: bool) -> None:
-    files.replace(
-        home.path(f"var/{name}"),
-        f"{to_whole_text(home.clock())} {period}\n".encode(),
-        durable=durable,
-    )
+    files.replace(home.path(f"var/{name}"), f"{to_whole_text(home.clock())} {period}\n".encode(), durable=durable)
 
 
 def _read(home: Home, name: str) -> tuple[Instant, str] | None:

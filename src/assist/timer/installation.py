@@ -12,7 +12,7 @@ from assist.timer.backends.backend import Backend, written
 from assist.timer.backends.cron import Cron
 from assist.timer.backends.launchd import Launchd
 from assist.timer.backends.systemd import Systemd
-from assist.timer.script import Job
+from assist.timer.script import TickScript
 from assist.timing import durations
 from assist.timing.instants import DAY
 
@@ -22,8 +22,8 @@ BACKENDS = {backend.name: backend for backend in (Systemd, Launchd, Cron)}  # th
 class Installation:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.job = Job(home)
-        self._backends = {name: backend(self.job) for name, backend in BACKENDS.items()}
+        self.script = TickScript(home)
+        self._backends = {name: backend(self.script) for name, backend in BACKENDS.items()}
         self.doubts: list[str] = []
 
     @cached_property
@@ -35,14 +35,14 @@ class Installation:
                 if backend.is_installed():
                     found.append(backend)
             except Unreadable as error:
-                if self.job.backend == name:
+                if self.script.backend == name:
                     raise
                 self.doubts.append(f"cannot tell whether {name} has a timer for this root: {error}")
         return found
 
     def choose(self, name: str) -> Backend:
         """The named back end, else the one in use, else the best that the machine has."""
-        if named := self._backends.get(name or self.job.backend):
+        if named := self._backends.get(name or self.script.backend):
             return named
         for backend in self._backends.values():
             if backend.is_available():
@@ -50,14 +50,14 @@ class Installation:
         raise Invalid("found no systemd user manager, launchd or crontab; install cron, or run `assist tick --loop`")
 
     def period(self, given: str | None) -> str:
-        period = durations.canonical(self.job.period or heartbeat.DEFAULT_PERIOD if given is None else given)
+        period = durations.canonical(self.script.period or heartbeat.DEFAULT_PERIOD if given is None else given)
         if durations.length(period) > DAY:
             raise Invalid(f"--every: {period} is too long for a timer; give at most 1d")
         return period
 
     def render(self, backend: Backend, period: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
         """The script, and the back end's entry that runs it, each by its place."""
-        script = {self.job.script: self.job.render(backend.name, period)}
+        script = {self.script.path: self.script.render(backend.name, period)}
         return script, backend.render(durations.seconds(period))
 
     def install(self, backend: Backend, period: str) -> None:
@@ -73,7 +73,7 @@ class Installation:
             except (Unreadable, OSError):
                 backend.remove()
                 raise
-        self.job.forget_error()
+        self.script.forget_error()
         heartbeat.note_installed(self.home, period)
 
     def remove(self) -> list[Backend]:
@@ -81,7 +81,7 @@ class Installation:
             raise Unreadable(*self.doubts)
         for holder in self.holders:
             holder.remove()
-        files.remove(self.job.script)
-        self.job.forget_error()
+        files.remove(self.script.path)
+        self.script.forget_error()
         heartbeat.note_removed(self.home)
         return self.holders

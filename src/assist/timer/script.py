@@ -5,13 +5,14 @@ With the pinned values in a script, a back end has one path to quote, and no PAT
 
 from __future__ import annotations
 
+import hashlib
 import os
 import shlex
 import sys
 
 from assist.errors import Invalid
 from assist.home import Home
-from assist.system import files, program
+from assist.system import files, machine, paths, program
 from assist.text import fold, quote
 
 _SCRIPT = """\
@@ -37,17 +38,15 @@ exit $code
 """
 
 
-class Job:
+class TickScript:
     """`backend`, `period` and `command` are those of the script that is there, and empty if there is none."""
 
     def __init__(self, home: Home) -> None:
-        import hashlib
-
         self.root = home.root
-        self.name = "assist-" + hashlib.sha256(os.fsencode(os.path.realpath(home.root))).hexdigest()[:12]
-        self.script = home.path("var/tick.sh")
+        self.name = "assist-" + hashlib.sha256(os.fsencode(paths.real(home.root))).hexdigest()[:12]
+        self.path = home.path("var/tick.sh")
         self._error_file = home.path("var/tick.error")
-        lines = _text_of(self.script).split("\n")
+        lines = _text_of(self.path).split("\n")
         self.backend, self.period = _after("backend=", lines), _after("every=", lines)
         try:
             self.command = shlex.split(_after("set -- ", lines))
@@ -58,7 +57,7 @@ class Job:
         pinned = {
             "ASSIST_HOME": self.root,
             "HOME": user_folder(),
-            "USER": user_name(),
+            "USER": machine.user_name(),
             "PATH": os.environ.get("PATH") or os.defpath,
             "TZ": os.environ.get("TZ", ""),  # a recurrence with no stored zone follows local time
         }
@@ -76,9 +75,9 @@ class Job:
 
     def missing(self) -> list[str]:
         if len(self.command) < 2:
-            return [f"the script {self.script} is gone or damaged"]
+            return [f"the script {self.path} is gone or damaged"]
         needed = {"interpreter": self.command[0], "program": self.command[-2]}
-        return [f"the {what} {path} is gone" for what, path in needed.items() if not os.path.isfile(path)]
+        return [f"the {what} {path} is gone" for what, path in needed.items() if not paths.is_file(path)]
 
     def last_error(self) -> str:
         return fold(_text_of(self._error_file))
@@ -88,16 +87,7 @@ class Job:
 
 
 def user_folder() -> str:
-    return os.path.abspath(os.path.expanduser("~"))
-
-
-def user_name() -> str:
-    import pwd
-
-    try:
-        return os.environ.get("USER") or pwd.getpwuid(os.geteuid()).pw_name
-    except KeyError:  # a container's user may have no name
-        return ""
+    return paths.absolute("~")
 
 
 def _text_of(path: str) -> str:

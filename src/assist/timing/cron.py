@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta, tzinfo
 
 from assist.errors import Invalid
+from assist.hints import TypeVar
 from assist.timing import day_sets
 from assist.timing.instants import END_OF_TIME, SECOND, Instant, from_wall, to_wall
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-    from typing import TypeVar
-
-    Value = TypeVar("Value")
+Value = TypeVar("Value")
 
 _MACROS = {
     "@hourly": "0 * * * *",

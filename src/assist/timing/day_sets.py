@@ -6,15 +6,12 @@ end of time for a date that never comes takes milliseconds. A "day" alone is a `
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from datetime import date
 from functools import lru_cache
 from itertools import accumulate
 
 from assist.timing.instants import LAST_YEAR
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
 
 DaySet = int
 # A year's length and the weekday on which it begins (Monday is 0). There are fourteen.

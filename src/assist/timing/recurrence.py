@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import tzinfo
 from functools import lru_cache
 
 from assist.errors import Invalid
@@ -12,8 +13,6 @@ from assist.timing.interval import Interval
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from datetime import tzinfo
-
     from assist.timing.cron import Cron
     from assist.timing.rrule import RRule
 

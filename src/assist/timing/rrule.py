@@ -1,12 +1,13 @@
 """Recurrence rules as RFC 5545 and its erratum 4271 define them.
 
-`rrule_parts` reads the text and `rrule_walls` expands it on the wall clock. This module converts
+`rrule_parts` reads the text and `rrule_expansion` expands it on the wall clock. This module converts
 those times to instants, sorts them, drops duplicates, and then applies COUNT and UNTIL.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 
@@ -16,8 +17,6 @@ from assist.timing.rrule_parts import Parts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
     # An instant and sorted distances from it: a day of slots, without converting each of them.
     Batch = tuple[Instant, Sequence[int]]
 

@@ -6,20 +6,18 @@ A wall time here is an int, `day * DAY` plus the microseconds since midnight.
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from math import gcd
 
 from assist.timing import day_sets
+from assist.timing.day_sets import DaySet, Shape, Weekdays
 from assist.timing.instants import DAY, HOUR, MINUTE, SECOND
+from assist.timing.rrule_parts import Parts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from assist.timing.day_sets import DaySet, Shape, Weekdays
-    from assist.timing.rrule_parts import Parts
-
     # BYMONTH, BYMONTHDAY and BYDAY, once the start has filled in what was left open.
     Dates = tuple[frozenset[int], frozenset[int], Weekdays]
 

@@ -6,9 +6,8 @@ import os
 from datetime import timezone, tzinfo
 
 from assist.errors import Invalid
+from assist.system.machine import LOCAL_ZONE_FILE, zone_in
 from assist.text import quote
-
-LOCAL_ZONE_FILE = "/etc/localtime"
 
 # Every zone that this process has used: what is derived from one is only as fresh as its rules.
 loaded: dict[str, tzinfo | None] = {}
@@ -28,10 +27,7 @@ def local_name() -> str:
     """The name of the local zone, or "" if it has only rules."""
     setting = os.environ.get("TZ", LOCAL_ZONE_FILE).lstrip(":") or "UTC"
     if setting.startswith("/"):
-        if setting == LOCAL_ZONE_FILE and not os.path.exists(setting):
-            return "UTC"
-        target = os.readlink(setting) if os.path.islink(setting) else setting
-        return target.partition("zoneinfo/")[2].removeprefix("posix/")
+        return zone_in(setting)
     try:
         zone = _named(setting)
         if zone is timezone.utc or str(zone) == setting:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import nullcontext
 from functools import cached_property
 
+from assist.actions import changes, register
 from assist.book import store, values
 from assist.book.index import Index
 from assist.book.task import Task
@@ -31,17 +32,20 @@ class Edits:
         self.happened: list[tuple[str, str, str]] = []
         self.warnings: list[str] = []
         self.notes: list[tuple[str, str]] = []
-        for line in page.lines:
+
+    def apply(self) -> Edits:
+        for line in self._page.lines:
             if (note := self._settle(line)) is not None:
                 self.notes.append((line.under, note))
+        return self
 
     def _settle(self, line: Line) -> str | None:
         """What of the line stays on the page."""
         if line.is_new_task:
             return self._settle_new_task(line)
-        if line.is_tick:
+        if line.is_completion:
             try:
-                self._tick(line)
+                self._complete(line)
             except Refused as error:
                 self.warnings.append(f"the tick on {line.task_id} was not applied: {error}")
                 return f"> Ticked, but not applied, as {error}: {line.text}"
@@ -64,9 +68,7 @@ class Edits:
             return line.raw
         return None
 
-    def _tick(self, line: Line) -> None:
-        from assist.actions import changes
-
+    def _complete(self, line: Line) -> None:
         home = self._home
         with nullcontext() if self._dry_run else store.lock(home):
             try:
@@ -80,8 +82,6 @@ class Edits:
 
     def _add(self, text: str) -> None:
         """Raises `Invalid` if the line must stay on the page."""
-        from assist.actions import register
-
         if not (title := values.checked_text(text)):
             raise Invalid("it has no text")
         namesakes = self._from_the_wiki.setdefault(title, [])
@@ -111,7 +111,7 @@ class Edits:
         """Before the todo is written, so that no crash leaves one that the next sync does not know."""
         if self._created_earlier(title) != created and not self._dry_run:
             self._identity.taken[title] = (self._identity.edition, created)
-            self._identity.save()
+            self._identity.save(self._home)
 
     def _unused_time(self, title: str) -> str:
         """The book takes the same title and `created` for the same task."""

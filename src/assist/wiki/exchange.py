@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-import os
 import time
 
+from assist import stored
 from assist.due.survey import Survey
 from assist.errors import Busy, Invalid, Refused
 from assist.home import Home
+from assist.system import machine
 from assist.text import clip, fold
+from assist.timing.instants import whole_second
 from assist.wiki import writing
 from assist.wiki.edits import Edits
 from assist.wiki.git import default_branch
 from assist.wiki.identity import Identity
-from assist.wiki.index import changed_index
 from assist.wiki.markup import plain
+from assist.wiki.mirror import Mirror
 from assist.wiki.reading import Page, stamp_line
 from assist.wiki.remote import Remote
-from assist.wiki.snapshot import INDEX, PAGE_LIMIT, Snapshot, note_synced
+from assist.wiki.snapshot import INDEX, PAGE_LIMIT, SYNCED, Snapshot
 
 _ATTEMPTS = 40
 _REJECTIONS_OF_ONE_COMMIT = 4  # with nobody else pushing, it is no race
 
 
 def exchange(home: Home, remote: Remote, choice: str = "") -> Exchange:
-    """The caller holds the `sync` chore. `choice` is `new` or `keep`, in a root that is a copy."""
+    """The caller holds the job `sync`. `choice` is `new` or `keep`, in a root that is a copy."""
     return Exchange(home, remote, home.path("var/wiki/mirror"), choice, dry_run=False).run()
 
 
@@ -44,7 +46,7 @@ class Exchange:
         self._mirror_folder = mirror_folder
         self._claims_the_page = choice == "keep"
         self._dry_run = dry_run
-        self.identity = Identity(home) if choice == "new" else Identity.load(home)
+        self.identity = Identity.new() if choice == "new" else Identity.load(home)
         self.happened: list[tuple[str, str, str]] = []
         self.warnings: list[str] = []
         self.written: list[str] = []
@@ -57,8 +59,6 @@ class Exchange:
             branch, commit = default_branch(self._remote)
             if commit == snapshot.commit and not self._merge(snapshot):
                 return self._finish()
-            from assist.wiki.mirror import Mirror
-
             mirror = Mirror(self._mirror_folder, self._remote)
             snapshot = mirror.fetch(branch, commit, self.identity.page)
             changes = self._merge(snapshot)
@@ -69,12 +69,12 @@ class Exchange:
             message = f"Update the tasks of {plain(writing.machine_name(self._home))}\n"
             pushed, rejection = mirror.push(branch, snapshot.commit, changes, message, self._home.clock())
             if pushed:
-                return self._finish(Snapshot(pushed, {**snapshot.pages, **changes}), changes)
+                return self._finish(Snapshot(commit=pushed, pages={**snapshot.pages, **changes}), changes)
             rejected.append(snapshot.commit)
             if rejected.count(snapshot.commit) == _REJECTIONS_OF_ONE_COMMIT:
                 said = clip(fold(self._remote.hide(rejection)), 400)
                 raise Refused(f"{self._remote} rejects the push; check that you may write to the wiki (git: {said})")
-            time.sleep(min(attempt + 1, 10) * os.urandom(1)[0] / 2560)  # so that rivals fall out of step
+            time.sleep(min(attempt + 1, 10) * int(machine.random_hex(2), 16) / 2560)  # so that rivals fall out of step
         raise Busy(f"others pushed to {self._remote} first, {_ATTEMPTS} times; try again")
 
     def _merge(self, snapshot: Snapshot) -> dict[str, str]:
@@ -83,10 +83,10 @@ class Exchange:
         page = Page(identity.page, snapshot.pages.get(identity.page, ""))
         if self._claims_the_page:
             identity.claim(page.stamp)
-        identity.require_sole_writer(page.stamp)
+        identity.require_sole_writer(home, page.stamp)
         if self._claims_the_page and not self._dry_run:
-            identity.save()
-        edits = Edits(home, identity, page, self._dry_run)
+            identity.save(home)
+        edits = Edits(home, identity, page, self._dry_run).apply()
         earlier = {row[1:] for row in self.happened}
         self.happened += [row for row in dict.fromkeys(edits.happened) if row[1:] not in earlier]
         survey = Survey(home, dry_run=self._dry_run)
@@ -97,7 +97,7 @@ class Exchange:
         if not page.stamp or page.text.rstrip() != f"{stamp_line(page.stamp)}\n\n{body}".rstrip():
             changes[page.name] = body
         try:
-            if index := changed_index(snapshot, page.name, writing.machine_name(home)):
+            if index := writing.changed_index(snapshot, page.name, writing.machine_name(home)):
                 changes[INDEX] = index
         except Invalid as error:
             self.warnings.append(str(error))
@@ -107,7 +107,7 @@ class Exchange:
         text = f"{stamp_line(self.identity.next_stamp())}\n\n{body}"
         if len(text.encode(errors="surrogateescape")) > PAGE_LIMIT:
             raise Invalid(f"{self.identity.page} would be too large to read back; move its notes to another page")
-        self.identity.save()
+        self.identity.save(self._home)
         return text
 
     def _finish(self, snapshot: Snapshot | None = None, changes: dict[str, str] | None = None) -> Exchange:
@@ -116,8 +116,8 @@ class Exchange:
             return self
         if self.identity.page in self.written:
             self.identity.landed = self.identity.edition
-            self.identity.save()
+            self.identity.save(self._home)
         if snapshot:
             snapshot.save(self._home)
-        note_synced(self._home)
+        stored.note_time(self._home.path(SYNCED), whole_second(self._home.clock()))
         return self

@@ -42,10 +42,10 @@ _SETTINGS = (
 
 
 class Git:
-    def __init__(self, remote: Remote, repository: str = os.devnull) -> None:
+    def __init__(self, remote: Remote, repository: str = "") -> None:
         self._remote = remote
         inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(_USERS_OWN)}
-        self._environment = {**inherited, **_UNATTENDED, "GIT_DIR": repository}
+        self._environment = {**inherited, **_UNATTENDED, "GIT_DIR": repository or os.devnull}
         # After a login, git hands the password to the credential helpers to store.
         settings = [*_SETTINGS, "credential.helper="] if remote.has_password else _SETTINGS
         self._program = ["git", *(word for setting in settings for word in ("-c", setting))]
@@ -53,9 +53,10 @@ class Git:
     def attempt(self, *words: str, stdin: bytes | None = None, timeout: float = TIMEOUT) -> Child:
         try:
             child = Child([*self._program, *words], "/", self._environment, timeout=timeout, stdin=stdin, keep=64 * MIB)
+            child.run()
         except FileNotFoundError:
             raise Unreadable("sync needs the git program, which is not on PATH; install git 2.29 or later") from None
-        if child.wait().timed_out:
+        if child.timed_out:
             raise Unreadable(
                 f"{self._remote} did not answer within {timeout:g}s; check the network, and ssh's settings"
             )

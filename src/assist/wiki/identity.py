@@ -7,11 +7,11 @@ here was written by a copy of the book.
 
 from __future__ import annotations
 
-import os
-
-from assist.errors import Invalid, Refused
+from assist import stored
+from assist.errors import Refused
+from assist.hints import Any
 from assist.home import Home
-from assist.system import files
+from assist.system import files, machine
 from assist.wiki.snapshot import is_machine_page
 
 Stamp = tuple[int, str]
@@ -24,61 +24,56 @@ _CHOICE = (
 )
 
 
-class Identity:
-    """`taken` has, for the text of each new line, the last edition that can hold it and the todo's `created`."""
+class Identity(stored.Stored):
+    FORMAT = 1
 
-    def __init__(self, home: Home) -> None:
-        self._home = home
-        self.page = f"assist_{os.urandom(20).hex()}.md"
+    page: str
+    folder: int | None  # the root's inode
+    landed: int  # the last edition known to have reached the wiki
+    stamps: list[Any]
+    taken: dict[str, Any]  # for the text of each new line: the last edition that can hold it, and the todo's `created`
+
+    is_new = False
+
+    @classmethod
+    def new(cls) -> Identity:
+        self = cls(page=f"assist_{machine.random_hex(40)}.md", folder=None, landed=0, stamps=[], taken={})
         self.is_new = True
-        self.stamps: list[Stamp] = []
-        self.landed = 0  # the last edition known to have reached the wiki
-        self.taken: dict[str, tuple[int, str]] = {}
-        self._folder: int | None = None
+        return self
 
     @classmethod
     def load(cls, home: Home) -> Identity:
-        self = cls(home)
-        try:
-            if (stored := files.read_json(home.path(_FILE))) is None:
-                return self
-            self.page, self.is_new = stored["page"], False
-            self._folder, self.landed = int(stored["folder"]), int(stored["landed"])
-            self.stamps = [(int(edition), str(nonce)) for edition, nonce in stored["stamps"]]
-            self.taken = {text: (int(edition), str(created)) for text, (edition, created) in stored["taken"].items()}
-            if is_machine_page(self.page):
-                return self
-        except (Invalid, KeyError, TypeError, ValueError, AttributeError, OverflowError):
-            pass
-        raise Invalid(f"{home.path(_FILE)} is damaged; restore it, or start a new page with `assist sync --page new`")
+        advice = "restore it, or start a new page with `assist sync --page new`"
+        return stored.load(home.path(_FILE), cls, advice) or cls.new()
 
-    def save(self) -> None:
-        oldest = self.landed - _EDITIONS_REMEMBERED
-        stored = {
-            "page": self.page,
-            "folder": os.stat(self._home.root).st_ino,
-            "landed": self.landed,
-            "stamps": self.stamps[-_EDITIONS_REMEMBERED:],
-            "taken": {text: entry for text, entry in self.taken.items() if entry[0] >= oldest},
-        }
-        files.write_json(self._home.path(_FILE), stored)
+    def verify(self) -> None:
+        self.stamps = [(int(edition), str(nonce)) for edition, nonce in self.stamps]
+        self.taken = {text: (int(edition), str(created)) for text, (edition, created) in self.taken.items()}
+        if not is_machine_page(self.page):
+            raise ValueError("it names no page")
+
+    def save(self, home: Home) -> None:
+        self.folder = files.status_of(home.root).st_ino
+        self.taken = {text: each for text, each in self.taken.items() if each[0] >= self.landed - _EDITIONS_REMEMBERED}
+        del self.stamps[:-_EDITIONS_REMEMBERED]
+        stored.save(home.path(_FILE), self)
 
     @property
     def edition(self) -> int:
-        return self.stamps[-1][0] if self.stamps else 0
+        return int(self.stamps[-1][0]) if self.stamps else 0
 
     def next_stamp(self) -> Stamp:
-        self.stamps.append((self.edition + 1, os.urandom(4).hex()))
-        return self.stamps[-1]
+        self.stamps.append(stamp := (self.edition + 1, machine.random_hex(8)))
+        return stamp
 
-    def require_sole_writer(self, found: Stamp | None) -> None:
+    def require_sole_writer(self, home: Home, found: Stamp | None) -> None:
         # The folder tells a copy before it has written; the stamp tells a cloned disk, whose inodes are the same.
-        if self._folder is not None and self._folder != os.stat(self._home.root).st_ino:
+        if self.folder is not None and self.folder != files.status_of(home.root).st_ino:
             raise Refused(f"this root is a copy of the one that writes {self.page}; {_CHOICE}")
         if found and found not in self.stamps and not (self.stamps and found[0] < self.stamps[0][0]):
             raise Refused(f"another copy of this root has written {self.page}; {_CHOICE}")
 
     def claim(self, found: Stamp | None) -> None:
-        self._folder = None
+        self.folder = None
         if found and found not in self.stamps:
             self.stamps = sorted([*self.stamps, found])

@@ -9,17 +9,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 
 from assist.errors import AssistError, Invalid
-from assist.system import files
+from assist.system import files, machine
 from assist.timing.instants import SECOND, Instant
 from assist.wiki.git import Git
 from assist.wiki.remote import Remote
 from assist.wiki.snapshot import INDEX, PAGE_LIMIT, Snapshot, is_machine_page
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 _FETCHES_IN_A_LIFE = 100
 _ALL_PAGES_LIMIT = 48 * files.MIB
@@ -77,7 +74,7 @@ class Mirror:
     def _renew(self, object_format: str) -> None:
         for old in files.names_in(self._folder):
             files.remove_tree(f"{self._folder}/{old}")
-        self._name, self._fetches = os.urandom(8).hex(), 0
+        self._name, self._fetches = machine.random_hex(16), 0
         files.make_folder(f"{self._folder}/{self._name}.git")
         self._git.output("init", "--bare", "--template=", "--shared=0600", f"--object-format={object_format}")
 
@@ -86,7 +83,7 @@ class Mirror:
         options = ("--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         git.output("fetch", *options, "--", self._remote.address, f"+{branch}:refs/heads/wiki")
         commit = git.output("rev-parse", "refs/heads/wiki").decode().strip()
-        snapshot = Snapshot(commit, _read_pages(git, commit, own_page))
+        snapshot = Snapshot(commit=commit, pages=_read_pages(git, commit, own_page))
         self._fetches += 1
         self._put_back()
         return snapshot

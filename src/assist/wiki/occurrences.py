@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import re
 
+from assist.book.slots import credible_last_run, slot_after
 from assist.book.task import Task
-from assist.due.verdict import Verdict, credible_last_run, slot_after
+from assist.due.verdict import Verdict
 from assist.errors import Refused
 from assist.timing.instants import END_OF_TIME, SECOND, Instant, from_text, whole_second
 from assist.wiki.markup import checksum

@@ -37,7 +37,7 @@ class Line:
         self.task_id: str = ids[-1].lower() if ids else ""
 
     @property
-    def is_tick(self) -> bool:
+    def is_completion(self) -> bool:
         return self.is_ticked and bool(self.task_id)
 
     @property

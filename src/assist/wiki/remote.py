@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 
-from assist.config import Settings
+from assist.config import Config
 from assist.errors import AssistError, Invalid, NotFound, Refused, Unreadable
+from assist.system import paths
 from assist.text import clip, fold
 
 NO_FIRST_PAGE = "a wiki is a repository only once it has a first page, so create one in the browser"
@@ -49,13 +49,13 @@ class Remote:
     def typed(cls, address: str) -> Remote:
         if not (address := address.strip()):
             raise Invalid("--remote is empty; give the wiki's git URL or path")
-        return cls(os.path.abspath(os.path.expanduser(address)) if _is_path(address) else address)
+        return cls(paths.absolute(address) if _is_path(address) else address)
 
     @classmethod
-    def configured(cls, settings: Settings) -> Remote:
-        if not (address := settings.section("sync").get("remote")):
+    def configured(cls, config: Config) -> Remote:
+        if not (address := config.section("sync").get("remote")):
             raise Invalid("no wiki is set; give --remote URL, or put `remote = URL` under [sync] in config.ini")
-        return cls(settings.path(address) if _is_path(address) else address)
+        return cls(config.path(address) if _is_path(address) else address)
 
     def __str__(self) -> str:
         return re.sub(r"(?<=://).*@|\?.*", "", self.hide(self.address)) if self._secrets else self.address

@@ -4,49 +4,35 @@ from __future__ import annotations
 
 import re
 
-from assist.errors import Invalid
+from assist import stored
+from assist.hints import Any
 from assist.home import Home
 from assist.system import files
-from assist.timing.instants import Instant, from_text, to_whole_text
 
 INDEX = "assist_index.md"
 PAGE_LIMIT = 8 * files.MIB
 
 _PAGES = "var/wiki/pages.json"
-_SYNCED = "var/wiki/synced"
+SYNCED = "var/wiki/synced"
 
 
 def is_machine_page(name: str) -> bool:
     return bool(re.fullmatch(r"assist_[0-9a-f]{40}\.md", name))
 
 
-class Snapshot:
-    """A page is None if it is too large to read, or no plain file."""
+class Snapshot(stored.Stored):
+    FORMAT = 2
 
-    def __init__(self, commit: str, pages: dict[str, str | None]) -> None:
-        self.commit = commit
-        self.pages = pages
+    commit: str = ""
+    pages: dict[str, str | None] = {}  # None if it is too large to read, or no plain file
+
+    @classmethod
+    def migrate(cls, data: Any) -> Any:
+        return dict(zip(("commit", "pages"), data))
 
     @classmethod
     def load(cls, home: Home) -> Snapshot:
-        try:
-            commit, pages = files.read_json(home.path(_PAGES))
-            if all(page is None or isinstance(page, str) for page in pages.values()):
-                return cls(commit, pages)
-        except (Invalid, TypeError, ValueError, AttributeError):
-            pass  # missing or damaged: the next sync fetches it again
-        return cls("", {})
+        return stored.load_or_new(home.path(_PAGES), cls)  # the next sync fetches what is missing
 
     def save(self, home: Home) -> None:
-        files.write_json(home.path(_PAGES), [self.commit, self.pages], durable=False)
-
-
-def note_synced(home: Home) -> None:
-    files.replace(home.path(_SYNCED), f"{to_whole_text(home.clock())}\n".encode(), durable=False)
-
-
-def last_synced(home: Home) -> Instant | None:
-    try:
-        return from_text(files.read_text(home.path(_SYNCED)).strip())
-    except (FileNotFoundError, ValueError, TypeError, Invalid):
-        return None
+        stored.save(home.path(_PAGES), self, durable=False)

@@ -3,43 +3,34 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
+from assist.attention.kinds import KINDS, kind_of
 from assist.attention.overview import Attention
 from assist.due.survey import Survey
-from assist.due.verdict import CANNOT_TELL, Verdict, is_overdue
+from assist.due.verdict import CANNOT_TELL, Verdict
+from assist.errors import Invalid
 from assist.home import Home
+from assist.system import machine
 from assist.text import counted
-from assist.timing.instants import Instant, to_text
+from assist.timing.instants import to_text
 from assist.wiki import occurrences
 from assist.wiki.markup import MARK, literal, marked
-from assist.wiki.reading import Line
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+from assist.wiki.reading import Line, Page
+from assist.wiki.snapshot import INDEX, Snapshot
 
 HEALTH = "**Health:** "
 
+_LINK = re.compile(r"\]\((assist_[0-9a-f]{40})\)")
 _MOST_TASKS = 5000
 _SECTIONS = ("Overdue", "Due", "Cannot tell", "Checks", "Later", "Paused")
 _HELP = "Tick a box to finish a task, or add a line `- [ ] like this` to leave one. Other text is kept."
 _TIMER = {"alive": "timer running", "stopped": "timer stopped", "none": "no timer"}
-_TROUBLES = {
-    "blocked": ("goal", "blocked"),
-    "unsure": ("goal", "stuck"),
-    "failing": ("task", "failing"),
-    "overdue": ("task", "overdue"),
-    "unknown": ("task", "unreadable or in doubt"),
-    "untrusted": ("command", "not trusted"),
-    "unwired": ("task", "without an event source"),
-    "events": ("event source", "in trouble"),
-    "lock": ("lock", "in need of a look"),
-    "chore": ("background job", "failing"),
-}
 
 
 def machine_name(home: Home) -> str:
-    host, folder = os.uname().nodename, os.path.basename(home.root)
+    host, folder = machine.host_name(), os.path.basename(home.root)
     return literal(host if folder == ".assist" else f"{host} ({folder})")
 
 
@@ -59,10 +50,23 @@ def body(survey: Survey, page: str, notes: Sequence[tuple[str, str]]) -> str:
         blocks += [[marked(page, "## Goals")], goals]
     if len(listed) == _MOST_TASKS:
         blocks.append([marked(page, f"Only the first {_MOST_TASKS} tasks are shown.")])
-    return with_notes(page, blocks, beneath.get("", []))
+    return _with_notes(page, blocks, beneath.get("", []))
 
 
-def with_notes(page: str, blocks: list[list[str]], notes: Iterable[str]) -> str:
+def changed_index(snapshot: Snapshot, own_page: str, machine: str) -> str | None:
+    """The page that links the machines, or None if it is right as it is. Raises `Invalid` if it is not ours."""
+    index = Page(INDEX, snapshot.pages.get(INDEX, ""))
+    if index.text.strip() and not any(line.is_intact for line in index.lines):
+        raise Invalid(f"the wiki's {INDEX} was not written by assist, so it is left alone; rename it to get an index")
+    links = {f"{link[1]}.md": line.text for line in index.lines if line.is_intact and (link := _LINK.search(line.text))}
+    links = {page: text for page, text in links.items() if page in snapshot.pages}
+    links[own_page] = f"[{machine}]({own_page.removesuffix('.md')}) (`{own_page[7:15]}`)"
+    blocks = [[marked(INDEX, "# Machines")], [marked(INDEX, text, "- ") for text in sorted(links.values())]]
+    text = _with_notes(INDEX, blocks, [line.raw for line in index.lines if not line.is_intact])
+    return None if text == index.text else text
+
+
+def _with_notes(page: str, blocks: list[list[str]], notes: Iterable[str]) -> str:
     """People's text comes last, where an unclosed fence or comment in it can hide nothing of ours."""
     kept: list[str] = []
     for note in notes:
@@ -78,19 +82,21 @@ def with_notes(page: str, blocks: list[list[str]], notes: Iterable[str]) -> str:
 
 def _health(attention: Attention) -> str:
     # A page that arrives at all has outlived the sync's own failures.
-    counts = {kind: sum((kind, item.id) != ("chore", "sync") for item in attention.of(kind)) for kind in _TROUBLES}
-    troubles = [f"{counted(counts[kind], noun)} {state}" for kind, (noun, state) in _TROUBLES.items() if counts[kind]]
+    counts = {kind: sum((kind, item.id) != ("chore", "sync") for item in attention.of(kind)) for kind in KINDS}
+    troubles = [
+        f"{counted(counts[name], kind.noun)} {kind.state}" for name, kind in KINDS.items() if kind.noun and counts[name]
+    ]
     is_well = not troubles and attention.timer.state != "stopped"
     return HEALTH + ", ".join([*(["ok"] if is_well else troubles), _TIMER[attention.timer.state]])
 
 
 def _sections(survey: Survey) -> dict[str, list[Verdict]]:
     sections: dict[str, list[Verdict]] = {heading: [] for heading in _SECTIONS}
-    judged = {verdict.task.id: verdict for verdict in survey.stirring}
+    judged = {verdict.task.id: verdict for verdict in survey.may_be_due}
     for task in survey.index.open_tasks():
         if not task.goal:
             verdict = judged.get(task.id) or survey.judge(task)
-            sections[_section_of(verdict, survey.now)].append(verdict)
+            sections[_section_of(survey, verdict)].append(verdict)
     room = _MOST_TASKS
     for verdicts in sections.values():
         del verdicts[room:]
@@ -98,14 +104,13 @@ def _sections(survey: Survey) -> dict[str, list[Verdict]]:
     return sections
 
 
-def _section_of(verdict: Verdict, now: Instant) -> str:
+def _section_of(survey: Survey, verdict: Verdict) -> str:
     if verdict.status == "paused":
         return "Paused"
     if verdict.task.is_standing:
         return "Checks"
-    if verdict.status in CANNOT_TELL:
-        return "Cannot tell"
-    return "Overdue" if is_overdue(verdict.task, now) else "Due" if verdict.status == "due" else "Later"
+    kind = kind_of(verdict, survey.home, survey.now)
+    return "Cannot tell" if kind in CANNOT_TELL else "Overdue" if kind == "overdue" else "Due" if kind else "Later"
 
 
 def _task_lines(page: str, verdicts: list[Verdict], beneath: dict[str, list[str]]) -> Iterator[str]:

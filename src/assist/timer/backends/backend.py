@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Iterator, Mapping
 
 from assist.errors import Unreadable, describe
 from assist.system import children, files
 from assist.text import fold, last_lines, shell_words
-from assist.timer.script import Job
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+from assist.timer.script import TickScript
 
 _PATIENCE = 30
 
@@ -21,8 +18,8 @@ class Backend:
     name = ""
     needs = ""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, script: TickScript) -> None:
+        self.script = script
 
     def is_available(self) -> bool:
         raise NotImplementedError
@@ -54,7 +51,7 @@ def ask(*argv: str, stdin: bytes | None = None) -> children.Child:
     environment = {**os.environ, "LC_ALL": "C"}
     environment.pop("CRONTAB_NOHEADER", None)  # with it, Debian's header would be copied into the crontab
     try:
-        return children.Child(argv, "/", environment, timeout=_PATIENCE, stdin=stdin, keep=16 * files.MIB).wait()
+        return children.Child(argv, "/", environment, timeout=_PATIENCE, stdin=stdin, keep=16 * files.MIB).run()
     except OSError as error:
         raise Unreadable(f"`{argv[0]}` cannot be run ({describe(error)}); put it on PATH") from None
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Mapping
 
 from assist.errors import Invalid, Unreadable
+from assist.system import paths
 from assist.timer.backends.backend import Backend, ask, complaint, require
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 _PLACE = "crontab"
 _LONGEST_COMMAND = 990  # Debian's cron has room for 1,000 bytes
@@ -24,15 +22,13 @@ class Cron(Backend):
     needs = "the `crontab` program"
 
     def is_available(self) -> bool:
-        import shutil
-
-        return shutil.which("crontab") is not None
+        return bool(paths.program("crontab"))
 
     def is_installed(self) -> bool:
-        return (self.is_available() or self.job.backend == self.name) and any(map(self._is_ours, _read()))
+        return (self.is_available() or self.script.backend == self.name) and any(map(self._is_ours, _read()))
 
     def render(self, seconds: int) -> dict[str, bytes]:
-        command = os.fsencode(f"/bin/sh {_quoted(self.job.script)} # {self.job.name}")
+        command = os.fsencode(f"/bin/sh {_quoted(self.script.path)} # {self.script.name}")
         if len(command) > _LONGEST_COMMAND:
             raise Invalid("the root's path is too long for a crontab line; set ASSIST_HOME to a short link to it")
         return {_PLACE: b"%s %s\n" % (_fields(seconds).encode(), command)}
@@ -53,7 +49,7 @@ class Cron(Backend):
         return ["no cron daemon seems to run; start it (`sudo service cron start`), or use `assist tick --loop`"]
 
     def _is_ours(self, line: bytes) -> bool:
-        return line.rstrip().endswith(f" # {self.job.name}".encode()) and not line.lstrip().startswith(b"#")
+        return line.rstrip().endswith(f" # {self.script.name}".encode()) and not line.lstrip().startswith(b"#")
 
     def _put(self, ours: bytes) -> None:
         lines = _read()

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Mapping
 
 from assist.errors import Invalid
 from assist.system import files
 from assist.timer.backends.backend import Backend, require, succeeds, written
-from assist.timer.script import Job, user_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+from assist.timer.script import TickScript, user_folder
 
 _THROTTLE = 10
 _UNLOAD_PATIENCE = 25  # launchd gives a job 20 seconds to end
@@ -22,9 +19,9 @@ class Launchd(Backend):
     name = "launchd"
     needs = "macOS, and a user who is logged in at its screen"
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        self._label = f"local.{job.name}"
+    def __init__(self, script: TickScript) -> None:
+        super().__init__(script)
+        self._label = f"local.{script.name}"
         self._domain = f"gui/{os.geteuid()}"
         self._target = f"{self._domain}/{self._label}"
         self._file = f"{user_folder()}/Library/LaunchAgents/{self._label}.plist"
@@ -40,7 +37,7 @@ class Launchd(Backend):
             raise Invalid(f"--every: launchd starts a job at most every {_THROTTLE}s; give that or more")
         agent = {
             "Label": self._label,
-            "ProgramArguments": ["/bin/sh", self.job.script],
+            "ProgramArguments": ["/bin/sh", self.script.path],
             "StartInterval": seconds,
             "RunAtLoad": True,
             "AbandonProcessGroup": True,  # checks and agents outlive the tick that starts them

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from assist.errors import Unreadable
-from assist.system import files
+from assist.system import files, paths
 from assist.timer.backends.backend import Backend, ask, require, succeeds, written
-from assist.timer.script import Job, user_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+from assist.timer.script import TickScript, user_folder
 
 _SERVICE = """\
 [Unit]
@@ -47,12 +44,12 @@ class Systemd(Backend):
     name = "systemd"
     needs = "a user manager that answers `systemctl --user`"
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def __init__(self, script: TickScript) -> None:
+        super().__init__(script)
         config = os.environ.get("XDG_CONFIG_HOME", "")
         folder = f"{config if os.path.isabs(config) else user_folder() + '/.config'}/systemd/user"
-        self._unit = f"{job.name}.timer"
-        self._service_file, self._timer_file = f"{folder}/{job.name}.service", f"{folder}/{self._unit}"
+        self._unit = f"{script.name}.timer"
+        self._service_file, self._timer_file = f"{folder}/{script.name}.service", f"{folder}/{self._unit}"
 
     def is_available(self) -> bool:
         return succeeds(*_SYSTEMCTL, "show-environment")
@@ -62,7 +59,7 @@ class Systemd(Backend):
 
     def render(self, seconds: int) -> dict[str, bytes]:
         return {
-            self._service_file: _SERVICE.format(script=_quoted(self.job.script)).encode(),
+            self._service_file: _SERVICE.format(script=_quoted(self.script.path)).encode(),
             self._timer_file: _TIMER.format(seconds=seconds).encode(),
         }
 
@@ -96,10 +93,8 @@ class Systemd(Backend):
         ]
 
     def warnings(self) -> list[str]:
-        import shutil
-
         question = ("loginctl", "show-user", str(os.geteuid()), "--property=Linger")
-        answer = ask(*question).stdout.strip() if shutil.which("loginctl") else b""
+        answer = ask(*question).stdout.strip() if paths.program("loginctl") else b""
         if answer == b"Linger=yes":
             return []
         finding = "lingering is off" if answer == b"Linger=no" else "cannot tell whether lingering is on"

@@ -1,0 +1,39 @@
+"""What a task's own file says about when it is due."""
+
+from __future__ import annotations
+
+from assist.book.task import Task
+from assist.errors import Invalid
+from assist.timing import recurrence
+from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, from_text
+
+
+def slot_after(task: Task, after: Instant) -> Instant | None:
+    return None if task.event else recurrence.next_slot(task.recur, task.start, task.tz, after)
+
+
+def awaited_slot(task: Task, last_run: Instant | None) -> Instant | None:
+    """The slot from which a task on the clock is due."""
+    return task.start if task.recur == "once" else slot_after(task, -1 if last_run is None else last_run)
+
+
+def is_overdue(task: Task, now: Instant) -> bool:
+    return bool(task.due) and task.state == "pending" and from_text(task.due) < now
+
+
+def credible_last_run(task: Task, now: Instant) -> Instant | None:
+    """A `last_run` from a wrong clock's future is ignored, so the task runs once and gets a right one."""
+    if task.last_run and (last_run := from_text(task.last_run)) <= now + CLOCK_TOLERANCE:
+        return last_run
+    return None
+
+
+def quiet_until(task: Task) -> Instant:
+    """Before this instant a pending task is neither overdue nor in need of a look, if the clock is right."""
+    if task.event or task.goal or task.fail_count != "0":
+        return 0
+    try:
+        slot = awaited_slot(task, from_text(task.last_run) if task.last_run else None)
+    except Invalid:
+        return 0
+    return min(END_OF_TIME if slot is None else slot, from_text(task.due) if task.due else END_OF_TIME)

@@ -1,0 +1,24 @@
+"""The tasks that wait for an event, as the ledger needs to know them."""
+
+from __future__ import annotations
+
+from assist.book.index import Index
+from assist.book.task import Task
+from assist.home import Home
+from assist.timing.instants import Instant, from_text
+
+
+def heard_until(task: Task, last_run: Instant | None) -> Instant:
+    """Occurrences up to this instant do not count for the task."""
+    return max(from_text(task.armed) if task.armed else from_text(task.created) - 1, last_run or 0)
+
+
+def mark(task: Task) -> str:
+    """Names the task until it runs or gets another trigger."""
+    return f"{task.id} {task.last_run} {task.trigger}"
+
+
+def read(home: Home) -> tuple[list[Task], bool]:
+    """The open tasks that wait for an event, and whether every task could be read."""
+    index = Index(home, may_write=False)
+    return [task for task in index.open_tasks() if task.event], not index.damaged

@@ -1,0 +1,39 @@
+"""This process's own input, output and end."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+exit_now = os._exit
+
+
+def prepare() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller; the next file opened must not get its number
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+
+
+def terminal_size() -> tuple[int, int]:
+    """Columns and lines, or zeros."""
+    try:
+        return os.get_terminal_size(sys.stdout.fileno())
+    except OSError:
+        return 0, 0
+
+
+def read_what_comes(limit: int, patience: float) -> bytes:
+    """Nobody waits for a terminal, or for long for a pipe that is left open."""
+    import select
+
+    data = bytearray()
+    try:
+        while not sys.stdin.isatty() and select.select([sys.stdin], [], [], patience)[0]:
+            if not (piece := os.read(sys.stdin.fileno(), 1 << 16)) or len(data) > limit:
+                break
+            data += piece
+    except OSError:
+        pass  # what came is all there is
+    return bytes(data)
