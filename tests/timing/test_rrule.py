@@ -51,6 +51,9 @@ def test_shared_case(row):
         (" rrule: freq = weekly ; byday = mo , fr ; count=2; ", "2027-01-01", "2027-01-01 2027-01-04"),
         ("FREQ=WEEKLY;BYDAY=TU;COUNT=2", "2027-01-01", "2027-01-05 2027-01-12"),
         ("FREQ=DAILY;COUNT=1", "2027-01-01T09:00:07.250", "2027-01-01T09:00:07.250"),
+        ("FREQ=DAILY;BYSECOND=0;COUNT=1", "2027-01-01T09:00", "2027-01-01T09:00"),
+        ("FREQ=DAILY;BYSECOND=0;COUNT=1", "2027-01-01T09:00:07.250", "2027-01-02T09:00"),
+        ("FREQ=MINUTELY;INTERVAL=5;BYSECOND=0;COUNT=1", "2027-01-01T09:00:07", "2027-01-01T09:05"),
         ("FREQ=MONTHLY;BYDAY=SU,-1MO;COUNT=3", "2027-01-20", "2027-01-24 2027-01-25 2027-01-31"),
         ("FREQ=YEARLY;COUNT=2", "2096-02-29", "2096-02-29 2104-02-29"),
         ("FREQ=YEARLY;BYDAY=53FR;COUNT=2", "2027-01-01", "2027-12-31 2032-12-31"),
@@ -131,7 +134,7 @@ def test_slots_stop_at_the_end_of_time(zone):
     [
         ("", "FREQ is missing"),
         ("FREQ=SECONDLY", "FREQ 'SECONDLY' is not valid: use one of MINUTELY"),
-        ("FREQ=DAILY;BYSECOND=0", "'BYSECOND' is not supported"),
+        ("FREQ=DAILY;BYSECOND=0,30", "BYSECOND '30' is not valid: use 0"),
         ("FREQ=YEARLY;BYWEEKNO=1", "'BYWEEKNO' is not supported"),
         ("FREQ=YEARLY;BYYEARDAY=1", "'BYYEARDAY' is not supported"),
         ("FREQ=DAILY;DTSTART=20270101", "give the start with --at"),
@@ -240,6 +243,7 @@ def random_rule(random):
         "BYMONTH": commas(some(random, range(1, 13), 8)),
         "BYHOUR": commas(some(random, range(24))),
         "BYMINUTE": commas(some(random, range(60))),
+        "BYSECOND": "0",
         "BYDAY": commas(nth + weekday for weekday in some(random, WEEKDAYS)),
     }
     if frequency != "WEEKLY" and not nth:

@@ -87,7 +87,7 @@ class Walls:
         self._start_period = (self.first_day * DAY + self._start_time) // timetable.period
 
         # Whatever the rule leaves open is as it is in the start.
-        self._inherited_time = seconds
+        self._inherited_time = 0 if parts.seconds else seconds
         if not parts.minutes and timetable.period > MINUTE:
             self._inherited_time += minute
         if not parts.hours and timetable.period > HOUR:

@@ -18,7 +18,7 @@ MAX_COUNT = 1_000_000_000
 
 _FREQUENCIES = ("MINUTELY", "HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
 _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
-_FILTERS = ("BYMINUTE", "BYHOUR", "BYDAY", "BYMONTHDAY", "BYMONTH")
+_FILTERS = ("BYSECOND", "BYMINUTE", "BYHOUR", "BYDAY", "BYMONTHDAY", "BYMONTH")
 _SUPPORTED = ("FREQ", "INTERVAL", "COUNT", "UNTIL", *_FILTERS, "BYSETPOS", "WKST")
 
 
@@ -31,6 +31,7 @@ class Parts:
         self.interval = reader.one("INTERVAL", lambda text: _number(text, 1, MAX_INTERVAL), 1)
         self.count = reader.one("COUNT", lambda text: _number(text, 1, MAX_COUNT), None)
         self.until = reader.one("UNTIL", _until, None)
+        self.seconds = reader.many("BYSECOND", _second)
         self.minutes = reader.many("BYMINUTE", lambda text: _number(text, 0, 59))
         self.hours = reader.many("BYHOUR", lambda text: _number(text, 0, 23))
         self.weekdays = reader.many("BYDAY", _nth_weekday)
@@ -99,6 +100,12 @@ def _frequency(text: str) -> str:
     if text not in _FREQUENCIES:
         raise ValueError(f"use one of {', '.join(_FREQUENCIES)}")
     return text
+
+
+def _second(text: str) -> int:
+    if text not in ("0", "00"):
+        raise ValueError("use 0, or leave BYSECOND out and give the second with --at")
+    return 0
 
 
 def _weekday(text: str) -> int:
