@@ -11,9 +11,9 @@ from assist.attention.kinds import KINDS, kind_of
 from assist.due.survey import Survey
 from assist.errors import Unreadable, describe
 from assist.system import files, paths
-from assist.text import counted, quote, shell_words
+from assist.text import counted, shell_words
 from assist.timer.heartbeat import Heartbeat
-from assist.timing.instants import DAY, HOUR, to_whole_text
+from assist.timing.instants import HOUR, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from assist.locks import Holder
 
 OLD_LOCK = 4 * HOUR
-NEWS_OF_A_FINISHED_GOAL = 3 * DAY
 
 _RETRY = {"sync": "assist sync", "report": "assist report", "notify": "assist patrol run", "check": "assist patrol run"}
 
@@ -92,43 +91,13 @@ class Attention:
                 why = f"failed {counted(each.count, 'time')} since {since}: {each.cause}"
                 yield Item("chore", each.job, why, Fix(_RETRY.get(each.job.partition("-")[0], "assist doctor")), since)
 
-    def _goals(self) -> Iterator[Item]:
-        survey = self.survey
-        with_steps = survey.goals_with_steps()
-        if not (with_steps or files.exists(survey.home.path("goals"))):
-            return
-        from assist.goals.goal import read_all
-        from assist.goals.status import GoalStatus
+    def _goals(self) -> list[Item]:
+        if not (self.survey.goals_with_steps() or files.exists(self.survey.home.path("goals"))):
+            return []
+        from assist.attention import goals
 
-        goals, damaged = read_all(survey.home)
-        for name, cause in damaged.items():
-            yield Item("unsure", name, f"the goal cannot be read: {cause}", Fix(advice="mend that file"))
-        for name in sorted(with_steps.difference(damaged, (goal.name for goal in goals))):
-            fix = Fix(f"{shell_words('assist', 'goal', 'start', name)} --dir DIR --runner CMD", "close them, or")
-            yield Item("unsure", name, "there is no such goal, so nothing will take its open steps", fix)
-        for goal in goals:
-            if not goal.is_closed or (goal.state == "done" and survey.now - goal.changed < NEWS_OF_A_FINISHED_GOAL):
-                self.goals.append(status := GoalStatus(survey, goal))
-                yield from filter(None, [self._goal_item(status)])
-
-    def _goal_item(self, status: GoalStatus) -> Item | None:
-        goal = status.goal
-        if goal.need:
-            kind, why = "blocked", f"the goal needs you: {quote(goal.need, 600)}"
-            fix = Fix(f"assist goal start {goal.name}", "see to that, then")
-        elif goal.state == "done":
-            kind, why, fix = "finished", f"the goal is {status.message}", Fix()
-        elif status.decision.outcome == "unsure":
-            kind, why = "unsure", f"the goal cannot go on: {status.decision.message}"
-            fix = Fix(f"assist goal status {goal.name}", "mend that, then")
-        elif (since := status.unwoken_since()) and not (goal.runner and self.timer.state == "alive"):
-            kind, why = "unsure", f"the goal has work to do, but nothing has woken it since {to_whole_text(since)}"
-            by_host = Fix(f"assist goal host {goal.name}", "give it a --runner, or")
-            fix = Fix("assist schedule install") if goal.runner else by_host
-        else:
-            return None
-        occurrence = f"{goal.start_number} {to_whole_text(goal.changed)}"
-        return Item(kind, goal.name, why, fix, occurrence, title=goal.objective if kind == "finished" else "")
+        self.goals, items = goals.examine(self.survey, self.timer)
+        return items
 
     def _locks(self) -> Iterator[Item]:
         if not files.exists(self.survey.home.path("locks")):

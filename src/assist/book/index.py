@@ -34,6 +34,7 @@ class Index:
         self._may_write = may_write
         self._outdated = 0
         self.damaged: dict[str, str] = {}
+        self.strays: list[str] = []  # files whose names are no ids
         self.warnings = [warning] if (warning := store.missing_book(home)) else []
         if warning:
             self._cache.keep([])
@@ -109,7 +110,7 @@ class Index:
         except OSError as error:
             raise Unreadable(f"{folder} cannot be read: {error.strerror}") from None
         stale = [name for name in others if is_id(name)]
-        strays = [name for name in others if not is_id(name) and not files.is_passed_over(name)]
+        self.strays = strays = [name for name in others if not is_id(name) and not files.is_passed_over(name)]
         self.warnings += [f"{quote(name)} in {folder} is no task: its name is not an id" for name in strays]
         if current != cache.fingerprints:
             stale += compress(cache.names, map(ne, current, cache.fingerprints))

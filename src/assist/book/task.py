@@ -58,6 +58,9 @@ class Task(tuple):  # type: ignore[type-arg]
     tz: str = field(None, "ZONE: the zone of its times and its calendar, such as Asia/Taipei")
     command: str = field(None, "CMD: what patrol runs when it is due", verbatim=True, for_agents=False)
     timeout: str = field(values.length, "LENGTH: how long the command may take (10m)", for_agents=False)
+    retries: str = field(
+        values.count, "N: how often a todo's command is tried again before its next slot (0)", for_agents=False
+    )
     not_before: str = field(values.whole_time, history=True)
     armed: str = field(values.exact_time, history=True)
     goal: str = field()
