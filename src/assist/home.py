@@ -26,6 +26,11 @@ class Home:
         root, clock = _root(environ) if needs_root else "", _clock(environ.get("ASSIST_NOW", ""))
         return cls(root, clock, is_unattended(environ), environ.get("ASSIST_LOCK_OWNER", ""))
 
+    @property
+    def author(self) -> str:
+        """The name on the caller's notes."""
+        return self.owner or ("agent" if self.unattended else "user")
+
     def path(self, relative: str) -> str:
         return f"{self.root}/{relative}"
 

@@ -1,7 +1,5 @@
 import random
 
-import pytest
-
 from assist.goals.steps import between
 from support.goals import DONE
 from support.harness import NOW, later
@@ -22,9 +20,10 @@ def test_a_title_may_repeat_more_often_than_an_id_can_grow(goal):
     assert [step["title"] for step in goal.steps] == ["test", "fix"] * 20
 
 
-@pytest.mark.parametrize("flags", [("--every", "1h"), ("--command", "true")])
-def test_a_step_cannot_recur_or_have_a_command(assist, goal, flags):
+def test_a_step_can_recur_but_cannot_have_a_command(assist, goal):
     goal.start(DONE)
+    assert assist.record(assist.add("again", "--goal", "g", "--every", "1h"))["recur"] == "every:1h"
+    flags = ("--command", "true")
     assist.add("x", "--goal", "g", *flags, expect="invalid")
     assist("tasks", "edit", goal.steps[0]["id"], *flags, expect="invalid")
 

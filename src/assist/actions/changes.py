@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from assist.actions.register import refuse_second_copy
 from assist.book import store, transitions
@@ -13,12 +14,18 @@ from assist.text import quote
 from assist.timing.instants import CLOCK_TOLERANCE, from_text, to_text, to_whole_text
 
 
-def done(home: Home, task_id: str, last_run: str = "", next_run: str = "") -> Task:
-    return _record_run(home, task_id, transitions.done, last_run, next_run)
+def done(home: Home, task_id: str, last_run: str = "", next_run: str = "", note: str = "") -> Task:
+    return _record_run(home, task_id, partial(transitions.done, now=home.clock()), last_run, next_run, note)
 
 
-def fail(home: Home, task_id: str, last_run: str = "", next_run: str = "") -> Task:
-    return _record_run(home, task_id, transitions.fail, last_run, next_run)
+def fail(home: Home, task_id: str, last_run: str = "", next_run: str = "", note: str = "") -> Task:
+    return _record_run(home, task_id, transitions.fail, last_run, next_run, note)
+
+
+def add_note(home: Home, task_id: str, text: str) -> None:
+    from assist.book import notes
+
+    notes.add(home, task_id, text, home.author)
 
 
 def pause(home: Home, task_id: str) -> Task:
@@ -33,7 +40,7 @@ def resume(home: Home, task_id: str) -> Task:
 
 def close(home: Home, task_id: str) -> Task:
     home.require_person("tasks close")
-    return store.update(home, task_id, transitions.close)
+    return store.update(home, task_id, partial(transitions.close, now=home.clock()))
 
 
 def reopen(home: Home, task_id: str) -> Task:
@@ -54,14 +61,17 @@ def snooze(home: Home, task_id: str, until: str) -> Task:
 
 
 def _record_run(
-    home: Home, task_id: str, transition: Callable[[Task, str, str], Task], last_run: str, next_run: str
+    home: Home, task_id: str, transition: Callable[[Task, str, str], Task], last_run: str, next_run: str, note: str
 ) -> Task:
     def change(task: Task) -> Task:
         # "-" is how an empty cell of `due run` comes back.
         given = _times(home, task, last_run=last_run, next_run="" if next_run == "-" else next_run)
         is_now = last_run.strip().lower() in ("", "now")
         ran = _now_for(home, task) if is_now else _checked_last_run(home, task, last_run, given["last_run"])
-        return transition(task, ran, given["next_run"])
+        changed = transition(task, ran, given["next_run"])
+        if note.strip():  # first, so that a kill cannot settle the task and lose why
+            add_note(home, task.id, note)
+        return changed
 
     return store.update(home, task_id, change)
 

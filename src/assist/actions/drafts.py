@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from assist.actions import dependencies
 from assist.book.task import DEFAULTS, SHORT_FORMS, Task, clean
 from assist.errors import Invalid
 from assist.home import Home
@@ -28,7 +29,7 @@ class Draft:
         task = task.but(trigger=task.trigger or f"at:{created}", recur=task.recur or "once")
         if base is None and not fold(typed.get("title", "")):
             self._problems.append("title: it is empty; say what the task is")
-        self._problems += task.conflicts()
+        self._problems += task.conflicts() + dependencies.problems(home, task, base)
         self.task = self._check_firing(task, base)
         if self._problems:
             raise Invalid(*dict.fromkeys(self._problems))

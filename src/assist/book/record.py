@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from assist.book.task import DEFAULTS, FIELDS, Task, clean
+from assist.book.task import DEFAULTS, FIELDS, LATER_KEYS, Task, clean
 from assist.errors import Invalid
 from assist.text import fold, quote
 
@@ -12,11 +12,18 @@ _REQUIRED = [key for key, field in FIELDS.items() if field.is_required]
 
 
 class Record:
-    """A task, and the comments and unknown keys around it, each filed under the key that it stood before."""
+    """A task, and the lines that are kept as they were written, each filed under the key that it stood before.
 
-    def __init__(self, task: Task, foreign: dict[str, list[str]] | None = None) -> None:
+    Those are comments, unknown keys and the `LATER_KEYS`, which an older file may use with a meaning of its own.
+    """
+
+    def __init__(self, task: Task, kept: dict[str, list[str]] | None = None) -> None:
         self.task = task
-        self.foreign = foreign or {}
+        self._kept = kept or {}
+
+    @classmethod
+    def new(cls, task: Task) -> Record:
+        return cls(Task.of({})).holding(task)
 
     @classmethod
     def parse(cls, task_id: str, text: str) -> Record:
@@ -25,7 +32,8 @@ class Record:
         if not text.strip():
             raise Invalid("it is empty")
         given: dict[str, str] = {}
-        foreign: dict[str, list[str]] = {}
+        later: dict[str, list[str]] = {}
+        kept: dict[str, list[str]] = {}
         waiting: list[str] = []
         problems: list[str] = []
         for number, line, key, value in entries(text):
@@ -33,36 +41,75 @@ class Record:
                 problems.append(f"line {number}: {quote(line, 40)} is neither key=value nor a # comment")
             elif key not in FIELDS:
                 waiting.append(line)
+            elif key in LATER_KEYS:
+                waiting.append(line)
+                later.setdefault(key, []).append(value)
             elif given.setdefault(key, value) != value:
                 problems.append(f"line {number}: {key} stands twice with different values; keep one")
             elif waiting:
-                foreign.setdefault(key, []).extend(waiting)
+                kept.setdefault(key, []).extend(waiting)
                 waiting = []
-        foreign[""] = waiting
+        kept[""] = waiting
         problems += [f"{key} is missing or empty" for key in _REQUIRED if not fold(given.get(key, ""))]
-        cleaned, bad_values = clean(given, None, given.get("tz", ""))
+        zone = given.get("tz", "")
+        cleaned, bad_values = clean(given, None, zone)
+        cleaned.update((key, _one_meaning(key, values, zone)) for key, values in later.items())
         task = Task.of({**DEFAULTS, **cleaned, "id": task_id})
         if problems := problems + bad_values + task.conflicts():
             raise Invalid(*problems[:10])
-        return cls(task, foreign)
+        return cls(task, kept)
+
+    def holding(self, task: Task) -> Record:
+        """This record after a change to its task."""
+        changed = [key for key in LATER_KEYS if getattr(task, key) != getattr(self.task, key)]
+
+        def stays(line: str) -> bool:
+            key, value = _entry(line)
+            return key not in changed or not _is_ours(key, value, self.task.tz)
+
+        kept = {before: list(filter(stays, lines)) for before, lines in self._kept.items()}
+        kept.setdefault("", []).extend(f"{key}={value}" for key in changed if (value := getattr(task, key)))
+        return Record(task, kept)
 
     def render(self) -> str:
-        fields, lines = self.task.fields(), []
+        fields = {key: value for key, value in self.task.fields().items() if key not in LATER_KEYS}
+        lines = []
         for key, value in fields.items():
-            lines += [*self.foreign.get(key, ()), f"{key}={value}"]
-        lines += [line for key, kept in self.foreign.items() if key not in fields for line in kept]
+            lines += [*self._kept.get(key, ()), f"{key}={value}"]
+        lines += [line for key, kept in self._kept.items() if key not in fields for line in kept]
         return "\n".join(lines) + "\n"
 
+    def hand_added(self) -> dict[str, str]:
+        """The keys whose text the task itself does not have."""
+        found = dict(_entry(line) for kept in self._kept.values() for line in kept)
+        ours = self.task.fields() if found else {}
+        return {key: fold(value) for key, value in found.items() if key and key != "#" and ours.get(key) != value}
+
     def as_json(self) -> dict[str, object]:
-        lines = "\n".join(line for kept in self.foreign.values() for line in kept)
-        unknown = {key: fold(value) or None for _, _, key, value in entries(lines) if key and key != "#"}
-        return {**self.task.as_json(), **unknown}
+        return self.task.as_json(self.hand_added())
 
 
 def entries(text: str) -> Iterator[tuple[int, str, str | None, str]]:
     """Number, text, key and value of each line that is not blank. The key is "#" for a comment, None for junk."""
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         if line := line.strip():
-            key, equals, value = line.partition("=")
-            key = "#" if line[0] == "#" else key.rstrip().lower()
-            yield number, line, key if key == "#" or (key and equals) else None, value.strip()
+            yield number, line, *_entry(line)
+
+
+def _entry(line: str) -> tuple[str | None, str]:
+    key, equals, value = line.partition("=")
+    return "#" if line[0] == "#" else key.rstrip().lower() if key and equals else None, value.strip()
+
+
+def _meaning(key: str, value: str, zone: str) -> str | None:
+    return clean({key: value}, None, zone)[0].get(key)
+
+
+def _is_ours(key: str, value: str, zone: str) -> bool:
+    """Nobody who settles a task means to replace its `closed=Sundays`, so such a line stays beside ours."""
+    return not FIELDS[key].is_history or _meaning(key, value, zone) is not None
+
+
+def _one_meaning(key: str, values: list[str], zone: str) -> str:
+    meanings = {_meaning(key, value, zone) for value in values if _is_ours(key, value, zone)}
+    return (meanings.pop() or "") if len(meanings) == 1 else ""

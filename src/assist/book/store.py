@@ -37,7 +37,7 @@ def read_file(home: Home, name: str) -> Record:
 
 def read(home: Home, task_id: str) -> Record:
     """The task that a caller named."""
-    name = _file_name(home, task_id)
+    name = file_name(home, task_id)
     try:
         return read_file(home, name)
     except Invalid as error:
@@ -45,7 +45,7 @@ def read(home: Home, task_id: str) -> Record:
 
 
 def update(home: Home, task_id: str, change: Callable[[Task], Task]) -> Task:
-    _file_name(home, task_id)  # before the lock, which would create a mistyped root
+    file_name(home, task_id)  # before the lock, which would create a mistyped root
     with lock(home):
         record = read(home, task_id)
         changed = change(record.task)
@@ -53,7 +53,7 @@ def update(home: Home, task_id: str, change: Callable[[Task], Task]) -> Task:
             path = path_of(home, changed.id)
             if changed.command and not trust.is_ours(path):
                 raise Refused(f"{path} is another user's, and rewriting it would make its command ours to run")
-            _write(home, Record(changed, record.foreign))
+            _write(home, record.holding(changed))
         return changed
 
 
@@ -78,7 +78,7 @@ def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
         if len(taken) == len(names):
             raise Invalid(f"{len(taken)} tasks have this title and creation time; give another --created")
         task = task.but(id=next(name for name in names if name not in taken))
-        _write(home, Record(task))
+        _write(home, Record.new(task))
     return task
 
 
@@ -121,10 +121,15 @@ def _write(home: Home, record: Record) -> None:
     files.replace(paths.real(path_of(home, record.task.id)), data)
 
 
-def _file_name(home: Home, task_id: str) -> str:
+def whole_id(task_id: str) -> str:
     wanted = task_id.strip().lower()
     if not is_id(wanted):
         raise Invalid(f"{quote(task_id)} is no task id; give all 8 to 40 hex digits, as `assist tasks list` shows")
+    return wanted
+
+
+def file_name(home: Home, task_id: str) -> str:
+    wanted = whole_id(task_id)
     if files.exists(path_of(home, wanted)):
         return wanted
     for name in files.names_in(home.path("tasks")):

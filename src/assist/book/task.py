@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from operator import itemgetter
 
 from assist.book import values
+from assist.book.values import is_id as is_id
 from assist.errors import Invalid
 from assist.hints import Any
 from assist.timing.instants import Instant, from_text
@@ -22,6 +23,7 @@ class Field:
         verbatim: bool = False,
         history: bool = False,
         for_agents: bool = True,
+        repeats: bool = False,
     ) -> None:
         self.spell = spell  # brings a value to its stored spelling
         self.metavar, _, self.help = option.partition(": ")  # empty if nobody types it
@@ -30,6 +32,7 @@ class Field:
         self.is_verbatim = verbatim  # folding would change its meaning
         self.is_history = history  # says what became of the task, not what it is
         self.is_for_agents = for_agents
+        self.repeats = repeats  # it holds words, and its option may be given once for each
 
 
 field: Any = Field
@@ -58,13 +61,22 @@ class Task(tuple):  # type: ignore[type-arg]
     tz: str = field(None, "ZONE: the zone of its times and its calendar, such as Asia/Taipei")
     command: str = field(None, "CMD: what patrol runs when it is due", verbatim=True, for_agents=False)
     timeout: str = field(values.length, "LENGTH: how long the command may take (10m)", for_agents=False)
-    retries: str = field(
-        values.count, "N: how often a todo's command is tried again before its next slot (0)", for_agents=False
-    )
     not_before: str = field(values.whole_time, history=True)
     armed: str = field(values.exact_time, history=True)
     goal: str = field()
     step: str = field(values.step_number, history=True)
+
+    # The `LATER_KEYS`. A new key goes last.
+    retries: str = field(
+        values.count, "N: how often a todo's command is tried again before its next slot (0)", for_agents=False
+    )
+    priority: str = field(values.priority)
+    tags: str = field(values.words, repeats=True)
+    after: str = field(values.dependencies, "ID: a task that must be finished first, or none", repeats=True)
+    owner: str = field(history=True)
+    claimed: str = field(values.whole_time, history=True)
+    closed: str = field(values.whole_time, history=True)
+    closed_as: str = field(values.one_of(("finished", "dropped")), history=True)
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Task:
@@ -77,20 +89,31 @@ class Task(tuple):  # type: ignore[type-arg]
     def but(self, **changes: str) -> Task:
         return Task.of({**self.fields(), **changes})
 
-    def as_json(self) -> dict[str, object]:
-        return {key: int(value) if key == "fail_count" else value or None for key, value in self.fields().items()}
+    def as_json(self, hand_added: Mapping[str, str] | None = None) -> dict[str, object]:
+        fields = {**self.fields(), **hand_added} if hand_added else self.fields()
+        return {key: int(value) if key == "fail_count" else value or None for key, value in fields.items()}
 
     def conflicts(self) -> list[str]:
         problems = []
         if self.event and self.recur.startswith(("cron:", "rrule:")):
             problems.append("recur: an event cannot follow a calendar; use once or every:, or an at: trigger")
-        if self.goal and (self.recur not in ("once", "") or self.command):
-            problems.append("goal: a step cannot recur or have a command; register a separate task for that")
+        if self.goal and self.command:
+            problems.append("goal: a step cannot have a command; register a separate task for that")
         return problems
 
     @property
     def is_open(self) -> bool:
         return self.state != "done"
+
+    @property
+    def is_finished(self) -> bool:
+        """Closed, and not by giving it up."""
+        return not self.is_open and self.closed_as != "dropped"
+
+    @property
+    def dependencies(self) -> list[str]:
+        """The ids in `after`, in lower case."""
+        return [] if self.after == "none" else self.after.split()
 
     @property
     def is_standing(self) -> bool:
@@ -117,6 +140,8 @@ for _position, _key in enumerate(FIELDS):
 
 DEFAULTS = {key: each.default for key, each in FIELDS.items() if each.default}
 _ALWAYS_WRITTEN = frozenset(list(FIELDS)[:14])
+# A file from before these keys may hold them with another meaning, so no value of theirs makes it damaged.
+LATER_KEYS = tuple(FIELDS)[list(FIELDS).index("step") + 1 :]
 
 # `--at X` is `--trigger at:X`, and so on.
 SHORT_FORMS = {
@@ -147,7 +172,3 @@ def clean(given: Mapping[str, str], now: Instant | None, zone: str) -> tuple[dic
         except Invalid as error:
             problems += [f"{key}: {problem}" for problem in error.args]
     return cleaned, problems
-
-
-def is_id(name: str) -> bool:
-    return 8 <= len(name) <= 40 and not name.strip("0123456789abcdefABCDEF")

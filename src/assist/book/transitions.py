@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from assist.book.task import Task
 from assist.errors import AssistError
+from assist.timing.instants import Instant, from_text, to_whole_text
 
 
-def done(task: Task, last_run: str, next_run: str) -> Task:
+def done(task: Task, last_run: str, next_run: str, now: Instant | None = None) -> Task:
+    """Without `now`, a one-off task counts as closed when it ran."""
     _require_pending(task, "done")
-    state = "done" if task.recur == "once" else "pending"
-    return task.but(state=state, last_run=last_run, next_run=next_run, fail_count="0", not_before="")
+    task = task.but(last_run=last_run, next_run=next_run, fail_count="0", not_before="")
+    return _closed(task, "finished", now or from_text(last_run)) if task.recur == "once" else task
 
 
 def fail(task: Task, last_run: str, next_run: str) -> Task:
@@ -29,15 +31,15 @@ def resume(task: Task) -> Task:
     return task.but(state="pending")
 
 
-def close(task: Task) -> Task:
+def close(task: Task, now: Instant) -> Task:
     require_open(task)
-    return task.but(state="done")
+    return _closed(task, "dropped", now)
 
 
 def reopen(task: Task) -> Task:
     """A recurring task is not closed by `done`; forgetting that run makes it due again."""
     if not task.is_open:
-        return task.but(state="pending")
+        return task.but(state="pending", closed="", closed_as="")
     was_done = task.recur != "once" and task.fail_count == "0"
     return task.but(last_run="", next_run="") if was_done else task
 
@@ -50,6 +52,10 @@ def snooze(task: Task, until: str) -> Task:
 def require_open(task: Task, outcome: str = "closed") -> None:
     if not task.is_open:
         raise AssistError.of(outcome, f"task {task.id} is closed; `assist tasks reopen {task.id}` opens it again")
+
+
+def _closed(task: Task, how: str, when: Instant) -> Task:
+    return task.but(state="done", closed=to_whole_text(when), closed_as=how)
 
 
 def _require_pending(task: Task, verb: str) -> None:

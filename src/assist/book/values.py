@@ -20,19 +20,29 @@ if TYPE_CHECKING:
 VALUE_LIMIT = 16 * 1024
 KINDS = ("todo", "check")
 STATES = ("pending", "paused", "done")
+_PRIORITIES = {"high": "1", "medium": "2", "low": "3"}
+
+
+def as_text(value: str) -> str:
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise Invalid("it holds bytes that are not text; pass UTF-8") from None
+    return value
 
 
 def checked_text(value: str, verbatim: bool = False) -> str:
     """The folded value. Folding would change what a command does or which folder is meant, so those are refused."""
-    try:
-        if len(value.encode()) > VALUE_LIMIT:
-            raise Invalid("it is longer than 16 KiB; put the text in a file and name that")
-    except UnicodeEncodeError:
-        raise Invalid("it holds bytes that are not text in this locale; pass UTF-8") from None
+    if len(as_text(value).encode()) > VALUE_LIMIT:
+        raise Invalid("it is longer than 16 KiB; put the text in a file and name that")
     folded = fold(value)
     if verbatim and folded != value.strip():
         raise Invalid(f"{quote(value)} holds a line break, tab or control character; write it on one plain line")
     return folded
+
+
+def is_id(name: str) -> bool:
+    return 8 <= len(name) <= 40 and not name.strip("0123456789abcdefABCDEF")
 
 
 def is_name(text: str) -> bool:
@@ -92,6 +102,21 @@ def step_number(text: str, *_: object) -> str:
     for part in text.split("."):
         count(part.removeprefix("-"))
     return text
+
+
+def priority(text: str, *_: object) -> str:
+    return _PRIORITIES.get(text.lower()) or one_of((*"01234", *_PRIORITIES))(text)
+
+
+def words(text: str, *_: object) -> str:
+    return " ".join(dict.fromkeys(text.split()))
+
+
+def dependencies(text: str, *_: object) -> str:
+    ids = words(text.lower())
+    if ids != "none" and not all(map(is_id, ids.split())):
+        raise Invalid(f"{quote(text)} is neither whole task ids nor the one word none")
+    return ids
 
 
 def one_of(choices: tuple[str, ...]) -> Callable[..., str]:

@@ -93,8 +93,9 @@ class Commands:
 
 
 def given(args: Namespace, names: Sequence[str]) -> dict[str, str]:
-    """The options that were given, an empty one included."""
-    return {name: getattr(args, name) for name in names if getattr(args, name, None) is not None}
+    """The options that were given, an empty one included. The values of a repeated one are joined by spaces."""
+    found = {name: value for name in names if (value := getattr(args, name, None)) is not None}
+    return {name: " ".join(value) if isinstance(value, list) else value for name, value in found.items()}
 
 
 def choice(name: str, value: str | None, choices: Sequence[str]) -> str:

@@ -13,22 +13,28 @@ from assist.book.task import FIELDS, OPTIONS, Task
 from assist.book.values import KINDS, STATES
 from assist.cli import output
 from assist.cli.commands import JSON, TABLE, Commands, choice, flag, given, option
-from assist.errors import Usage
+from assist.errors import Invalid, Usage, describe
 from assist.home import Home
-from assist.system import paths
+from assist.system import paths, streams
 from assist.text import fold
+from assist.timing.instants import to_text
 
 commands = Commands()
 
 _COLUMNS = ("id", "kind", "state", "trigger", "recur", "due", "last_run", "next_run", "fail_count", "title")
 _TERMINAL_COLUMNS = ("id", "state", "trigger", "recur", "due", "fail_count", "title")
 _ID = option("id", "ID", "the task's whole id")
-_RUN_TIMES = (
+_RUN = (
     option("--last-run", "TIME", "when it ran (now); pass the round's as_of", default=""),
     option("--next-run", "TIME", "for display only", default="", nargs="?", const=""),
+    option("--note", "TEXT", "add this note too; - reads it from stdin", default=""),
 )
 _FIELD_NAMES = [name for name in OPTIONS if name != "title"]
-_FIELDS = [option(f"--{name}", OPTIONS[name].metavar, OPTIONS[name].help) for name in _FIELD_NAMES]
+_FIELDS = [
+    option(f"--{name}", each.metavar, each.help, action="append" if each.repeats else "store")
+    for name, each in OPTIONS.items()
+    if name != "title"
+]
 
 
 @commands.add(
@@ -100,25 +106,60 @@ def list_(home: Home, args: Namespace) -> str:
     return "partial" if index.damaged else "ok"
 
 
-@commands.add("tasks show", "Print a task's record", _ID, JSON, examples="3f2a9c1e")
-def show(home: Home, args: Namespace) -> None:
-    record = store.read(home, args.id)
+@commands.add("tasks show", "Print a task's record and notes", _ID, JSON, examples="3f2a9c1e")
+def show(home: Home, args: Namespace) -> str:
+    from assist.book import notes
+
+    record, found, problem = store.read(home, args.id), [], ""
+    try:
+        found = notes.read(home, args.id)
+    except (Invalid, OSError) as error:
+        problem = describe(error)
     if args.json:
-        output.json(record.as_json())
+        fields = record.as_json()
+        output.json({**fields, "notes": [each.as_json() for each in found] or fields.get("notes", [])})
     else:
         output.lines(map(fold, record.render().split("\n")[:-1]))
+        if output.on_terminal():
+            output.lines(f"\n{each.render()[:-1]}" for each in found)
+        else:
+            output.lines(
+                f"note_{number}={to_text(each.time)} {each.author}: {fold(each.text)}"
+                for number, each in enumerate(found, 1)
+            )
+    output.note(problem)
+    return "partial" if problem else "ok"
 
 
 @commands.add(
-    "tasks done", "Record that a task was done", _ID, *_RUN_TIMES, examples='3f2a9c1e\n3f2a9c1e --last-run "$as_of"'
+    "tasks note",
+    "Add a note to a task",
+    _ID,
+    option("text", "TEXT", "the note; - reads it from stdin"),
+    examples="3f2a9c1e 'The parser is done; the docs are not'\n3f2a9c1e - < findings.txt",
+)
+def note(home: Home, args: Namespace) -> None:
+    changes.add_note(home, args.id, _note_text(args.text))
+
+
+def _note_text(typed: str) -> str:
+    if typed != "-":
+        return typed
+    from assist.book.notes import NOTE_LIMIT
+
+    return streams.read_text(NOTE_LIMIT + len("\ufeff".encode()))
+
+
+@commands.add(
+    "tasks done", "Record that a task was done", _ID, *_RUN, examples='3f2a9c1e\n3f2a9c1e --last-run "$as_of"'
 )
 def done(home: Home, args: Namespace) -> None:
-    changes.done(home, args.id, args.last_run, args.next_run)
+    changes.done(home, args.id, args.last_run, args.next_run, _note_text(args.note))
 
 
-@commands.add("tasks fail", "Record a failed attempt; the task stays due", _ID, *_RUN_TIMES, examples="3f2a9c1e")
+@commands.add("tasks fail", "Record a failed attempt; the task stays due", _ID, *_RUN, examples="3f2a9c1e")
 def fail(home: Home, args: Namespace) -> None:
-    changes.fail(home, args.id, args.last_run, args.next_run)
+    changes.fail(home, args.id, args.last_run, args.next_run, _note_text(args.note))
 
 
 def _change(name: str, summary: str, change: Callable[[Home, str], Task]) -> None:

@@ -24,6 +24,11 @@ def terminal_size() -> tuple[int, int]:
         return 0, 0
 
 
+def read_text(limit: int) -> str:
+    """All of stdin, or one byte more than `limit`. Bytes that are not text are kept, as in an argument."""
+    return sys.stdin.buffer.read(limit + 1).decode("utf-8-sig", "surrogateescape")
+
+
 def read_what_comes(limit: int, patience: float) -> bytes:
     """Nobody waits for a terminal, or for long for a pipe that is left open."""
     import select
