@@ -1,18 +1,62 @@
-"""What agent CLIs have in common: where their settings are, and how hooks are named, set and answered."""
+"""What assist must know of an agent CLI. Every hook imports this, so the CLIs' modules import the rest late."""
 
 from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 
 from assist.errors import Invalid
+from assist.hints import Any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from assist.agents.fields import Fields
+    from assist.agents.launch import Launch
+    from assist.agents.story import Story
 
 START, PROMPT, END = "start", "prompt", "end"
+SERVER = "assist"  # the name of our MCP server in a CLI's settings
+
+
+class Cli:
+    name: str
+    key_variables: tuple[str, ...]  # each can hold its key or its login token
+    place_variables: tuple[str, ...]  # each chooses its settings or its endpoint
+    reports_cost = False
+    reports_tokens = True
+
+    folder_variable: str  # names the folder of its settings, which is otherwise `folder_in_home`
+    folder_in_home: str
+
+    @property
+    def program(self) -> str:
+        return self.name
+
+    @property
+    def account_variables(self) -> tuple[str, ...]:
+        return (*self.key_variables, self.folder_variable, *self.place_variables)
+
+    def path(self, file: str, environment: Mapping[str, str]) -> str:
+        """Of a file among its settings."""
+        in_home = os.path.join(environment.get("HOME", ""), self.folder_in_home)
+        folder = environment.get(self.folder_variable) or in_home
+        if not os.path.isabs(folder):
+            fix = f"set {self.folder_variable} or HOME to an absolute path"
+            raise Invalid(f"cannot find the settings of {self.name}; {fix}")
+        return os.path.join(folder, file)
+
+    def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        """The arguments of a run that takes its prompt from stdin, and the variables to add to `environment`."""
+        raise NotImplementedError
+
+    def prints(self, event: Fields) -> bool:
+        """Whether a JSON object has the shape of this CLI's output."""
+        raise NotImplementedError
+
+    def read(self, event: Fields, story: Story) -> None:
+        """Adds one such object to the story of its run."""
+        raise NotImplementedError
 
 
 class Dialect:
@@ -30,31 +74,23 @@ class Dialect:
         return for_model
 
 
-class Cli(Dialect):
-    """A CLI whose settings we can edit. The format is that of Claude Code, which Codex and Gemini follow."""
+class HookedCli(Cli, Dialect):
+    """A CLI whose hooks we can set. The format is that of Claude Code, which Codex and Gemini follow."""
 
+    hooks_file: str
+    events: Mapping[str, str] = {START: "SessionStart", PROMPT: "UserPromptSubmit", END: "SessionEnd"}
     command_key = "command"
     has_groups = True  # whether an event lists groups of hooks, rather than hooks
     is_our_file = False
 
-    def __init__(self, name: str, variable: str, in_home: str, file: str, events: str, per_second: int = 1) -> None:
-        """The settings are `file` in the folder that `variable` names, or else in the home folder's `in_home`."""
-        self.name = name
-        self.events = dict(zip((START, PROMPT, END), events.split()))
-        self._variable, self._in_home, self._file = variable, in_home, file
-        self._per_second = per_second
-
     def settings_path(self) -> str:
-        folder = os.environ.get(self._variable) or os.path.join(os.environ.get("HOME", ""), self._in_home)
-        if not os.path.isabs(folder):
-            raise Invalid(f"cannot find the settings of {self.name}; set {self._variable} or HOME to an absolute path")
-        return os.path.join(folder, self._file)
+        return self.path(self.hooks_file, os.environ)
 
     def blank_settings(self) -> dict[str, Any]:
         return {}
 
     def entry(self, command: str, seconds: int) -> dict[str, Any]:
-        return {"hooks": [{"type": "command", "command": command, "timeout": seconds * self._per_second}]}
+        return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
 
     def moment_of(self, payload: Mapping[str, Any]) -> str:
         named = payload.get("hook_event_name", self.events[PROMPT])

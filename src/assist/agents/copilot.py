@@ -3,16 +3,32 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 
-from assist.agents.cli import END, PROMPT, START, Cli
+from assist.agents.cli import END, PROMPT, SERVER, START, HookedCli
+from assist.hints import Any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from assist.agents.fields import Fields
+    from assist.agents.launch import Launch
+    from assist.agents.story import Story
 
 
-class Copilot(Cli):
+class Copilot(HookedCli):
+    name = "copilot"
+    key_variables = (
+        "COPILOT_GITHUB_TOKEN",
+        "GH_TOKEN",
+        "GITHUB_TOKEN",
+        "COPILOT_PROVIDER_API_KEY",
+        "COPILOT_PROVIDER_BEARER_TOKEN",
+    )
+    place_variables = ("COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_TYPE", "COPILOT_GH_HOST", "GH_HOST")
+    reports_tokens = False
+    folder_variable, folder_in_home = "COPILOT_HOME", ".copilot"
+    hooks_file = "hooks/assist.json"
+    events: Mapping[str, str] = {START: "sessionStart", PROMPT: "userPromptSubmitted", END: "sessionEnd"}
     session_key = "sessionId"
     command_key = "bash"
     has_groups = False
@@ -34,5 +50,55 @@ class Copilot(Cli):
     def notice(self, text: str) -> str:
         return self.answer(PROMPT, text, text)
 
+    def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        import re
 
-CLI = Copilot("copilot", "COPILOT_HOME", ".copilot", "hooks/assist.json", "sessionStart userPromptSubmitted sessionEnd")
+        from assist.agents.launch import GIT_READS, with_parts
+
+        commands = filter(None, map(_rule_for, with_parts([*request.exact, *request.prefixes])))
+        # A bare `write` would also let any command be redirected into a file, whatever is denied below.
+        allowed = ["write(**)", SERVER, *(f"shell({rule})" for rule in dict.fromkeys([*GIT_READS, *commands]))]
+        guarded = [".git", "**/.git/**"]
+        if request.git_folder:
+            guarded.append(re.sub(r"[^\w/. -]", "*", request.git_folder) + "/**")  # a rule cannot hold a parenthesis
+        argv = [self.program, "--output-format=json", "--no-ask-user", "--disallow-temp-dir"]
+        argv += [f"--allow-tool={rule}" for rule in allowed] + [f"--deny-tool=write({path})" for path in guarded]
+        return argv + request.choices(), {"COPILOT_ALLOW_ALL": "false"}
+
+    def prints(self, event: Fields) -> bool:
+        kind = event["type"].text
+        return ("." in kind and "data" in event) or (kind == "result" and "sessionId" in event)
+
+    def read(self, event: Fields, story: Story) -> None:
+        kind, data = event["type"].text, event["data"]
+        call, status = data["toolCallId"].text, data["statusCode"].number
+        if kind == "assistant.message":
+            is_subagent = data["parentToolCallId"] or event["agentId"]
+            (story.show if is_subagent else story.say)(data["content"].text)
+        elif kind == "tool.execution_start":
+            tool, arguments = data["toolName"].text, data["arguments"]
+            command = arguments["command"].text if tool in ("bash", "powershell") else ""
+            story.call(call, tool, command, arguments["path"].text if tool in ("create", "edit") else "", arguments)
+        elif kind == "tool.execution_complete":
+            if data["error"]["code"].text == "denied":
+                story.deny(call)
+            story.answer(call, data["result"]["content"].text or data["error"]["message"].text)
+        elif kind == "model.call_failure":
+            story.fail(f"a request failed with status {status or 'unknown'}", 429 if status == 402 else status)
+        elif kind == "session.error":
+            story.fail(data["message"].text, 429 if status == 402 else status)  # its 402 is the plan's usage limit
+        elif kind == "result":
+            story.begin(event["sessionId"].text)
+            story.end(is_success=event["exitCode"].number == 0)
+
+
+def _rule_for(command: str) -> str:
+    """Its rules know a command only by its program, and those of git and gh also by the subcommand."""
+    import re
+
+    assignments = r"""(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'"])*\s+)*"""
+    found = re.match(rf"{assignments}((?:git|gh) \w[\w-]*|(?!(?:git|gh) )[\w./+@-]+)(?!\S)", command)
+    return f"{found[1]}:*" if found else ""
+
+
+CLI = Copilot()

@@ -1,5 +1,88 @@
 """Gemini CLI."""
 
-from assist.agents.cli import Cli
+from __future__ import annotations
 
-CLI = Cli("gemini", "GEMINI_CLI_HOME", "", ".gemini/settings.json", "SessionStart BeforeAgent SessionEnd", 1000)
+from collections.abc import Mapping
+
+from assist.agents.cli import END, PROMPT, START, HookedCli
+from assist.hints import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.agents.fields import Fields
+    from assist.agents.launch import Launch
+    from assist.agents.story import Story
+
+_GUARDED_TOOLS = ("run_shell_command", "write_file", "replace", "web_fetch")
+
+
+class Gemini(HookedCli):
+    name = "gemini"
+    key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN")
+    place_variables = (
+        "GOOGLE_GEMINI_BASE_URL",
+        "GOOGLE_VERTEX_BASE_URL",
+        "GOOGLE_GENAI_USE_VERTEXAI",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+        "GOOGLE_CLOUD_PROJECT",
+        "GOOGLE_CLOUD_LOCATION",
+    )
+    folder_variable, folder_in_home = "GEMINI_CLI_HOME", ""
+    hooks_file = ".gemini/settings.json"
+    events: Mapping[str, str] = {START: "SessionStart", PROMPT: "BeforeAgent", END: "SessionEnd"}
+
+    def entry(self, command: str, seconds: int) -> dict[str, Any]:
+        return super().entry(command, seconds * 1000)
+
+    def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        from assist.agents import gemini_policy
+
+        # Without --skip-trust it will not run headless in a new folder. --policy would displace the person's own.
+        argv = [self.program, "--output-format=stream-json", "--approval-mode=auto_edit", "--skip-trust"]
+        policies = (gemini_policy.write(request, environment), self.path(".gemini/policies", environment))
+        return [*argv, *(f"--policy={path}" for path in policies), *request.choices()], {}
+
+    def prints(self, event: Fields) -> bool:
+        if "type" not in event:
+            return ("stats" in event and "response" in event) or ("session_id" in event and "error" in event)
+        marks = {"init": "session_id", "message": "role", "tool_use": "tool_id", "tool_result": "tool_id"}
+        return {**marks, "error": "severity", "result": "stats"}.get(event["type"].text, "") in event
+
+    def read(self, event: Fields, story: Story) -> None:
+        story.begin(event["session_id"].text)
+        kind, call, error = event["type"].text, event["tool_id"].text, event["error"]
+        if kind == "message" and event["role"].text == "assistant":
+            story.say_piece(event["content"].text + ("" if event["delta"] else "\n"))
+        elif kind == "tool_use":
+            tool, arguments = event["tool_name"].text, event["parameters"]
+            command = arguments["command"].text if tool == "run_shell_command" else ""
+            edited = arguments["file_path"].text if tool in ("write_file", "replace") else ""
+            story.call(call, tool, command, edited, arguments)
+        elif kind == "tool_result":
+            if _is_denial(error):
+                story.deny(call)
+            story.answer(call, event["output"].text or error["message"].text)
+        elif kind == "error":
+            story.show(f"{event['severity'].text}: {event['message'].text}")
+        elif kind in ("result", ""):
+            _read_result(event, story)
+
+
+def _is_denial(error: Fields) -> bool:
+    kind, message = error["type"].text, error["message"].text
+    if kind == "tool_not_registered":  # a tool that no rule allows is not offered, but nor is one that was made up
+        return any(message.startswith(f'Tool "{tool}"') for tool in _GUARDED_TOOLS)
+    return kind == "policy_violation" or message.startswith("Path not in workspace")
+
+
+def _read_result(event: Fields, story: Story) -> None:
+    story.say(event["response"].text)
+    story.spend(tokens=event["stats"]["total_tokens"].number)
+    for model in event["stats"]["models"].members:  # as --output-format json has them
+        story.spend(tokens=model["tokens"]["total"].number)
+    if error := event["error"]:
+        story.fail(error["message"].text, error["code"].number)
+    story.end(is_success=not error)
+
+
+CLI = Gemini()

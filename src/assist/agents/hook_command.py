@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from assist.agents.cli import Cli
+from assist.agents.cli import HookedCli
 from assist.system import program
 
 _PIN = "ASSIST_HOME="
@@ -16,7 +16,7 @@ def invocation(root: str, argv: list[str] | None = None) -> str:
     return f"{_PIN}{shlex.quote(root)} {shlex.join(argv or program.argv())}"
 
 
-def hook_command(root: str, cli: Cli) -> str:
+def hook_command(root: str, cli: HookedCli) -> str:
     """Python exits 2 if the archive is gone, and that code makes a CLI erase the prompt."""
     call = f"{invocation(root, program.quick_argv())} hook run {cli.name}"
     return f"{call} || echo {shlex.quote(cli.notice(_CANNOT_RUN))} || true"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from assist.agents import WITH_HOOKS, with_hooks
-from assist.agents.cli import END, Cli
+from assist.agents.cli import END, HookedCli
 from assist.agents.hook_command import Installed, hook_command
 from assist.agents.json_file import Document
 from assist.errors import Invalid, describe
@@ -17,7 +17,7 @@ _SECONDS = 10
 _SECONDS_AT_END = 3  # Codex warns of more in every session
 
 
-def entries(home: Home, cli: Cli) -> dict[str, dict[str, Any]]:
+def entries(home: Home, cli: HookedCli) -> dict[str, dict[str, Any]]:
     """Ours, by event."""
     command = hook_command(home.root, cli)
     return {
@@ -26,7 +26,7 @@ def entries(home: Home, cli: Cli) -> dict[str, dict[str, Any]]:
     }
 
 
-def install(home: Home, cli: Cli) -> bool:
+def install(home: Home, cli: HookedCli) -> bool:
     """Whether the settings changed. A hook that is there keeps its place and its timeout."""
     document = _read(cli)
     document.content = {**cli.blank_settings(), **document.content}
@@ -41,7 +41,7 @@ def install(home: Home, cli: Cli) -> bool:
     return document.save()
 
 
-def remove(cli: Cli) -> bool:
+def remove(cli: HookedCli) -> bool:
     """Whether there was a hook of ours. What held nothing else goes with it."""
     document = _read(cli)
     if not (installed := _installed(cli, document)):
@@ -87,7 +87,7 @@ def problems(home: Home) -> list[tuple[str, str]]:
     return list(dict.fromkeys(found))
 
 
-def _problems_in(home: Home, cli: Cli, document: Document) -> Iterator[tuple[str, str]]:
+def _problems_in(home: Home, cli: HookedCli, document: Document) -> Iterator[tuple[str, str]]:
     if not (installed := _installed(cli, document)):
         return
     reinstall = f"assist hook install {cli.name}"
@@ -103,7 +103,7 @@ def _problems_in(home: Home, cli: Cli, document: Document) -> Iterator[tuple[str
             yield f"the {cli.name} hook reads the root {hook.root}, not {home.root}", reinstall
 
 
-def _read(cli: Cli) -> Document:
+def _read(cli: HookedCli) -> Document:
     path = cli.settings_path()
     try:
         document = Document(path)
@@ -119,7 +119,7 @@ def _read(cli: Cli) -> Document:
     return document
 
 
-def _installed(cli: Cli, document: Document) -> dict[str, Installed]:
+def _installed(cli: HookedCli, document: Document) -> dict[str, Installed]:
     return {
         event: found
         for event, listed in document.content.get("hooks", {}).items()
@@ -128,7 +128,7 @@ def _installed(cli: Cli, document: Document) -> dict[str, Installed]:
     }
 
 
-def _hooks_in(cli: Cli, listed: object) -> list[dict[str, Any]]:
+def _hooks_in(cli: HookedCli, listed: object) -> list[dict[str, Any]]:
     objects = _objects(listed)
     return [hook for group in objects for hook in _objects(group.get("hooks"))] if cli.has_groups else objects
 
@@ -137,11 +137,11 @@ def _objects(listed: object) -> list[dict[str, Any]]:
     return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
 
-def _ours(cli: Cli, hook: object) -> Installed | None:
+def _ours(cli: HookedCli, hook: object) -> Installed | None:
     return Installed.read(hook.get(cli.command_key), cli.name) if isinstance(hook, dict) else None
 
 
-def _strip(cli: Cli, entry: Any) -> bool:
+def _strip(cli: HookedCli, entry: Any) -> bool:
     """Takes our hooks out of one of an event's entries. True if they were all of it."""
     if not any(_ours(cli, hook) for hook in _hooks_in(cli, [entry])):
         return False
