@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 TOOLS := $(VENV)/.installed
 PYTEST := $(VENV)/bin/python -m pytest
+AGENT_CLIS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assist-ci/agent-clis
 
-.PHONY: build run night test test-slow test-cron test-browser lint bench pictures clean
+.PHONY: build run night test test-slow test-cron test-browser test-agents record-agents lint bench pictures clean
 
 build:
 	$(PYTHON) build.py
@@ -26,12 +27,19 @@ test-cron: $(TOOLS)
 test-browser: $(TOOLS)
 	$(PYTEST) -q -m browser
 
+test-agents: $(TOOLS) build
+	tests/support/lab/install.sh "$(AGENT_CLIS)"
+	tests/support/lab/jail.sh "$(AGENT_CLIS)" $(VENV)/bin/python -m pytest -q -n 2 -m agents $(ARGS)
+
+record-agents: ARGS = --record tests/agents/test_real_runs.py
+record-agents: test-agents
+
 lint: $(TOOLS)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	PATH="$(abspath $(VENV))/bin:$$PATH" shellcheck --external-sources \
-		.ci/run bin/assist bin/*.sh examples/*.sh src/assist/packaging/shim.sh
+		.ci/run bin/assist bin/*.sh examples/*.sh src/assist/packaging/shim.sh tests/support/lab/*.sh
 
 bench:
 	$(PYTHON) bench/run.py $(ARGS)

@@ -7,9 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import PROJECT, Assist
+from assist import agents
+from support.harness import NOBODY, PROJECT, Assist
+from support.lab.user import Lab
 
-NOBODY = 65534
+
+def pytest_addoption(parser):
+    parser.addoption("--record", action="store_true", help="write tests/agents/recorded/ anew (make record-agents)")
 
 
 @pytest.fixture(scope="session")
@@ -56,8 +60,18 @@ def unprivileged(installed):
     shutil.rmtree(scratch)
 
 
+@pytest.fixture(params=agents.NAMES)
+def lab(request):
+    """A user of each real agent CLI in turn. Parametrize it with `indirect=True` for only some."""
+    user = Lab(request.param)
+    yield user
+    user.close()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "python" in item.fixturenames:
             item.add_marker("blackbox")
+        if "lab" in item.fixturenames:
+            item.add_marker("agents")

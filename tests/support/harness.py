@@ -11,6 +11,7 @@ from assist.errors import EXIT_CODES
 
 PROJECT = Path(__file__).resolve().parents[2]
 NOW = "2027-01-04T09:00:00Z"  # a Monday
+NOBODY = 65534
 
 
 def later(start=NOW, **delta):
