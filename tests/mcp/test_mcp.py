@@ -73,7 +73,8 @@ BAD_LINES = {
 def test_a_bad_line_gets_an_error_and_the_next_is_served(exchange, name):
     line, request_id, code = BAD_LINES[name]
     error, pong = exchange(line, request("ping", id="after"))
-    assert (error["id"], error["error"]["code"]) == (request_id, code)
+    assert error["error"]["code"] == code
+    assert "id" not in error if request_id is None else error["id"] == request_id
     assert pong == {"jsonrpc": "2.0", "id": "after", "result": {}}
 
 
@@ -179,3 +180,16 @@ def test_the_server_outlasts_its_archive(assist, python):
         out, _ = server.communicate(lines, timeout=60)
     assert [json.loads(line)["result"]["isError"] for line in out.splitlines()] == [False, False]
     assert server.returncode == 0
+
+
+def test_a_whole_number_may_have_a_point(assist, call, exchange):
+    for title in ("One", "Two"):
+        assist.add(title)
+    assert len(call("list_tasks", limit=1.0)["tasks"]) == 1
+    call("list_tasks", "invalid", limit=1.5)
+    assert exchange(request("ping", id=5.0)) == [{"jsonrpc": "2.0", "id": 5, "result": {}}]
+
+
+def test_only_the_tools_that_change_a_task_are_called_destructive(exchange):
+    tools = exchange(request("tools/list"))[0]["result"]["tools"]
+    assert [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]] == ["complete_task", "fail_task"]

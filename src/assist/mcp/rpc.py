@@ -27,7 +27,13 @@ class Fault(Exception):
         self._error = {"code": code, "message": message, **({} if data is None else {"data": data})}
 
     def response(self, request_id: object = None) -> Object:
-        return {"jsonrpc": "2.0", "id": request_id, "error": self._error}
+        """Unlike JSON-RPC, MCP's schema has no null id: one that cannot be read is left out."""
+        return {"jsonrpc": "2.0", **({} if request_id is None else {"id": request_id}), "error": self._error}
+
+
+def whole(value: object) -> object:
+    """JSON Schema counts 5.0 as an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def reply(line: bytes, dispatch: Dispatch) -> bytes:
@@ -53,7 +59,7 @@ def _respond_to_line(line: bytes, dispatch: Dispatch) -> Object | list[Object] |
 def _respond(message: object, dispatch: Dispatch) -> Object | None:
     if not isinstance(message, dict):
         return Fault(INVALID_REQUEST, "a request must be an object").response()
-    method, request_id, params = message.get("method"), message.get("id"), message.get("params")
+    method, request_id, params = message.get("method"), whole(message.get("id")), message.get("params")
     is_notification = isinstance(method, str) and "id" not in message
     is_response = method is None and ("result" in message or "error" in message)
     if is_notification or is_response:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from assist.errors import Invalid, Usage
-from assist.hints import Any
+from assist.hints import Any, Literal
 from assist.home import Home
+from assist.mcp.rpc import whole
 from assist.text import quote
 
 Schema = dict[str, Any]
 Arguments = dict[str, Any]
 Handler = Callable[[Home, Arguments], dict[str, Any]]
+Effect = Literal["reads", "adds", "changes"]
 
 
 def text(description: str) -> Schema:
@@ -31,11 +33,11 @@ def number(description: str, default: int, least: int, most: int) -> Schema:
 
 
 class Tool:
-    def __init__(self, handler: Handler, description: str, only_reads: bool, schemas: dict[str, Schema]) -> None:
+    def __init__(self, handler: Handler, description: str, effect: Effect, schemas: dict[str, Schema]) -> None:
         self.name = handler.__name__.rstrip("_")
         self._handler = handler
         self._description = description
-        self._only_reads = only_reads
+        self._effect = effect
         self._schemas = schemas
         self._required = [name for name in schemas if name == "id"]
 
@@ -45,7 +47,11 @@ class Tool:
             "name": self.name,
             "description": self._description,
             "inputSchema": {"type": "object", "properties": self._schemas, **required, "additionalProperties": False},
-            "annotations": {"readOnlyHint": self._only_reads, "destructiveHint": False, "openWorldHint": False},
+            "annotations": {
+                "readOnlyHint": self._effect == "reads",
+                "destructiveHint": self._effect == "changes",
+                "openWorldHint": False,
+            },
         }
 
     def call(self, home: Home, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,7 +59,7 @@ class Tool:
             named = ", ".join(map(quote, unknown[:10]))
             raise Usage(f"{self.name} has no argument {named}; it takes {', '.join(self._schemas)}")
         # Models fill in what they mean to leave out with null or "".
-        given = {name: value for name, value in arguments.items() if value not in (None, "")}
+        given = {name: whole(value) for name, value in arguments.items() if value not in (None, "")}
         problems = [f"{name}: it is missing" for name in self._required if name not in given]
         for name, value in given.items():
             if wanted := _mismatch(self._schemas[name], value):
@@ -68,11 +74,11 @@ class Toolbox:
     def __init__(self) -> None:
         self.table: dict[str, Tool] = {}
 
-    def add(self, description: str, only_reads: bool = False, **schemas: Schema) -> Callable[[Handler], Handler]:
+    def add(self, description: str, effect: Effect = "changes", **schemas: Schema) -> Callable[[Handler], Handler]:
         """The tool has its handler's name."""
 
         def register(handler: Handler) -> Handler:
-            tool = Tool(handler, description, only_reads, schemas)
+            tool = Tool(handler, description, effect, schemas)
             self.table[tool.name] = tool
             return handler
 

@@ -33,7 +33,7 @@ _LAST_RUN = text("When the work began, if not now; an event since then keeps a r
 @tools.add(
     "What needs the person, and what is overdue, due, failing or coming up, in the whole book. "
     "`counts` has the totals of the lists.",
-    only_reads=True,
+    effect="reads",
     limit=number("The most entries in each list", 10, 1, 100),
 )
 def status(home: Home, given: Arguments) -> Answer:
@@ -42,7 +42,7 @@ def status(home: Home, given: Arguments) -> Answer:
 
 @tools.add(
     "The one most pressing thing for a folder, why, and the command that settles it.",
-    only_reads=True,
+    effect="reads",
     folder=text("The absolute path of the folder being worked in; by default the server's"),
 )
 def next_(home: Home, given: Arguments) -> Answer:
@@ -53,7 +53,7 @@ def next_(home: Home, given: Arguments) -> Answer:
 
 @tools.add(
     "Open tasks, oldest first, whether due or not. `total` is how many match.",
-    only_reads=True,
+    effect="reads",
     all=switch("Closed tasks too"),
     state=one_of(STATES, "Only tasks in this state"),
     kind=one_of(KINDS, "Only tasks of this kind"),
@@ -81,7 +81,7 @@ def list_tasks(home: Home, given: Arguments) -> Answer:
 @tools.add(
     "Register a task. With only a title it is due now, once. Without a title nothing is added, and the result has "
     "the questions to put to the person. A command or a goal step can only be added with the `assist` command line.",
-    False,
+    "adds",
     **{name: text(field.help) for name, field in OPTIONS.items() if field.is_for_agents and name not in _NARROWED},
     **_NARROWED,
 )
@@ -111,7 +111,7 @@ def fail_task(home: Home, given: Arguments) -> Answer:
     return _abridged({"task": changes.fail(home, given["id"], given.get("last_run", "")).as_json()})
 
 
-@tools.add("One task's whole record, and why it is or is not due.", only_reads=True, id=_ID)
+@tools.add("One task's whole record, and why it is or is not due.", effect="reads", id=_ID)
 def explain_task(home: Home, given: Arguments) -> Answer:
     survey = Survey(home)
     verdict = survey.judge(store.read(home, given["id"]).task)
