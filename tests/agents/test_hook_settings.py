@@ -53,8 +53,8 @@ def install_a_copy(assist, python):
     [
         ("claude", ["SessionStart", "UserPromptSubmit", "SessionEnd"], [10, 10, 3]),
         ("codex", ["SessionStart", "UserPromptSubmit", "SessionEnd"], [10, 10, 3]),
-        ("gemini", ["SessionStart", "BeforeAgent", "SessionEnd"], [10_000, 10_000, 3000]),
-        ("copilot", ["sessionStart", "userPromptSubmitted", "sessionEnd"], [10, 10, 3]),
+        ("gemini", ["SessionStart", "BeforeAgent", "SessionEnd", "PreCompress"], [10_000, 10_000, 3000, 10_000]),
+        ("copilot", ["sessionStart", "userPromptSubmitted", "sessionEnd", "preCompact"], [10, 10, 3, 10]),
     ],
 )
 def test_install_writes_the_documented_format_and_its_command_works(assist, findings, cli, events, timeouts):
@@ -68,12 +68,16 @@ def test_install_writes_the_documented_format_and_its_command_works(assist, find
         assert written == {"version": 1, "hooks": dict(zip(events, entries))}
     else:
         command = first["hooks"][0]["command"]
-        entries = [[{"hooks": [{"type": "command", "command": command, "timeout": each}]}] for each in timeouts]
+        hook = {"type": "command", "command": command, **({"name": "assist"} if cli == "gemini" else {})}
+        entries = [[{"hooks": [{**hook, "timeout": each}]}] for each in timeouts]
+        for (compaction,) in entries[3:]:
+            compaction["matcher"] = "manual"
         assert written == {"hooks": dict(zip(events, entries))}
     assert assist("hook", "install", cli, "--print").json == written
     elsewhere = {"ASSIST_HOME": str(assist.home), "ASSIST_NOW": assist.now}
     assert task in subprocess.check_output(command, shell=True, input="{}", env=elsewhere, text=True)
-    assert (installed_clis(), findings()) == ([cli], [])
+    assert installed_clis() == [cli]
+    assert [fix for _, fix in findings()] == (["type /hooks in codex"] if cli == "codex" else [])
 
     inode = path.stat().st_ino
     assert "already" in assist("hook", "install", cli).out
@@ -194,3 +198,24 @@ def test_hooks_that_will_not_remind_of_this_root_are_findings(assist, settings, 
     (missing, _), (disabled, _) = findings()
     assert "SessionEnd" in missing
     assert "turns all hooks off" in disabled
+
+
+def test_hooks_of_the_first_release_work_and_are_brought_up_to_date(assist, findings):
+    path = assist.home / FILES["gemini"]
+    assert "not trusted" in assist("hook", "install", "gemini").err
+    current, old = json.loads(path.read_text()), json.loads(path.read_text())
+    del old["hooks"]["PreCompress"]
+    for (group,) in old["hooks"].values():
+        del group["hooks"][0]["name"]
+    path.write_text(json.dumps(old))
+    assert findings() == []
+    assert "compacts" in (said := assist("doctor", expect=None).out) and "not trusted" in said
+    assist("hook", "install", "gemini")
+    assert json.loads(path.read_text()) == current
+
+
+def test_session_events_are_wired_while_a_hook_is_installed(assist):
+    task = assist.add("Tidy", "--on", "session-end")
+    for verb, verdict in (("install", "waiting"), ("remove", "unwired")):
+        assist("hook", verb, "claude")
+        assert assist.verdict(task, expect=None) == verdict

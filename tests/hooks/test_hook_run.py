@@ -5,6 +5,7 @@ import pty
 import re
 import shutil
 import subprocess
+from itertools import product
 
 import pytest
 
@@ -13,10 +14,15 @@ from support.harness import later
 EVENTS = {
     "claude": {"start": "SessionStart", "prompt": "UserPromptSubmit", "end": "SessionEnd"},
     "codex": {"start": "SessionStart", "prompt": "UserPromptSubmit", "end": "SessionEnd"},
-    "gemini": {"start": "SessionStart", "prompt": "BeforeAgent", "end": "SessionEnd"},
+    "gemini": {"start": "SessionStart", "prompt": "BeforeAgent", "end": "SessionEnd", "compaction": "PreCompress"},
     "plain": {"start": "agentSpawn", "prompt": "userPromptSubmit", "end": "SessionEnd"},
 }
-COPILOT_FIELDS = {"start": {"source": "new"}, "prompt": {"prompt": "hello"}, "end": {"reason": "user_exit"}}
+COPILOT_FIELDS = {
+    "start": {"source": "new"},
+    "prompt": {"prompt": "hello"},
+    "end": {"reason": "user_exit"},
+    "compaction": {"trigger": "auto"},
+}
 
 
 def payload(cli="claude", moment="prompt", session="s1", **fields):
@@ -41,8 +47,7 @@ def hook(assist):
     return run
 
 
-@pytest.mark.parametrize("moment", ["start", "prompt"])
-@pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize(("cli", "moment"), [*product(["claude", "codex"], ["start", "prompt"]), ("gemini", "prompt")])
 def test_the_answer_has_only_the_documented_keys(assist, cli, moment):
     task = assist.add("寫週報", "--action", "use the template")
     answer = assist("hook", "run", cli, stdin=payload(cli, moment), env={"LC_ALL": "C"}).json
@@ -58,7 +63,8 @@ def test_the_answer_has_only_the_documented_keys(assist, cli, moment):
 def test_a_session_from_start_to_end(assist, hook, cli):
     greeting, farewell = assist.add("Greet", "--on", "session-start"), assist.add("Tidy", "--on", "session-end")
     soon = assist.add("Soon", "--at", "+1h")
-    assert re.findall(r"\[due\] (\w+)", hook("start", cli=cli)) == [greeting]
+    first = hook("start", cli=cli) + (hook(cli=cli) if cli == "gemini" else "")
+    assert re.findall(r"\[due\] (\w+)", first) == [greeting]
     assert hook(cli=cli) == ""
     assert re.findall(r"\[due\] (\w+)", hook(cli=cli, now=later(hours=2))) == [soon]
     assert hook("end", cli=cli, now=later(hours=2)) == ""
@@ -302,3 +308,18 @@ def test_a_memory_that_is_damaged_or_cannot_be_written_hides_nothing(assist, hoo
     assist.write("var/hooks")
     assert task in hook()
     assert task in hook()
+
+
+@pytest.mark.parametrize(("cli", "moment"), [("gemini", "start"), ("gemini", "compaction"), ("copilot", "compaction")])
+def test_where_no_answer_is_heard_the_next_prompt_is_told_everything(assist, hook, cli, moment):
+    task = assist.add("One")
+    assert task in hook(cli=cli)
+    assert hook(moment, cli=cli) == ""
+    assert task in hook(cli=cli)
+    assert hook(cli=cli) == ""
+
+
+def test_codex_is_pointed_to_the_tools_that_work_in_its_sandbox(assist, hook):
+    assist.add("One")
+    assert "complete_task" in hook(cli="codex")
+    assert "complete_task" not in hook(cli="claude")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 
 from assist.agents.cli import SERVER, HookedCli
@@ -11,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.agents.fields import Fields
     from assist.agents.launch import Launch
+    from assist.agents.mcp_settings import Servers
     from assist.agents.story import Story
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -37,6 +39,12 @@ class Claude(HookedCli):
         if request.budget is not None:
             argv.append(f"--max-budget-usd={max(request.budget, 0.0001):.4f}")  # it refuses 0
         return argv + request.choices(), {}
+
+    def servers(self, environment: Mapping[str, str]) -> Servers:
+        from assist.agents.mcp_settings import Servers
+
+        file = ".claude.json" if environment.get(self.folder_variable) else "../.claude.json"
+        return Servers(self, os.path.normpath(self.path(file, environment)), scope="--scope user")
 
     def prints(self, event: Fields) -> bool:
         kind = event["type"].text

@@ -13,9 +13,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.agents.fields import Fields
     from assist.agents.launch import Launch
+    from assist.agents.mcp_settings import Servers
     from assist.agents.story import Story
 
-START, PROMPT, END = "start", "prompt", "end"
+START, PROMPT, END, COMPACTION = "start", "prompt", "end", "compaction"
 SERVER = "assist"  # the name of our MCP server in a CLI's settings
 
 
@@ -25,6 +26,7 @@ class Cli:
     place_variables: tuple[str, ...]  # each chooses its settings or its endpoint
     reports_cost = False
     reports_tokens = True
+    caveat = ""  # what keeps it from using a hook or a server that is installed
 
     folder_variable: str  # names the folder of its settings, which is otherwise `folder_in_home`
     folder_in_home: str
@@ -50,6 +52,9 @@ class Cli:
         """The arguments of a run that takes its prompt from stdin, and the variables to add to `environment`."""
         raise NotImplementedError
 
+    def servers(self, environment: Mapping[str, str]) -> Servers:
+        raise NotImplementedError
+
     def prints(self, event: Fields) -> bool:
         """Whether a JSON object has the shape of this CLI's output."""
         raise NotImplementedError
@@ -64,9 +69,11 @@ class Dialect:
 
     name = "plain"
     session_key = "session_id"
+    heard_at: tuple[str, ...] = (START, PROMPT)  # when an answer is sure to reach the model
+    advice = ""  # for the model, on how to settle a task
 
     def moment_of(self, payload: Mapping[str, Any]) -> str:
-        """START, PROMPT or END, or "" for an event that takes no answer of ours."""
+        """One of the four moments, or "" for an event that takes no answer of ours."""
         event = str(payload.get("hook_event_name")).lower()
         return {"sessionstart": START, "agentspawn": START, "sessionend": END}.get(event, PROMPT)
 
@@ -89,8 +96,16 @@ class HookedCli(Cli, Dialect):
     def blank_settings(self) -> dict[str, Any]:
         return {}
 
-    def entry(self, command: str, seconds: int) -> dict[str, Any]:
-        return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+    def hook(self, command: str, seconds: int) -> dict[str, Any]:
+        return {"type": "command", "command": command, "timeout": seconds}
+
+    def entry(self, moment: str, hook: dict[str, Any]) -> dict[str, Any]:
+        """What stands in an event's list."""
+        return {"hooks": [hook]} if self.has_groups else hook
+
+    def trusts(self, event: str, hook: Mapping[str, Any]) -> bool:
+        """False if it will skip the hook until the person has reviewed it."""
+        return True
 
     def moment_of(self, payload: Mapping[str, Any]) -> str:
         named = payload.get("hook_event_name", self.events[PROMPT])

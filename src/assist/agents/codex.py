@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 
 from assist.agents.cli import HookedCli
+from assist.hints import Any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from assist.agents.codex_config import Config
     from assist.agents.fields import Fields
     from assist.agents.launch import Launch
     from assist.agents.story import Story
@@ -19,11 +22,23 @@ class Codex(HookedCli):
     place_variables = ("OPENAI_BASE_URL",)
     folder_variable, folder_in_home = "CODEX_HOME", ".codex"
     hooks_file = "hooks.json"
+    advice = (
+        "`assist tasks` cannot write from the sandbox. The MCP tools complete_task and fail_task can; "
+        "the user adds them with `assist mcp install codex`."
+    )
 
     def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         # Any command may run in its sandbox. A rule that allowed one would let it out of there.
         argv = [self.program, "exec", "--json", "--sandbox=workspace-write", "--skip-git-repo-check"]
-        return argv + request.choices(), {}
+        return argv + self.servers(environment).for_a_run() + request.choices(), {}
+
+    def servers(self, environment: Mapping[str, str]) -> Config:
+        from assist.agents.codex_config import Config
+
+        return Config(self, self.path("config.toml", environment))
+
+    def trusts(self, event: str, hook: Mapping[str, Any]) -> bool:
+        return self.servers(os.environ).trusts(event, hook)
 
     def prints(self, event: Fields) -> bool:
         kind = event["type"].text

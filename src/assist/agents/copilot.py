@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 
-from assist.agents.cli import END, PROMPT, SERVER, START, HookedCli
+from assist.agents.cli import COMPACTION, END, PROMPT, SERVER, START, HookedCli
 from assist.hints import Any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.agents.fields import Fields
     from assist.agents.launch import Launch
+    from assist.agents.mcp_settings import Servers
     from assist.agents.story import Story
 
 
@@ -28,7 +29,12 @@ class Copilot(HookedCli):
     reports_tokens = False
     folder_variable, folder_in_home = "COPILOT_HOME", ".copilot"
     hooks_file = "hooks/assist.json"
-    events: Mapping[str, str] = {START: "sessionStart", PROMPT: "userPromptSubmitted", END: "sessionEnd"}
+    events: Mapping[str, str] = {
+        START: "sessionStart",
+        PROMPT: "userPromptSubmitted",
+        END: "sessionEnd",
+        COMPACTION: "preCompact",
+    }
     session_key = "sessionId"
     command_key = "bash"
     has_groups = False
@@ -37,12 +43,13 @@ class Copilot(HookedCli):
     def blank_settings(self) -> dict[str, Any]:
         return {"version": 1}
 
-    def entry(self, command: str, seconds: int) -> dict[str, Any]:
+    def hook(self, command: str, seconds: int) -> dict[str, Any]:
         return {"type": "command", "bash": command, "timeoutSec": seconds}
 
     def moment_of(self, payload: Mapping[str, Any]) -> str:
         # Its input names no event, but each event has a field that the others lack.
-        return START if "source" in payload else END if "reason" in payload else PROMPT
+        marks = {"source": START, "reason": END, "trigger": COMPACTION}
+        return next((moment for field, moment in marks.items() if field in payload), PROMPT)
 
     def answer(self, moment: str, for_model: str, for_person: str) -> str:
         return json.dumps({"additionalContext": for_model}, ensure_ascii=False)
@@ -64,6 +71,11 @@ class Copilot(HookedCli):
         argv = [self.program, "--output-format=json", "--no-ask-user", "--disallow-temp-dir"]
         argv += [f"--allow-tool={rule}" for rule in allowed] + [f"--deny-tool=write({path})" for path in guarded]
         return argv + request.choices(), {"COPILOT_ALLOW_ALL": "false"}
+
+    def servers(self, environment: Mapping[str, str]) -> Servers:
+        from assist.agents.mcp_settings import Servers
+
+        return Servers(self, self.path("mcp-config.json", environment))
 
     def prints(self, event: Fields) -> bool:
         kind = event["type"].text

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from assist.agents.cli import END, PROMPT, START, HookedCli
+from assist.agents.cli import COMPACTION, END, PROMPT, START, HookedCli
 from assist.hints import Any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.agents.fields import Fields
     from assist.agents.launch import Launch
+    from assist.agents.mcp_settings import Servers
     from assist.agents.story import Story
 
 _GUARDED_TOOLS = ("run_shell_command", "write_file", "replace", "web_fetch")
@@ -29,10 +30,21 @@ class Gemini(HookedCli):
     )
     folder_variable, folder_in_home = "GEMINI_CLI_HOME", ""
     hooks_file = ".gemini/settings.json"
-    events: Mapping[str, str] = {START: "SessionStart", PROMPT: "BeforeAgent", END: "SessionEnd"}
+    events: Mapping[str, str] = {
+        START: "SessionStart",
+        PROMPT: "BeforeAgent",
+        END: "SessionEnd",
+        COMPACTION: "PreCompress",
+    }
+    heard_at = (PROMPT,)  # it drops the answer at the start that follows /clear or a resume
+    caveat = "Gemini CLI runs no hook and no MCP server in a folder that you have not trusted"
 
-    def entry(self, command: str, seconds: int) -> dict[str, Any]:
-        return super().entry(command, seconds * 1000)
+    def hook(self, command: str, seconds: int) -> dict[str, Any]:
+        return {"name": "assist", **super().hook(command, seconds * 1000)}  # with no name, it shows the whole command
+
+    def entry(self, moment: str, hook: dict[str, Any]) -> dict[str, Any]:
+        # "auto" comes before every turn, whether or not anything is then compressed.
+        return {**({"matcher": "manual"} if moment == COMPACTION else {}), **super().entry(moment, hook)}
 
     def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         from assist.agents import gemini_policy
@@ -41,6 +53,11 @@ class Gemini(HookedCli):
         argv = [self.program, "--output-format=stream-json", "--approval-mode=auto_edit", "--skip-trust"]
         policies = (gemini_policy.write(request, environment), self.path(".gemini/policies", environment))
         return [*argv, *(f"--policy={path}" for path in policies), *request.choices()], {}
+
+    def servers(self, environment: Mapping[str, str]) -> Servers:
+        from assist.agents.mcp_settings import GeminiServers
+
+        return GeminiServers(self, self.path(self.hooks_file, environment), scope="--scope user")
 
     def prints(self, event: Fields) -> bool:
         if "type" not in event:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 
 from assist.agents import WITH_HOOKS, with_hooks
-from assist.agents.cli import END, HookedCli
+from assist.agents.cli import COMPACTION, END, HookedCli
 from assist.agents.hook_command import Installed, hook_command
 from assist.agents.json_file import Document
 from assist.errors import Invalid, describe
+from assist.events.sources import HOOKED
 from assist.hints import Any
 from assist.home import Home
 from assist.system import files, paths
@@ -21,7 +23,7 @@ def entries(home: Home, cli: HookedCli) -> dict[str, dict[str, Any]]:
     """Ours, by event."""
     command = hook_command(home.root, cli)
     return {
-        event: cli.entry(command, _SECONDS_AT_END if moment == END else _SECONDS)
+        event: cli.entry(moment, cli.hook(command, _SECONDS_AT_END if moment == END else _SECONDS))
         for moment, event in cli.events.items()
     }
 
@@ -29,16 +31,23 @@ def entries(home: Home, cli: HookedCli) -> dict[str, dict[str, Any]]:
 def install(home: Home, cli: HookedCli) -> bool:
     """Whether the settings changed. A hook that is there keeps its place and its timeout."""
     document = _read(cli)
+    earlier = _installed(cli, document)
     document.content = {**cli.blank_settings(), **document.content}
     for event, entry in entries(home, cli).items():
         listed = document.content.setdefault("hooks", {}).setdefault(event, [])
         present = [hook for hook in _hooks_in(cli, listed) if _ours(cli, hook)]
+        (fresh,) = _hooks_in(cli, [entry])
         for hook in present:
-            hook[cli.command_key] = hook_command(home.root, cli)
+            hook[cli.command_key] = fresh[cli.command_key]
+            if "name" in fresh:
+                hook.setdefault("name", fresh["name"])
         if not present:
             listed.append(entry)
     files.make_folder(home.root)  # a hook never makes it, and without it would repeat itself at every prompt
-    return document.save()
+    has_changed = document.save()
+    _unwire(cli, earlier)
+    files.replace(home.path(f"{HOOKED}/{cli.name}"), b"", durable=False)
+    return has_changed
 
 
 def remove(cli: HookedCli) -> bool:
@@ -47,6 +56,7 @@ def remove(cli: HookedCli) -> bool:
     if not (installed := _installed(cli, document)):
         return False
     by_event = document.content["hooks"]
+    _unwire(cli, installed)
     for event in installed:
         by_event[event] = [entry for entry in by_event[event] if not _strip(cli, entry)]
         if not by_event[event]:
@@ -59,16 +69,33 @@ def remove(cli: HookedCli) -> bool:
     return document.save()
 
 
+def _unwire(cli: HookedCli, installed: dict[str, Installed]) -> None:
+    for hook in installed.values():
+        with contextlib.suppress(OSError):  # a root that is out of reach must not keep its hook in place
+            files.remove(f"{hook.root}/{HOOKED}/{cli.name}")
+
+
 def installed_clis() -> list[str]:
     """The CLIs whose settings have our hook. Never raises."""
-    names = []
+    return [cli.name for cli, _ in _hooked()]
+
+
+def notes() -> Iterator[tuple[str, str]]:
+    """What limits hooks that work, each with its fix if it has one. Never raises."""
+    for cli, installed in _hooked():
+        if cli.caveat:
+            yield cli.caveat, ""
+        if COMPACTION in cli.events and cli.events[COMPACTION] not in installed:
+            yield f"{cli.name} is not reminded again after it compacts a session", f"assist hook install {cli.name}"
+
+
+def _hooked() -> Iterator[tuple[HookedCli, dict[str, Installed]]]:
     for cli in map(with_hooks, WITH_HOOKS):
         try:
-            if _installed(cli, _read(cli)):
-                names.append(cli.name)
+            if installed := _installed(cli, _read(cli)):
+                yield cli, installed
         except (Invalid, OSError):
             continue  # `problems` tells
-    return names
 
 
 def problems(home: Home) -> list[tuple[str, str]]:
@@ -91,16 +118,25 @@ def _problems_in(home: Home, cli: HookedCli, document: Document) -> Iterator[tup
     if not (installed := _installed(cli, document)):
         return
     reinstall = f"assist hook install {cli.name}"
-    if missing := [event for event in cli.events.values() if event not in installed]:
+    if missing := [event for moment, event in cli.events.items() if event not in installed and moment != COMPACTION]:
         yield f"{document.path} has no hook of ours for {', '.join(missing)}", reinstall
     if document.content.get("disableAllHooks") is True:
         yield f"{document.path} turns all hooks off", "remove disableAllHooks from it"
+    if not is_trusted(cli):
+        yield f"{cli.name} skips the hook, since you have not trusted it as it is now", f"type /hooks in {cli.name}"
     for hook in installed.values():
         for path in (hook.interpreter, hook.code):
             if not paths.is_present(path):
                 yield f"the {cli.name} hook runs {path}, which is gone", reinstall
         if not paths.is_same_folder(hook.root, home.root):
             yield f"the {cli.name} hook reads the root {hook.root}, not {home.root}", reinstall
+
+
+def is_trusted(cli: HookedCli) -> bool:
+    by_event = _read(cli).content.get("hooks", {})
+    return all(
+        cli.trusts(event, hook) for event in by_event for hook in _hooks_in(cli, by_event[event]) if _ours(cli, hook)
+    )
 
 
 def _read(cli: HookedCli) -> Document:

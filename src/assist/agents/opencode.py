@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.agents.fields import Fields
     from assist.agents.launch import Launch
+    from assist.agents.mcp_settings import Servers
     from assist.agents.story import Story
 
 _DENIALS = ("The user has specified a rule which prevents", "The user rejected permission")
@@ -53,6 +54,12 @@ class Opencode(Cli):
         }
         argv = [self.program, "run", "--format=json", f"--dir={request.folder}"]
         return argv + request.choices(), {"OPENCODE_PERMISSION": json.dumps(permissions)}
+
+    def servers(self, environment: Mapping[str, str]) -> Servers:
+        from assist.agents.mcp_settings import OpencodeServers
+
+        candidates = [self.path(f"opencode/opencode.{ending}", environment) for ending in ("json", "jsonc")]
+        return OpencodeServers(self, *candidates, key="mcp")
 
     def prints(self, event: Fields) -> bool:
         return "type" in event and "sessionID" in event

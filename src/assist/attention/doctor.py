@@ -119,5 +119,7 @@ def _hooks(home: Home) -> Iterator[Finding]:
         yield Finding(
             "note", "hooks", "no agent CLI has the hook, so no session is reminded", "assist hook install CLI"
         )
+    for text, fix in hook_settings.notes():
+        yield Finding("note", "hooks", text, fix)
     for text, fix in hook_settings.problems(home):
         yield Finding("problem", "hooks", text, fix)

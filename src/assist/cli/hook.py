@@ -55,14 +55,17 @@ def install(home: Home, args: Namespace) -> None:
     if args.print:
         hooks = {event: [entry] for event, entry in hook_settings.entries(home, cli).items()}
         output.json({**cli.blank_settings(), "hooks": hooks})
-    elif hook_settings.install(home, cli):
+        return
+    if hook_settings.install(home, cli):
         output.lines(
             [f"Installed in {cli.settings_path()}; new {cli.name} sessions show the reminders of {home.root}."]
         )
-        if cli.name == "codex":
-            output.note("Codex skips a new or changed hook until you trust it; type /hooks there")
     else:
         output.lines([f"Installed already in {cli.settings_path()}."])
+    if not hook_settings.is_trusted(cli):
+        output.note(f"{cli.name} skips a new or changed hook until you trust it; type /hooks there")
+    if cli.caveat:
+        output.note(cli.caveat)
 
 
 @commands.add("hook remove", "Take the hooks out of an agent CLI's settings", _CLI, examples="claude", root=False)

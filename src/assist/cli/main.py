@@ -26,7 +26,7 @@ GROUPS = {
     "wake": ("wake", "Wake a goal"),
     "lock": ("lock", "Keep agents out of each other's way"),
     "hook": ("hook", "Bring reminders into agent sessions"),
-    "mcp": ("mcp", "Serve the book to an agent over MCP"),
+    "mcp": ("mcp", "Serve the book over MCP, and set that up in an agent CLI"),
     "report": ("report", "Write the monitor page"),
     "sync": ("sync", "Sync with the team wiki"),
     "doctor": ("views", "Check the set-up"),

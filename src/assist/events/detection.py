@@ -8,7 +8,7 @@ from assist.events import ledger as ledgers
 from assist.events import polling
 from assist.events.clock import EventClock
 from assist.events.ledger import Ledger, Snapshot
-from assist.events.sources import SESSION_EVENTS, declared
+from assist.events.sources import HOOKED, SESSION_EVENTS, declared
 from assist.hints import Literal
 from assist.home import Home
 from assist.system import files, paths
@@ -97,6 +97,8 @@ class Events:
         if cause := (source.problem if source else self._config.problems.get("")) or self.ledger.errors.get(event):
             return "unknown", cause
         if event in self.ledger.emitted or (source and self.ledger.snapshot_of(source) is not None):
+            return None
+        if event in SESSION_EVENTS and files.names_in(self._home.path(HOOKED)):
             return None
         absence = source.absence() if source else f"config.ini does not declare [event {event}]"
         return ("unwired", fold(f"{event} has no source: {absence}")) if absence else None

@@ -13,6 +13,7 @@ from assist.timing import durations
 WATCHES = ("removed", "changed", "grew", "added", "emptied", "command", "emit")
 
 SESSION_EVENTS = ("session-start", "session-end")
+HOOKED = "var/hooked"  # has a file for each agent CLI whose hook raises them
 
 BUILT_IN = {
     "wp-merged": ("removed", "state/wp/*"),

@@ -20,6 +20,7 @@ class Call:
         payload = _payload(data)
         self.dialect = dialect
         self.moment = dialect.moment_of(payload)
+        self.is_heard = self.moment in dialect.heard_at
         self.session = fold(_text(payload.get(dialect.session_key), _LONGEST_SESSION_ID))
         named_folder = _text(payload.get("cwd"), _LONGEST_PATH)
         self.folder = named_folder or _working_folder()

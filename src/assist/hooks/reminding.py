@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-from assist.agents.cli import END, PROMPT
+from assist.agents.cli import END, START
 from assist.attention.items import Fix, Item
 from assist.attention.overview import Attention
 from assist.book import store
@@ -27,13 +27,15 @@ def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
     try:
         home = Home.from_environment(os.environ)
     except AssistError as error:
-        if call.moment != END:
+        if call.is_heard:
             _tell(call, "", [_unreadable(error)], deliver)
         return
     memory = Memory(home, call)
     mishaps = _raise_event(home, call)
-    if call.moment == END:
+    if not call.is_heard:  # the context ends or begins anew, so the next prompt is told everything
         memory.erase()
+        if mishaps and call.moment == START:
+            _tell(call, home.root, mishaps, deliver)  # for the person, at least
         return
     pressing, standing = _look(home, call.folder)
     memory.keep_only(standing)
@@ -43,7 +45,7 @@ def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
 
 
 def _raise_event(home: Home, call: Call) -> list[Item]:
-    if call.moment == PROMPT or not paths.is_folder(home.root):
+    if call.moment not in (START, END) or not paths.is_folder(home.root):
         return []
     event = f"session-{call.moment}"
     try:

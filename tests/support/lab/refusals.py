@@ -1,4 +1,4 @@
-"""The errors that each CLI's service sends. They follow the services' documents, and were not recorded from them."""
+"""The errors that each CLI's service sends. They are scripted, not recorded from the services."""
 
 import time
 
