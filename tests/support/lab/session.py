@@ -14,6 +14,8 @@ _READY = {
     "gemini": "Type your message",
     "copilot": "/ commands",
 }
+# Copilot queues a command that is typed while it is busy, and may never get round to it.
+_BUSY = re.compile(r"esc (to )?(cancel|interrupt)", re.IGNORECASE)
 _RESUME = {"claude": ["--continue"], "codex": ["resume", "--last"], "gemini": ["--resume"], "copilot": ["--continue"]}
 _numbers = itertools.count(1)
 
@@ -49,7 +51,7 @@ class Session:
         self._tmux("kill-server")
 
     def screen(self):
-        return self._tmux("capture-pane", "-p").out
+        return re.sub(r"\n\s*\n", "\n", self._tmux("capture-pane", "-p").out)
 
     def ask(self):
         """Sends a prompt, waits for the answer, and returns all that the model was told with it."""
@@ -59,6 +61,7 @@ class Session:
         return next(turn.text for turn in turns if f"Question {number}." in turn.text)
 
     def enter(self, text, until):
+        self._wait(lambda: not _BUSY.search(self.screen()), "it to be idle")
         self._tmux("send-keys", "-l", text)
         self._wait(lambda: text in self.screen(), f"the echo of {text}")
         self._press(["Enter"], until)
