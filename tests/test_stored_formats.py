@@ -40,10 +40,10 @@ def upgraded(tmp_path, archive, python):
 def test_its_tasks_events_and_histories_are_as_they_were(upgraded):
     before = upgraded.files("tasks")
     verdicts = {row["title"]: row["reason"] or row["verdict"] for row in upgraded.verdicts().values()}
-    del verdicts["Errors"]  # its log has another inode here
     assert verdicts == {
         "Merged": "event",
         "Not merged": "waiting",
+        "Errors": "waiting",
         "寫週報": "waiting",
         "Edited by hand": "clock",
         "Passes": "waiting",

@@ -4,6 +4,9 @@ import shutil
 
 import pytest
 
+from assist.due.survey import Survey
+from assist.home import Home
+from assist.timing.instants import from_text
 from support.harness import NOW, is_alive, later, lines_of, wait_until
 
 
@@ -85,7 +88,7 @@ def test_a_vanished_or_repointed_source_fires_nothing(assist):
     assert fired(assist) == []
     (assist.home / "locks").mkdir()
     assist.write("config.ini", "[event wp-merged]\npath = ~/locks/*.lock\n")
-    assert (fired(assist), assist.verdict(task)) == ([], "waiting")
+    assert (fired(assist), assist.verdict(task)) == ([], "unwired")
 
 
 def test_a_subject_matches_with_or_without_its_extension(assist):
@@ -308,3 +311,21 @@ def test_a_terminated_round_ends_its_source_commands(assist):
     round_.terminate()
     round_.communicate()
     assert not is_alive(source)
+
+
+def test_check_failed_is_always_wired_and_not_for_an_agent_to_emit(assist):
+    tasks = [assist.add(subject, "--on", f"check-failed:{subject}") for subject in ("3f2a9c1e", "3f2a9c1e.1")]
+    assist("due", "emit", "Check-Failed", "3f2a9c1e", env={"ASSIST_UNATTENDED": "1"}, expect="refused")
+    assist("due", "emit", "check-failed", "3f2a9c1e.1")
+    assert [assist.verdict(task) for task in tasks] == ["waiting", "due"]
+    assist.write("config.ini", "[event check-failed]\ncommand = ls\n")
+    assert "another name" in assist("due", "events", expect="invalid").err
+
+
+def test_occurrences_are_listed_by_subject_and_time(assist):
+    for minutes, subject in enumerate(["a.md", "b", "a.lock", "a"]):
+        assist("due", "emit", "wp-merged", subject, now=later(minutes=minutes))
+    events = Survey(Home.from_environment(assist.environment())).events
+    assert [subject for _, subject in events.occurrences("wp-merged", "", 0)] == ["a.md", "b", "a.lock", "a"]
+    expected = [(from_text(later(minutes=2)), "a.lock"), (from_text(later(minutes=3)), "a")]
+    assert events.occurrences("wp-merged", "a", from_text(NOW)) == expected

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -23,7 +24,8 @@ ILLEGAL = {
 class Model:
     """Times are minutes."""
 
-    def __init__(self):
+    def __init__(self, watch):
+        self.watch = watch
         self.now = 0
         self.tasks = {}
         self.files = None  # the watched folder, while it exists
@@ -36,22 +38,44 @@ class Model:
                 task.fired = task.ever_fired = True
 
     def round(self):
-        for subject in sorted(self.snapshot - self.files) if None not in (self.snapshot, self.files) else ():
-            self.occur(subject)
+        old, new = self.snapshot or set(), self.files or set()
+        differing = new - old if self.watch == "added" else old - new
+        if self.files is None:
+            self.doubt(old)
+        elif self.snapshot is None:
+            self.doubt(differing)
+        else:
+            for subject in differing:
+                self.occur(subject)
         self.snapshot = None if self.files is None else set(self.files)
+
+    def doubt(self, subjects):
+        for subject in subjects:
+            tasks = [task for task in self.tasks.values() if task.subject in ("", subject)]
+            for task in tasks if any(task.state != "done" for task in tasks) else ():
+                task.doubts.add(subject)
+                task.all_doubts.add(subject)
+
+    def dismiss(self, subject):
+        subjects = set(subject or "abc")
+        is_in_doubt = any(task.all_doubts & subjects for task in self.tasks.values())
+        for task in self.tasks.values():
+            task.doubts -= subjects
+            task.all_doubts -= subjects
+        return "ok" if is_in_doubt else "invalid"
 
     def change(self, task, verb):
         if (task.state, verb) in ILLEGAL:
             return ILLEGAL[task.state, verb]
         if verb in ("done", "fail"):
             task.last_run, task.failures = self.now, (task.failures + 1) * (verb == "fail")
-            task.fired = task.fired and not task.every
+            task.fired, task.doubts = (False, set()) if task.every else (task.fired, task.doubts)
         if verb == "done":
             task.snoozed_until, task.state = None, "pending" if task.every else "done"
         if verb == "snooze":
             task.snoozed_until = self.now + 45
         if verb == "reopen" and task.state != "done" and task.every and not task.failures:
-            task.last_run, task.fired = None, task.ever_fired
+            task.last_run, task.fired, task.doubts = None, task.ever_fired, set(task.all_doubts)
         if verb != "reopen" or task.state == "done":
             task.state = {"pause": "paused", "resume": "pending", "close": "done", "reopen": "pending"}.get(
                 verb, task.state
@@ -65,6 +89,8 @@ class Model:
             return "waiting"
         if task.failures:
             return "due"
+        if task.doubts and not task.fired:
+            return "unwired"
         if task.subject is not None:
             return "due" if task.fired and self.is_rearmed(task) else "waiting" if self.is_wired() else "unwired"
         slots = range(task.at, self.now + 1, task.every or 10**9)
@@ -80,7 +106,9 @@ class Model:
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_product_agrees_with_the_model(tmp_path, monkeypatch, capsys, seed):
-    rng, model, folder, latest = random.Random(seed), Model(), tmp_path / "state/wp", 0
+    watch = "added" if seed > 4 else "removed"
+    rng, model, folder, latest = random.Random(seed), Model(watch), tmp_path / "state/wp", 0
+    (tmp_path / "config.ini").write_text(f"[event wp-merged]\nwatch = {watch}\n")
     has_events = seed % 4 != 0  # without them, the clock may also jump far back
     monkeypatch.setenv("ASSIST_HOME", str(tmp_path))
     monkeypatch.delenv("ASSIST_UNATTENDED", raising=False)
@@ -94,13 +122,18 @@ def test_the_product_agrees_with_the_model(tmp_path, monkeypatch, capsys, seed):
             return error.outcome, ""
 
     for step in range(400):
-        action = rng.choices(["add", "change", "jump", "source", "emit", "round"], [1, 6, 3, 3, 1, 5])[0]
+        action = rng.choices(
+            ["add", "change", "jump", "source", "emit", "dismiss", "round"], [1, 6, 3, 4, 0.5, 0.5, 5]
+        )[0]
         if action == "add":
             subject = rng.choice([None, None, "", "a", "b"]) if has_events else None
             task = SimpleNamespace(subject=subject, at=model.now + rng.randint(-50, 50), every=rng.choice([0, 20, 90]))
             vars(task).update(
                 state="pending", failures=0, last_run=None, snoozed_until=None, fired=False, ever_fired=False
             )
+            task.doubts, task.all_doubts = set(), set()
+            if subject is not None:
+                model.round()
             trigger = f"at:{later(minutes=task.at)}" if subject is None else f"on:wp-merged:{subject}"
             recur = f"every:{task.every}m" if task.every else "once"
             model.tasks[assist("tasks", "add", f"t{step}", "--trigger", trigger, "--recur", recur)[1].strip()] = task
@@ -122,6 +155,9 @@ def test_the_product_agrees_with_the_model(tmp_path, monkeypatch, capsys, seed):
             assist("due", "emit", "wp-merged", subject := rng.choice("abc"))
             model.occur(subject)
             model.was_emitted = True
+        elif action == "dismiss":
+            subject = rng.choice(["", *"abc"])
+            assert assist("due", "dismiss", "wp-merged", subject)[0] == model.dismiss(subject), step
         elif action == "round":
             model.round()
             seen = {
@@ -144,8 +180,8 @@ def change_source(rng, model, folder):
     if model.files is None:
         folder.mkdir(parents=True)
         model.files = set()
-    elif not model.files and rng.random() < 0.3:
-        folder.rmdir()
+    elif rng.random() < 0.2:
+        shutil.rmtree(folder)
         model.files = None
     else:
         name = rng.choice("abc")

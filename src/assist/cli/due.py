@@ -12,12 +12,11 @@ from assist.book.task import OPTIONS
 from assist.book.values import checked_text
 from assist.cli import output
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, choice, flag, given, number, option
-from assist.config import Config
 from assist.due.explain import COLUMNS, Row, explain, explanation
 from assist.due.survey import Survey
 from assist.due.verdict import CANNOT_TELL, NEEDS_A_LOOK, VERDICTS, Verdict
 from assist.errors import Usage
-from assist.events import detection, sources
+from assist.events import testimony
 from assist.home import Home
 from assist.text import counted
 from assist.timing import display
@@ -29,6 +28,7 @@ _TERMINAL_COLUMNS = tuple(name for name in COLUMNS if name != "as_of")
 _EVENT_COLUMNS = ("time", "name", "subject")
 _RECURRENCES = ("recur", "every", "cron", "rrule")
 _ID = option("id", "ID", "the task's whole id")
+_EVENT = (option("name", "NAME", "the event"), option("subject", "SUBJECT", "what it is about", nargs="?", default=""))
 
 
 @commands.add(
@@ -91,14 +91,19 @@ def next_(home: Home, args: Namespace) -> None:
 @commands.add(
     "due emit",
     "Record an event now",
-    option("name", "NAME", "the event"),
-    option("subject", "SUBJECT", "what it is about", nargs="?", default=""),
+    *_EVENT,
     examples="wp-merged parser",
 )
 def emit(home: Home, args: Namespace) -> None:
-    event = sources.known(Config(home), args.name.strip().lower()).event
-    detection.emit(home, event, checked_text(args.subject))
+    testimony.it_came(home, args.name.strip().lower(), checked_text(args.subject))
     output.note(store.missing_book(home))
+
+
+@commands.add(
+    "due dismiss", "Say that an event which may have come unseen did not", *_EVENT, examples="wp-merged parser"
+)
+def dismiss(home: Home, args: Namespace) -> None:
+    testimony.it_did_not_come(home, args.name.strip().lower(), checked_text(args.subject))
 
 
 @commands.add("due why", "Explain a task's verdict", _ID, JSON, examples="3f2a9c1e")

@@ -26,9 +26,10 @@ class Survey:
         self._take_the_time()
 
     @classmethod
-    def after_detection(cls, home: Home, dry_run: bool = False) -> Survey:
+    def after_detection(cls, home: Home, dry_run: bool = False, commands: bool = True) -> Survey:
+        """Without `commands` it looks only at files, and never waits for a slow source."""
         survey = cls(home, dry_run)
-        survey.events.detect(dry_run)
+        survey.events.detect(dry_run, commands)
         survey._take_the_time()
         return survey
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from assist.book.slots import awaited_slot, credible_last_run, slot_after
 from assist.book.task import Task
 from assist.errors import Invalid
-from assist.events import waiters
+from assist.events import gaps
 from assist.events.detection import Events
 from assist.hints import Literal
 from assist.timing import recurrence
@@ -61,6 +61,10 @@ def by_trigger(task: Task, events: Events, now: Instant) -> Verdict:
         return Verdict(task, "unknown", str(error))
 
 
+def may_have_missed_its_event(verdict: Verdict) -> bool:
+    return verdict.status == "unwired" and gaps.is_reason(verdict.task, verdict.reason)
+
+
 def failures(task: Task) -> str:
     return "failed once" if task.fail_count == "1" else f"failed {task.fail_count} times in a row"
 
@@ -82,16 +86,16 @@ def _by_clock(task: Task, now: Instant) -> Verdict:
 
 
 def _by_event(task: Task, events: Events, now: Instant) -> Verdict:
-    event = task.event
     last_run = None if task.recur == "once" else credible_last_run(task, now)
     rearm_at = None
     if last_run is not None:
         rearm_at = recurrence.interval(task.recur).one_after(whole_second(last_run), task.tz)
         rearm_at = rearm_at if rearm_at > now else None
-    cause = events.latest(event, task.subject)
-    if cause is not None and cause <= waiters.heard_until(task, last_run):
-        cause = cause if events.ledger.owed and waiters.mark(task) in events.ledger.owed else None
+    cause = events.news_for(task, last_run)
     if cause is not None and rearm_at is None:
         return Verdict(task, "due", "event", cause)
-    status, reason = events.cannot_tell(event) or ("waiting", "")
+    doubt = events.cannot_tell(task.event)
+    if cause is None and not (doubt and doubt[0] == "unknown"):
+        doubt = events.gap_for(task, last_run) or doubt
+    status, reason = doubt or ("waiting", "")
     return Verdict(task, status, reason, cause, None, rearm_at)

@@ -9,7 +9,7 @@ order. The ledger then lists, as `owed`, the tasks that have yet to act on an ev
 from __future__ import annotations
 
 from assist.errors import Invalid
-from assist.events import waiters
+from assist.events import gaps, waiters
 from assist.home import Home
 from assist.system import files
 from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, from_text
@@ -55,18 +55,19 @@ class EventClock:
         if not self._misdated:
             return
         tasks, are_all = waiters.read(self._home)
+        awaited = [(task, name) for task in tasks for name in (task.event, *gaps.names(task.event))]
         owed = set(self._ledger.owed)
         if are_all:
-            owed &= set(map(waiters.mark, tasks))
+            owed &= {waiters.mark(task, name) for task, name in awaited}
         places = {
             (event, name): place
             for place, event, subject in sorted(self._misdated)
             for name in self._ledger.names_of(subject)
         }
-        for task in tasks:
+        for task, name in awaited:
             last_run = from_text(task.last_run) if task.last_run and task.recur != "once" else None
-            if waiters.heard_until(task, last_run) < places.get((task.event, task.subject), -1):
-                owed.add(waiters.mark(task))
+            if waiters.heard_until(task, last_run) < places.get((name, task.subject), -1):
+                owed.add(waiters.mark(task, name))
         self._ledger.owed = sorted(owed)
 
     def save(self) -> None:

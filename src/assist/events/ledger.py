@@ -6,7 +6,7 @@ from functools import cached_property
 
 from assist import stored
 from assist.errors import Invalid, Unreadable
-from assist.events import waiters
+from assist.events import gaps, waiters
 from assist.events.clock import EventClock
 from assist.events.sources import Source
 from assist.hints import Any
@@ -21,6 +21,7 @@ _FILE = "var/events.json"
 class Snapshot(stored.Stored):
     of: str  # the source's identity
     seen: Any
+    root: str | None = None  # where the root was, so that a copy of it knows its own sources
 
 
 class Ledger(stored.Stored):
@@ -54,18 +55,30 @@ class Ledger(stored.Stored):
             self._latest[event] = {name: each for each in in_order for name in self.names_of(each[1])}
         return self._latest[event].get(subject)
 
+    def occurrences(self, event: str, subject: str, are_files: bool = True) -> list[tuple[Instant, str]]:
+        """The last occurrence of each subject that `subject` matches, oldest first."""
+        return sorted(
+            (time, name)
+            for name, time in self.occurred.get(event, {}).items()
+            if subject in (self.names_of(name) if are_files else ("", name))
+        )
+
     def snapshot_of(self, source: Source) -> Any:
         snapshot = self.snapshots.get(source.event)
-        return snapshot.seen if snapshot and snapshot.of == source.identity else None
+        return snapshot.seen if snapshot and source.was(snapshot.of, snapshot.root) else None
 
     def enter(self, event: str, subject: str, time: Instant) -> None:
         self.occurred.setdefault(event, {})[subject] = time
         self._latest.clear()
 
+    def strike(self, event: str, subject: str) -> None:
+        del self.occurred[event][subject]
+        self._latest.clear()
+
     def forget_old(self, home: Home) -> None:
         if crowded := [event for event, subjects in self.occurred.items() if len(subjects) > 2 * SUBJECTS_KEPT]:
             tasks, are_all = waiters.read(home)
-            needed = {(task.event, task.subject) for task in tasks}
+            needed = {(name, task.subject) for task in tasks for name in (task.event, *gaps.names(task.event))}
             needed |= {(event, found[1]) for event, subject in needed if (found := self.latest(event, subject))}
             for event in crowded if are_all else ():
                 subjects = self.occurred[event]

@@ -20,7 +20,7 @@ _OUTPUT_LIMIT = 4 << 20
 
 
 class Observation:
-    """A new snapshot and the subjects that fire; or an error; or, with neither, an absent source."""
+    """A new snapshot and the subjects that differ from the old; or an error; or, with neither, an absent source."""
 
     def __init__(self, snapshot: Any = None, subjects: Sequence[str] = (), error: str = "") -> None:
         self.snapshot = snapshot

@@ -13,6 +13,7 @@ from assist.timing import durations
 WATCHES = ("removed", "changed", "grew", "added", "emptied", "command", "emit")
 
 SESSION_EVENTS = ("session-start", "session-end")
+CHECK_FAILED = "check-failed"  # patrol raises it, with the id of the check
 
 BUILT_IN = {
     "wp-merged": ("removed", "state/wp/*"),
@@ -22,28 +23,45 @@ BUILT_IN = {
     "session-end": ("added", "state/sessions/*.end"),
     "worklog-flushed": ("emptied", "state/worklog/*"),
     "analysis-done": ("command", ""),
+    CHECK_FAILED: ("emit", ""),
 }
 
 
 class Source:
     """`target` is a path, whose last part may be a pattern, or a command. `problem` is a mistake in its setting."""
 
-    def __init__(self, event: str, watch: str, target: str, timeout: str = "20s", problem: str = "") -> None:
+    def __init__(
+        self, event: str, watch: str, target: str, timeout: str = "20s", problem: str = "", root: str = ""
+    ) -> None:
         self.event = event
         self.watch = watch
         self.target = target
         self.timeout = timeout
         self.problem = problem
+        self.root = root
         self.folder, self.pattern = os.path.split(target)
 
     @property
     def identity(self) -> str:
-        """A snapshot is only ever compared with the source that it was taken of."""
         return f"{self.watch} {self.target}"
+
+    def was(self, identity: str, root: str | None) -> bool:
+        """Whether this source had that identity under that root. 0.1.0 did not note the root."""
+        if identity == self.identity or not (self.root and self.target.startswith(f"{self.root}/")):
+            return identity == self.identity
+        within = self.target[len(self.root) :]
+        if root is not None:
+            return identity == f"{self.watch} {root}{within}"
+        has_moved = not identity.startswith(f"{self.watch} {self.root}/")
+        return has_moved and identity.startswith(f"{self.watch} /") and identity.endswith(within)
 
     @property
     def has_subjects(self) -> bool:
         return self.watch not in ("grew", "emptied")
+
+    @property
+    def is_command(self) -> bool:
+        return self.watch == "command" and bool(self.target)
 
     @property
     def watches_files(self) -> bool:
@@ -51,7 +69,7 @@ class Source:
 
     def absence(self) -> str:
         """Why there is nothing to watch here, if there is not."""
-        if self.watch == "emit" or (self.watch == "command" and self.target):
+        if self.watch == "emit" or self.is_command:
             return ""
         if not self.target:
             return f"config.ini gives [event {self.event}] no command"
@@ -89,6 +107,10 @@ def known(config: Config, event: str) -> Source:
 
 
 def _source(event: str, config: Config) -> Source:
+    if event == CHECK_FAILED:
+        if config.sections.get(f"event {event}", {}) not in ({}, {"watch": "emit"}):
+            raise Invalid(f"config.ini, [event {event}]: patrol raises this event; give yours another name")
+        return Source(event, *BUILT_IN[event])
     section = config.section(f"event {event}")
     watch, path = BUILT_IN.get(event, ("", ""))
     command = section.get("command", "")
@@ -103,7 +125,9 @@ def _source(event: str, config: Config) -> Source:
             config.require_trust()
         if watch in ("command", "emit"):
             return Source(event, watch, command, durations.canonical(section.get("timeout") or "20s"))
-        return Source(event, watch, _path(section.get("path") or path, watch, config))
+        return Source(
+            event, watch, _path(section.get("path") or path, watch, config), root=os.path.normpath(config.path(""))
+        )
     except Invalid as error:
         raise Invalid(f"config.ini, [event {event}]: {error}") from None
 

@@ -13,9 +13,9 @@ def heard_until(task: Task, last_run: Instant | None) -> Instant:
     return max(from_text(task.armed) if task.armed else from_text(task.created) - 1, last_run or 0)
 
 
-def mark(task: Task) -> str:
-    """Names the task until it runs or gets another trigger."""
-    return f"{task.id} {task.last_run} {task.trigger}"
+def mark(task: Task, name: str) -> str:
+    """Names the task until it runs or gets another trigger. `name` is its event, or a gap in that."""
+    return f"{task.id} {task.last_run} {task.trigger}" + ("" if name == task.event else f"\t{name}")
 
 
 def read(home: Home) -> tuple[list[Task], bool]:

@@ -1,7 +1,6 @@
 """Looks at a source and compares it with its last snapshot.
 
-Each function returns the new snapshot, and the subjects for which the event fires. With no old snapshot,
-nothing fires.
+Each function returns the new snapshot, and the subjects that differ. No old snapshot counts as an empty source.
 """
 
 from __future__ import annotations
@@ -26,15 +25,22 @@ def look(source: Source, old: Any) -> tuple[Any, list[str]]:
         return _values(source, names, old)
     if source.watch == "emptied":
         return bool(names), [""] if old and not names else []
-    if old is None:
-        return names, []
-    return names, sorted(set(names) - set(old) if source.watch == "added" else set(old) - set(names))
+    now, before = set(names), set(old or ())
+    return names, sorted(now - before if source.watch == "added" else before - now)
+
+
+def held(identity: str, snapshot: Any) -> set[str]:
+    """The subjects that were in a folder."""
+    watch = identity.partition(" ")[0]
+    if watch == "emptied":
+        return {""} if snapshot else set()
+    return set() if watch in ("grew", "command") else set(snapshot)
 
 
 def new_lines(output: bytes, old: list[str] | None) -> tuple[list[str], list[str]]:
     folded = (clip(fold(line), 1024) for line in output.decode(errors="replace").split("\n"))
     lines = list(dict.fromkeys(line for line in folded if line))
-    before = set(lines if old is None else old)
+    before = set(old or ())
     return lines, [line for line in lines if line not in before]
 
 
@@ -61,7 +67,7 @@ def _values(source: Source, names: list[str], old: dict[str, str] | None) -> tup
             continue
         except Invalid as error:
             raise Invalid(f"{path}: {error}") from None
-    return values, [name for name in values if old is not None and values[name] != old.get(name)]
+    return values, [name for name in values if values[name] != before.get(name)]
 
 
 def _digest(value: bytes) -> str:
@@ -77,28 +83,33 @@ def _log(source: Source, old: list[Any] | None) -> tuple[list[Any], list[str]]:
     inode, size, mark = old or (0, 0, "")
     try:
         status = files.status_of(path := source.target)
-        if status.st_ino == inode and _bytes_before(path, size) == mark:
+        # Another inode alone means nothing: a copied or restored log has one too.
+        rotated_size = None if status.st_ino == inode else _size_if_rotated(source, inode, size, mark)
+        if rotated_size is None and _bytes_before(path, size) == mark:
             added = files.read_part(path, size, min(max(status.st_size - size, 0), _LOG_GLANCE))
             # The rest of a line that has fired already is not a new line.
             lines = added if mark[-2:] in ("", "0a") else added.partition(b"\n")[2]
             fires = bool(lines.strip()) or len(added) == _LOG_GLANCE
         else:
-            fires = status.st_size > 0 or (status.st_ino != inode and _grew_before_rotation(source, inode, size))
+            fires = status.st_size > 0 or (rotated_size or 0) > size
         snapshot = [status.st_ino, status.st_size, _bytes_before(path, status.st_size)]
     except FileNotFoundError:
-        return [0, 0, ""], [""] if _grew_before_rotation(source, inode, size) else []
+        return [0, 0, ""], [""] if (_size_if_rotated(source, inode, size, mark) or 0) > size else []
     except Invalid as error:
         raise Invalid(f"{source.target}: {error}") from None
-    return snapshot, [""] if fires and old is not None else []
+    return snapshot, [""] if fires else []
 
 
 def _bytes_before(path: str, offset: int) -> str:
     return files.read_part(path, max(offset - _LOG_MARK, 0), min(offset, _LOG_MARK)).hex()
 
 
-def _grew_before_rotation(source: Source, inode: int, size: int) -> bool:
-    rotated = [
+def _size_if_rotated(source: Source, inode: int, size: int, mark: str) -> int | None:
+    """The present size of the log that was last seen, if it lies beside the new one under a longer name."""
+    beside = [
         f"{source.folder}/{name}" for name in files.all_names_in(source.folder) if name.startswith(source.pattern)
     ]
-    statuses = map(files.status_of, filter(paths.is_file, rotated))
-    return any(status.st_ino == inode and status.st_size > size for status in statuses)
+    for path in filter(paths.is_file, beside):
+        if (status := files.status_of(path)).st_ino == inode and _bytes_before(path, size) == mark:
+            return status.st_size
+    return None
