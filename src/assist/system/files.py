@@ -91,7 +91,7 @@ def replace(path: str, data: bytes, mode: int | None = None, durable: bool = Tru
             write_all(descriptor, data)
             os.fchmod(descriptor, _present_mode(path) if mode is None else mode)
             if durable:
-                os.fsync(descriptor)
+                _sync(descriptor)
             os.replace(temporary, path)
         except BaseException:
             if _is_at(descriptor, temporary):
@@ -212,6 +212,23 @@ def _present_mode(path: str) -> int:
 def _sync_folder(folder: str) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    """On macOS, `fsync` stops at the drive's cache."""
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in (
+                errno.ENOTSUP,
+                errno.EOPNOTSUPP,
+                errno.ENOTTY,
+                errno.EINVAL,
+            ):  # not every disk has it
+                raise
+    os.fsync(descriptor)
