@@ -85,12 +85,13 @@ def test_pinned_exit_codes_apply_to_the_sh_shims_and_survive_install(own):
     assert len(os.listdir(own.root / "tasks")) == 1
 
 
-def test_install_leaves_a_script_that_it_did_not_write(assist):
-    (assist.home / "tasks.sh").write_text("#!/bin/sh\necho old\n")
+@pytest.mark.parametrize("name", ["assist.pyz", "tasks.sh", "handoff-guard.sh"])
+def test_install_writes_nothing_beside_a_script_that_it_did_not_write(assist, name):
+    (assist.home / name).write_text("#!/bin/sh\necho old\n")
     result = assist("install", assist.home, env={"ASSIST_HOME": "unneeded"}, expect="refused")
-    assert "tasks.sh was not written by assist" in result.err
-    assert (assist.home / "tasks.sh").read_text() == "#!/bin/sh\necho old\n"
-    assert run(assist, assist.home / "due.sh", "run").returncode == 0
+    assert f"{name} was not written by assist" in result.err
+    assert (result.out, os.listdir(assist.home)) == ("", [name])
+    assert (assist.home / name).read_text() == "#!/bin/sh\necho old\n"
 
 
 @pytest.mark.parametrize("source", ["{}", "git+file://{}"])

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from assist.cli import output
 from assist.cli.commands import Commands, option
-from assist.errors import Invalid, Refused
+from assist.errors import Invalid
 from assist.home import Home
 from assist.packaging.install import install
 from assist.system import paths
@@ -25,11 +25,4 @@ def install_(home: Home, args: Namespace) -> None:
     folder = paths.absolute(args.folder)
     if not args.folder or (paths.is_taken(folder) and not paths.is_folder(folder)):
         raise Invalid(f"{args.folder or 'an empty name'} is not a folder")
-    written, foreign = install(folder)
-    output.lines(written)
-    if foreign:
-        raise Refused(
-            *(f"{path} was not written by assist, and is left as it is" for path in foreign),
-            "to switch over: pin the exit codes that its callers expect in a file `exit-codes` beside it, "
-            "move it away, and run install again",
-        )
+    output.lines(install(folder))

@@ -1,4 +1,4 @@
-"""Puts the archive and the shims into a folder, and leaves alone what it did not write."""
+"""Puts the archive and the shims into a folder, or nothing if a file that it did not write is in the way."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 
-from assist.errors import Invalid
+from assist.errors import Invalid, Refused
 from assist.packaging import archive
 from assist.system import files, paths, program
 
@@ -20,18 +20,21 @@ def shim(file_name: str, python: str = "python3") -> bytes:
     return os.fsencode(text.replace("python=PYTHON", f"python={shlex.quote(python)}"))
 
 
-def install(folder: str) -> tuple[list[str], list[str]]:
-    """The paths written, and those in the way. The shims name this Python, for which the archive is compiled."""
-    contents = {"assist.pyz": archive.build(), **{name: shim(name, sys.executable) for name in SHIM_FILES}}
-    written, foreign = [], []
+def install(folder: str) -> list[str]:
+    """The paths written. The shims name this Python, for which the archive is compiled."""
+    contents = {f"{folder}/assist.pyz": archive.build()}
+    contents.update({f"{folder}/{name}": shim(name, sys.executable) for name in SHIM_FILES})
+    # Old scripts beside new ones would work on one book under two sets of rules.
+    if foreign := [path for path in contents if not _is_ours(path)]:
+        raise Refused(
+            *(f"{path} was not written by assist" for path in foreign),
+            "nothing was installed; choose another folder or, to switch over: pin the exit codes that its callers "
+            "expect in a file `exit-codes` beside it, move it away, and run install again",
+        )
     files.make_folder(folder, 0o755)
-    for name, content in contents.items():
-        if _is_ours(path := f"{folder}/{name}"):
-            files.replace(path, content, 0o755)
-            written.append(path)
-        else:
-            foreign.append(path)
-    return written, foreign
+    for path, content in contents.items():
+        files.replace(path, content, 0o755)
+    return list(contents)
 
 
 def _is_ours(path: str) -> bool:
