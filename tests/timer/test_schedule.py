@@ -29,6 +29,7 @@ STAND_INS = {
     "systemctl": """[ "$1" = --user ] && case $2 in
         show-environment|daemon-reload) ;;
         enable) touch "$state/$3.enabled" ;;
+        reset-failed) shift 2; for unit; do rm -f "$state/failed-$unit"; done ;;
         restart) touch "$state/$3.active" ;;
         disable) [ "$3" = --now ] && rm -f "$state/$4".* ;;
         is-*) [ -e "$state/$3.${2#is-}" ] ;;
@@ -39,7 +40,7 @@ STAND_INS = {
         print) case $2 in gui/*/*) [ -e "$state/${2##*/}.active" ] ;; esac ;;
         enable) ;;
         bootstrap) job=$state/$(basename "$3" .plist).active; [ ! -e "$job" ] && touch "$job" ;;
-        bootout) rm "$state/${2##*/}.active" ;;
+        bootout) rm "$state/${2##*/}.active"; exit 36 ;;
         *) exit 2 ;;
     esac""",
 }
@@ -91,7 +92,7 @@ class Machine:
         if backend == "launchd":
             argv = plistlib.loads(self.entry(".plist").read_bytes())["ProgramArguments"]
         else:
-            command = self.cron_lines()[0].split(b" ", 5)[5]
+            command = self.cron_lines()[0].split(b" ", 5)[5].partition(b"#")[0]  # as BusyBox cuts it
             assert not re.search(rb"(?<!\\)%|\\\\", command), "a cron would cut or change this"
             argv = ["/bin/sh", "-c", command.replace(b"\\%", b"%")]
         return subprocess.run(argv, env={}, cwd="/", capture_output=True, text=True, timeout=60)
@@ -252,6 +253,20 @@ def test_other_crontab_lines_stay_byte_for_byte(assist, machine):
     assert machine.crontab.read_bytes() == many + after
 
 
+def test_roots_that_install_and_remove_at_once_lose_no_line(assist, machine):
+    def start(verb, name, *flags):
+        (home := assist.scratch / name).mkdir(exist_ok=True)
+        return assist.start("schedule", verb, *flags, env={"HOME": home, "ASSIST_HOME": home / "root"})
+
+    leaving = start("install", "leaving", "--backend", "cron")
+    leaving.communicate()
+    crontab = machine.tools / "crontab"
+    crontab.write_text(crontab.read_text().replace("-) cat", "-) sleep 0.1; cat"))  # a slow write widens the race
+    racers = [start("remove", "leaving"), *(start("install", name, "--backend", "cron") for name in "abc")]
+    assert [racer.communicate() and racer.returncode for racer in racers] == [0] * 4
+    assert sorted(re.search(rb"(\w+)/root/var", line)[1] for line in machine.cron_lines()) == [b"a", b"b", b"c"]
+
+
 def test_a_last_line_without_a_line_break_stays_its_own(machine):
     machine.crontab.write_bytes(b"@daily true")
     machine.install("cron")
@@ -308,6 +323,7 @@ def test_the_systemd_units(assist, machine):
     service, timer = machine.entry(".service"), machine.entry(".timer")
     assert timer.parent == assist.home / "config/systemd/user"
     assert "KillMode=process" in lines_of(service) and "OnUnitActiveSec=90s" in lines_of(timer)
+    assert {"SyslogLevel=err", "LogLevelMax=err"} <= set(lines_of(service))  # "left-over process" is a warning
     analyze = shutil.which("systemd-analyze") or pytest.skip("no systemd-analyze")
 
     def verify(**environment):
@@ -320,6 +336,24 @@ def test_the_systemd_units(assist, machine):
     # The dump has the words as systemd parsed them, quoted for a shell. It turns $$ into $ only at the start.
     parsed = re.search(r'Command Line: /bin/sh "(.*)"', verify(SYSTEMD_LOG_LEVEL="debug"))[1]
     assert re.sub(r"\\(.)", r"\1", parsed) == f"{assist.root}/var/tick.sh".replace("$", "$$")
+
+
+def test_remove_leaves_systemd_no_failed_unit(assist, machine):
+    machine.install("systemd")
+    for suffix in (".service", ".timer"):
+        (machine.state / f"failed-{machine.entry(suffix).name}").touch()
+    assist("schedule", "remove")
+    assert list(machine.state.iterdir()) == []
+
+
+@pytest.mark.parametrize(("backend", "tool"), [("systemd", "systemctl"), ("launchd", "launchctl")])
+def test_status_cannot_tell_outside_a_login_session(machine, backend, tool):
+    machine.install(backend)
+    machine.refuse(tool)
+    status = machine.status(expect="partial")
+    assert (status["installed"], status["problems"]) == (True, [])
+    assert "cannot tell" in status["warnings"][0]
+    assert "no tick since" in machine.status(now=later(hours=1), expect="check-failed")["problems"][0]
 
 
 def test_lingering_is_checked(machine):
@@ -343,3 +377,27 @@ def test_the_launch_agent(machine):
     path = machine.entry(".plist")
     agent = plistlib.loads(path.read_bytes())
     assert (agent["Label"], agent["StartInterval"], agent["AbandonProcessGroup"]) == (path.stem, 120, True)
+    assert agent["ProcessType"] == "Interactive"
+
+
+@pytest.mark.slow
+def test_a_launch_agent_that_stays_loaded_is_not_called_removed(assist, machine):
+    machine.install("launchd")
+    machine.refuse("launchctl bootout")
+    assert "not allowed" in assist("schedule", "remove", expect="io").err
+    assert machine.status()["installed"]
+
+
+def test_folders_that_macos_denies_are_named_with_the_cure(assist, machine):
+    for name in ("Desktop/app", "Downloads/site", "Documents/notes", "Documents-old"):
+        (assist.home / name).mkdir(parents=True)
+    assist.add("No command", "--repo", assist.home / "Documents/notes")
+    assist.add("Elsewhere", "--command", "true", "--repo", assist.home / "Documents-old")
+    assert machine.install("launchd").err == ""
+    assist.add("Tests", "--command", "true", "--repo", assist.home / "Desktop/app")
+    assist("goal", "start", "g", "--dir", assist.home / "Downloads/site", "--step", "one", "--runner", "true")
+    (warning,) = machine.status()["warnings"]
+    assert f"needs {assist.home}/Desktop/app, {assist.home}/Downloads/site;" in warning
+    (assist.scratch / "link").symlink_to(assist.home / "Documents")
+    machine.move_root("link/root")
+    assert re.search(r"/root; .* /bin/sh Full Disk Access", machine.install("launchd").err)

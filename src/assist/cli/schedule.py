@@ -35,7 +35,7 @@ def install(home: Home, args: Namespace) -> None:
         return
     installation.install(backend, period)
     output.lines([f"Installed: {backend.name} ticks every {period}."])
-    output.note(*installation.doubts, *backend.warnings())
+    output.note(*installation.doubts, *installation.warnings(backend))
 
 
 @commands.add("schedule status", "Show whether the timer is installed and ticking", JSON, examples="\n--json")
@@ -45,7 +45,7 @@ def status(home: Home, args: Namespace) -> str:
         output.json(health.as_json())
     else:
         output.lines(_row(name, text) for name, text in _facts(health))
-    return "check-failed" if health.problems else "partial" if health.is_installed is None else "ok"
+    return "check-failed" if health.problems else "partial" if health.is_in_doubt else "ok"
 
 
 @commands.add("schedule remove", "Remove this root's timer; running checks and agents go on", examples="\n")

@@ -14,7 +14,7 @@ _REINSTALL = "run `assist schedule install`"
 
 
 class Health:
-    """`is_installed` is None if that cannot be told."""
+    """`is_installed` is None if that cannot be told. `is_in_doubt` also if the back end cannot say that it runs."""
 
     def __init__(self, home: Home) -> None:
         installation = Installation(home)
@@ -27,7 +27,8 @@ class Health:
             holders, doubts = [], [str(error)]
         self.is_installed = True if holders else None if doubts else False
         self.backend = ", ".join(holder.name for holder in holders)
-        self.warnings = doubts + [warning for holder in holders for warning in holder.warnings()]
+        self.is_in_doubt = self.is_installed is None
+        self.warnings = doubts + [warning for holder in holders for warning in installation.warnings(holder)]
         self.problems = self._problems(holders)
 
     def as_json(self) -> dict[str, object]:
@@ -42,7 +43,13 @@ class Health:
         }
 
     def _problems(self, holders: list[Backend]) -> list[str]:
-        found = [problem for holder in holders for problem in holder.problems()]
+        found = []
+        for holder in holders:
+            try:
+                found += holder.problems()
+            except Unreadable as doubt:
+                self.is_in_doubt = True
+                self.warnings.insert(0, str(doubt))
         if len(holders) > 1:
             found.append(f"this root has {len(holders)} timers; {_REINSTALL}")
         if self.is_installed is False and self.script.backend:

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+from collections.abc import Iterator
 from functools import cached_property
 
+from assist.book.index import Index
 from assist.errors import Invalid, Unreadable
+from assist.goals.goal import read_all
 from assist.home import Home
 from assist.system import files
 from assist.timer import heartbeat
@@ -75,6 +80,18 @@ class Installation:
                 raise
         self.script.forget_error()
         heartbeat.note_installed(self.home, period)
+
+    def warnings(self, backend: Backend) -> list[str]:
+        return backend.warnings(self._needed_paths())
+
+    def _needed_paths(self) -> Iterator[str]:
+        """Lazily, since few back ends care."""
+        yield self.home.root
+        yield from filter(os.path.isabs, TickScript(self.home).command)
+        with contextlib.suppress(Unreadable):  # the tick's own error tells of that
+            tasks = Index(self.home, may_write=False).open_tasks()
+            yield from (task.repo for task in tasks if task.repo and task.command)
+            yield from (goal.dir for goal in read_all(self.home)[0] if not goal.is_closed)
 
     def remove(self) -> list[Backend]:
         if not self.holders and self.doubts:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from assist.errors import Unreadable, describe
 from assist.system import children, files
@@ -39,10 +40,11 @@ class Backend:
         raise NotImplementedError
 
     def problems(self) -> list[str]:
-        """Why the installed timer does not tick, each with its fix."""
+        """Why the installed timer does not tick, each with its fix. Raises if that cannot be told."""
         raise NotImplementedError
 
-    def warnings(self) -> list[str]:
+    def warnings(self, needed: Iterable[str]) -> list[str]:
+        """What may keep the timer from its work, for which it needs those paths."""
         return []
 
 
@@ -66,6 +68,15 @@ def succeeds(*argv: str) -> bool:
 def require(*argv: str, fix: str, stdin: bytes | None = None) -> None:
     if (child := ask(*argv, stdin=stdin)).code:
         raise Unreadable(f"`{shell_words(*argv)}` failed ({complaint(child)}); {fix}")
+
+
+def comes_true(condition: Callable[[], bool], patience: float) -> bool:
+    deadline = time.monotonic() + patience
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def complaint(child: children.Child) -> str:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import pwd
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from assist.errors import Invalid, Unreadable
+from assist.errors import Busy, Invalid, Unreadable
 from assist.system import paths
-from assist.timer.backends.backend import Backend, ask, complaint, require
+from assist.system.mutex import try_lock
+from assist.timer.backends import macos
+from assist.timer.backends.backend import Backend, ask, comes_true, complaint, require
 
 _PLACE = "crontab"
 _LONGEST_COMMAND = 990  # Debian's cron has room for 1,000 bytes
@@ -42,8 +46,9 @@ class Cron(Backend):
     def problems(self) -> list[str]:
         return []
 
-    def warnings(self) -> list[str]:
-        # macOS starts its cron when there is a crontab.
+    def warnings(self, needed: Iterable[str]) -> list[str]:
+        if sys.platform == "darwin":  # it starts its cron when there is a crontab
+            return macos.denials(needed, "/usr/sbin/cron")
         if sys.platform != "linux" or any(_is_daemon(name) for name in os.listdir("/proc") if name.isdecimal()):
             return []
         return ["no cron daemon seems to run; start it (`sudo service cron start`), or use `assist tick --loop`"]
@@ -52,11 +57,27 @@ class Cron(Backend):
         return line.rstrip().endswith(f" # {self.script.name}".encode()) and not line.lstrip().startswith(b"#")
 
     def _put(self, ours: bytes) -> None:
-        lines = _read()
-        place = next((at for at, line in enumerate(lines) if self._is_ours(line)), len(lines))
-        changed = [*lines[:place], ours, *(line for line in lines[place:] if not self._is_ours(line))]
-        if changed != lines:
-            require("crontab", "-", stdin=b"".join(changed), fix="see `crontab -e`, or try another --backend")
+        with _sole_editor():
+            lines = _read()
+            place = next((at for at, line in enumerate(lines) if self._is_ours(line)), len(lines))
+            changed = [*lines[:place], ours, *(line for line in lines[place:] if not self._is_ours(line))]
+            if changed != lines:
+                require("crontab", "-", stdin=b"".join(changed), fix="see `crontab -e`, or try another --backend")
+
+
+@contextlib.contextmanager
+def _sole_editor() -> Iterator[None]:
+    """All of a user's roots share the crontab, whatever their HOME. So the lock is on the account's own folder."""
+    try:
+        descriptor = os.open(pwd.getpwuid(os.geteuid()).pw_dir, os.O_RDONLY)
+    except (KeyError, OSError):  # a service's account may have none
+        descriptor = os.open("/", os.O_RDONLY)
+    try:
+        if not comes_true(lambda: try_lock(descriptor), 60):
+            raise Busy("another `assist schedule` is changing the crontab; try again, or look for a stopped one")
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _read() -> list[bytes]:
@@ -82,8 +103,8 @@ def _fields(seconds: int) -> str:
 
 
 def _quoted(path: str) -> str:
-    """Cron ends a command at a bare %, and crons differ over `\\\\`, so two backslashes never meet."""
-    escapes = {"'": r"'\''", "%": r"'\%'", "\\": r"\''"}
+    """Cron ends a command at a bare %, and BusyBox's at any #. Crons differ over `\\\\`, so backslashes never meet."""
+    escapes = {"'": r"'\''", "%": r"'\%'", "\\": r"\''", "#": "'`printf '\\43'`'"}
     return "'" + "".join(escapes.get(character, character) for character in path) + "'"
 
 

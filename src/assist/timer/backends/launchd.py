@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from assist.errors import Invalid
+from assist.errors import Invalid, Unreadable
 from assist.system import files
-from assist.timer.backends.backend import Backend, require, succeeds, written
+from assist.timer.backends import macos
+from assist.timer.backends.backend import Backend, ask, comes_true, complaint, require, succeeds, written
 from assist.timer.script import TickScript, user_folder
 
 _THROTTLE = 10
@@ -41,6 +41,7 @@ class Launchd(Backend):
             "StartInterval": seconds,
             "RunAtLoad": True,
             "AbandonProcessGroup": True,  # checks and agents outlive the tick that starts them
+            "ProcessType": "Interactive",  # under any other, their CPU and disk are throttled
         }
         try:
             import plistlib
@@ -63,15 +64,22 @@ class Launchd(Backend):
         files.remove(self._file)
 
     def problems(self) -> list[str]:
+        if not self.is_available():
+            raise Unreadable(f"cannot tell whether {self._label} is loaded; ask while logged in at the screen")
         return [] if self._is_loaded() else [f"{self._label} is not loaded; run `assist schedule install`"]
+
+    def warnings(self, needed: Iterable[str]) -> list[str]:
+        return macos.denials(needed, "/bin/sh")
 
     def _is_loaded(self) -> bool:
         return succeeds("launchctl", "print", self._target)
 
     def _unload(self) -> None:
-        if self._is_loaded():
-            require("launchctl", "bootout", self._target, fix="try again")
-        # `bootout` can return before the job is gone, and `bootstrap` fails until it is.
-        deadline = time.monotonic() + _UNLOAD_PATIENCE
-        while self._is_loaded() and time.monotonic() < deadline:
-            time.sleep(0.1)
+        if not self._is_loaded():
+            return
+        # `bootout` returns before the job is gone, and can report a failure (36, "in progress") and succeed.
+        bootout = ask("launchctl", "bootout", self._target)
+        if not comes_true(lambda: not self._is_loaded(), _UNLOAD_PATIENCE):
+            raise Unreadable(
+                f"{self._label} is still loaded after `launchctl bootout` ({complaint(bootout)}); try again"
+            )

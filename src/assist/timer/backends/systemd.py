@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from assist.errors import Unreadable
 from assist.system import files, paths
@@ -20,9 +20,9 @@ Type=oneshot
 ExecStart=/bin/sh {script}
 # Checks and agents outlive the tick that starts them.
 KillMode=process
-# The journal gets errors, and no lines for each start and end.
+# The journal gets errors, and no lines for each start and end or for the checks still running.
 SyslogLevel=err
-LogLevelMax=notice
+LogLevelMax=err
 """
 _TIMER = """\
 [Unit]
@@ -73,6 +73,7 @@ class Systemd(Backend):
             except Unreadable:
                 if is_new:
                     succeeds(*_SYSTEMCTL, "disable", "--now", self._unit)
+                    self._forget_failures()
                 raise
 
     def remove(self) -> None:
@@ -82,23 +83,31 @@ class Systemd(Backend):
         files.remove(self._timer_file)
         files.remove(self._service_file)
         succeeds(*_SYSTEMCTL, "daemon-reload")
+        self._forget_failures()
 
     def problems(self) -> list[str]:
         if not self.is_available():
-            return [f"cannot tell whether {self._unit} runs, since `systemctl --user` fails; ask in a login session"]
+            raise Unreadable(
+                f"cannot tell whether {self._unit} runs, since `systemctl --user` fails; "
+                "ask in a login session, which sets XDG_RUNTIME_DIR"
+            )
         return [
             f"{self._unit} is not {state}; run `assist schedule install`"
             for state in ("active", "enabled")
             if not succeeds(*_SYSTEMCTL, f"is-{state}", self._unit)
         ]
 
-    def warnings(self) -> list[str]:
+    def warnings(self, needed: Iterable[str]) -> list[str]:
         question = ("loginctl", "show-user", str(os.geteuid()), "--property=Linger")
         answer = ask(*question).stdout.strip() if paths.program("loginctl") else b""
         if answer == b"Linger=yes":
             return []
         finding = "lingering is off" if answer == b"Linger=no" else "cannot tell whether lingering is on"
         return [f"{finding}, and without it the timer stops at logout; run `loginctl enable-linger`"]
+
+    def _forget_failures(self) -> None:
+        """A failed unit outlives its file, and keeps the manager `degraded`."""
+        succeeds(*_SYSTEMCTL, "reset-failed", f"{self.script.name}.service", self._unit)
 
 
 def _quoted(path: str) -> str:
