@@ -1,15 +1,19 @@
 """Logins, failures and the timer."""
 
 import base64
+import contextlib
 import http.server
 import os
+import shutil
 import socket
 import subprocess
 import threading
+from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
-from assist.errors import Unreadable
+from assist.errors import Invalid, Unreadable
 from assist.wiki.git import Git
 from assist.wiki.remote import Remote
 from support.harness import is_alive, later, lines_of, wait_until
@@ -18,14 +22,28 @@ from support.wikis import GIT, INDEX, script
 PASSWORD = "s3cret-t0ken"
 
 
+LOGINS = [f"me:{PASSWORD}", f"{PASSWORD}:", f"me:{PASSWORD}/@ '$x\\n%"]
+
+
 @pytest.fixture
-def forge(wiki):
+def on_request():
+    """What the forge calls while git waits for its answer."""
+    return []
+
+
+@pytest.fixture
+def forge(wiki, on_request):
     """The host and path of the wiki, served by git's own HTTP backend behind a password."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            if self.headers.get("Authorization") != "Basic " + base64.b64encode(f"me:{PASSWORD}".encode()).decode():
+            for call in on_request:
+                call()
+            if self.path.startswith("/moved/"):
+                self.wfile.write(f"HTTP/1.0 302 Found\r\nLocation: http://{self.path[7:]}\r\n\r\n".encode())
+                return
+            if base64.b64decode(self.headers.get("Authorization", "")[6:]).decode() not in LOGINS:
                 self.wfile.write(b'HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="wiki"\r\n\r\n')
                 return
             path, _, query = self.path.partition("?")
@@ -73,16 +91,118 @@ def test_a_password_in_the_url_works_and_is_kept_nowhere(assist, book, forge):
     assert PASSWORD.encode() not in stored(assist) + (result.out + result.err).encode()
 
 
-def test_the_users_credential_helper_is_used(assist, book, forge):
+def arguments_below(pid):
+    """Those of a process and of all its descendants."""
+    found = []
+    with contextlib.suppress(OSError):  # it has ended meanwhile
+        found.append(Path(f"/proc/{pid}/cmdline").read_bytes())
+        children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
+        found += [arguments for child in children for arguments in arguments_below(child)]
+    return found
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/cmdline"), reason="needs /proc")
+@pytest.mark.parametrize(
+    ("login", "place"),
+    [
+        (LOGINS[0], "config"),
+        (PASSWORD, "option"),
+        pytest.param(quote(LOGINS[2], safe=":"), "variable", marks=pytest.mark.slow),
+        pytest.param(quote(LOGINS[2], safe=":/@"), "option", marks=pytest.mark.slow),
+    ],
+)
+def test_a_token_is_in_no_arguments_and_no_file(assist, book, forge, on_request, login, place):
+    (assist.home / ".gitconfig").write_text('[credential]\nhelper = store\n[url "/nowhere/"]\ninsteadOf = http://127\n')
+    url, seen, started = f"http://{login}@{forge}", [], []
+    on_request.append(lambda: seen.extend(arguments_below(wait_until(lambda: started)[0].pid)))
+    assist.write("config.ini", f"[sync]\nremote = {url}\n" * (place == "config"))
+    variables = {"ASSIST_SYNC_REMOTE": url if place == "variable" else None}
+    started.append(assist.start("sync", "--json", *["--remote", url] * (place == "option"), env=variables))
+    out, err = started[0].communicate()
+    assert b'"written":true' in out.replace(b" ", b""), err
+    assert (b"shows in `ps` for a moment" in err) == (place == "option")
+    for program in (b"assist.pyz", b"remote-http", b"\0ls-remote", b"\0fetch", b"\0push"):
+        assert any(program in arguments for arguments in seen)
+    assist.write("config.ini")
+    assert PASSWORD.encode() not in b"".join(seen) + stored(assist) + out + err
+
+
+def test_a_login_is_not_given_to_the_host_of_a_redirect(book, forge):
+    elsewhere = forge.replace("127.0.0.1", "localhost")
+    book.sync("--remote", f"http://me:{PASSWORD}@{forge.partition('/')[0]}/moved/{elsewhere}", expect="refused")
+    assert book.sync("--remote", f"http://me:{PASSWORD}@{elsewhere}", "--dry-run").rows[-1][0] == "written"
+    assert book.wiki.git("ls-tree", "--name-only", "HEAD") == b"Home.md\n"
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://wiki.invalid/w.git?token={}",
+        "ssh://me:{}@wiki.invalid/w",
+        "me:{}@wiki.invalid:w",
+        "http://{}%0a@w.invalid",
+    ],
+)
+def test_a_secret_that_cannot_be_kept_from_git_is_refused(address):
+    with pytest.raises(Invalid) as refusal:
+        Remote(address.format(PASSWORD))
+    assert PASSWORD not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "address", ["https://w.invalid:8443/@me/w.git", "ssh://git@w.invalid:22/a@b", "git@w.invalid:a@b:c", "/a:b@c:d"]
+)
+def test_an_at_sign_in_the_path_is_no_login(address):
+    assert (Remote(address).address, Remote(address).user) == (address, None)
+
+
+@pytest.mark.parametrize("user", ["", "me@"])
+def test_the_users_credential_helper_is_used(assist, book, forge, user):
     (assist.home / ".gitconfig").write_text("[credential]\nhelper = store\n")
     (assist.home / ".git-credentials").write_text(f"http://me:{PASSWORD}@{forge.partition('/')[0]}\n")
-    assert book.sync("--remote", f"http://{forge}").rows[-1][0] == "written"
+    assert book.sync("--remote", f"http://{user}{forge}").rows[-1][0] == "written"
 
 
 def test_the_users_ssh_command_is_used(assist, book, wiki, tmp_path):
     ssh = script(tmp_path / "ssh", 'for last; do :; done\nexec sh -c "git ${last#git-}"')
     (assist.home / ".gitconfig").write_text(f"[core]\nsshCommand = {ssh}\n")
     assert book.sync("--remote", f"git@wiki.invalid:{wiki.path}").rows[-1][0] == "written"
+
+
+@pytest.mark.parametrize("way", ["PATH", "GIT_SSH", "GIT_SSH_COMMAND", "core.sshCommand"])
+def test_ssh_is_told_to_ask_nothing(assist, book, tmp_path, way):
+    real = shutil.which("ssh") or pytest.skip("no ssh")
+    # With -G, the real ssh prints the settings that it would connect with.
+    body = f'{real} -F /dev/null -G "$@" >"{tmp_path}/settings"; case " $* " in *" -G "*) ;; *) exit 255 ;; esac'
+    ssh = script(tmp_path / "my tools" / ("ssh" if way == "PATH" else "own"), body)
+    command = f"'{ssh}' -p 2222"
+    values = {"PATH": f"{ssh.parent}:{os.defpath}", "GIT_SSH": ssh, "GIT_SSH_COMMAND": command}
+    if way not in values:
+        (assist.home / ".gitconfig").write_text(f"[core]\nsshCommand = {command}\n")
+    book.sync("--remote", "git@wiki.invalid:team.wiki.git", env={way: values.get(way)}, expect="io")
+    port = 22 if way in ("PATH", "GIT_SSH") else 2222
+    assert {"batchmode yes", f"port {port}"} <= set(lines_of(tmp_path / "settings"))
+
+
+def test_a_program_that_takes_no_ssh_options_gets_none(book, wiki, tmp_path):
+    tunnel = script(tmp_path / "tunnel", '[ "$1" = wiki.invalid ] && exec sh -c "git ${2#git-}"')
+    assert book.sync("--remote", f"wiki.invalid:{wiki.path}", env={"GIT_SSH": tunnel}).rows[-1][0] == "written"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Gitea: Deploy Key: 3:night is not authorized to write to team/project.",
+        "remote: This deploy key does not have write access to this project.",
+        "remote: You can't push code to an archived project.",
+        "ERROR: The key you are authenticating with has been marked as read only.",
+    ],
+)
+def test_a_login_that_may_only_read_is_refused(book, wiki, tmp_path, said):
+    refusal = f'case $last in git-receive*) echo "{said}" >&2; exit 1 ;; esac'
+    ssh = script(tmp_path / "ssh", f'for last; do :; done\n{refusal}\nexec sh -c "git ${{last#git-}}"')
+    result = book.sync("--remote", f"git@wiki.invalid:{wiki.path}", env={"GIT_SSH": ssh}, expect="refused")
+    assert "write access to the wiki" in result.err and said in result.err
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import groupby
@@ -12,6 +13,7 @@ from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
 from assist.config import Config
 from assist.errors import Invalid
 from assist.home import Home
+from assist.system.restart import restart
 from assist.timing.display import friendly
 from assist.timing.instants import to_text
 from assist.wiki import schedule
@@ -22,13 +24,14 @@ from assist.wiki.snapshot import SYNCED
 
 commands = Commands()
 
+_REMOTE_VARIABLE = "ASSIST_SYNC_REMOTE"
 _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
 
 
 @commands.add(
     "sync",
     "Apply the wiki's ticks and new lines, and publish this book's page",
-    option("--remote", "URL", "the wiki's git URL (`remote` under [sync])"),
+    option("--remote", "URL", "the wiki's git URL (ASSIST_SYNC_REMOTE, else `remote` under [sync])"),
     option("--page", "CHOICE", "in a copied root: new, or keep the original's"),
     DRY_RUN,
     JSON,
@@ -38,7 +41,10 @@ def sync(home: Home, args: Namespace) -> str:
     if page := choice("--page", args.page, ("new", "keep")):
         home.require_person("sync --page")
     config = Config(home)
-    remote = Remote.configured(config) if args.remote is None else Remote.typed(args.remote)
+    typed = os.environ.get(_REMOTE_VARIABLE) or None if args.remote is None else args.remote
+    remote = Remote.configured(config) if typed is None else Remote.typed(typed)
+    if args.remote and remote.user is not None:
+        _restart_without_the_login(args)
     if args.dry_run:
         result = rehearse(home, remote, page)
     else:
@@ -60,6 +66,13 @@ def sync(home: Home, args: Namespace) -> str:
     except Invalid as error:  # `status` sends people here when the timer's syncs fail
         output.note(f"{error}; until then the timer does not sync")
     return result.outcome
+
+
+def _restart_without_the_login(args: Namespace) -> None:
+    output.note(f"a login in --remote shows in `ps` for a moment; give the URL in {_REMOTE_VARIABLE} or config.ini")
+    output.flush()
+    flags = {"--dry-run": args.dry_run, "--json": args.json, f"--page={args.page}": args.page}
+    restart(["sync", *(flag for flag, is_given in flags.items() if is_given)], {_REMOTE_VARIABLE: args.remote})
 
 
 def show_machines(home: Home, args: Namespace) -> str:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
 from assist.errors import NotFound, Unreadable
 from assist.system.children import Child
 from assist.system.files import MIB
+from assist.wiki import ssh
 from assist.wiki.remote import NO_FIRST_PAGE, Remote
 
 TIMEOUT = 300
@@ -39,6 +41,9 @@ _SETTINGS = (
     "http.lowSpeedLimit=1",  # ends a stalled transfer even if this process is killed
     "http.lowSpeedTime=60",
 )
+_CONNECTING = ("ls-remote", "fetch", "push")
+# A credential helper. `printf` is built into the shell, so the login is no process's argument.
+_LOGIN_HELPER = '!give() { [ "$1" != get ] || printf "%s\\n" "$ASSIST_WIKI_LOGIN"; }; give'
 
 
 class Git:
@@ -46,13 +51,12 @@ class Git:
         self._remote = remote
         inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(_USERS_OWN)}
         self._environment = {**inherited, **_UNATTENDED, "GIT_DIR": repository or os.devnull}
-        # After a login, git hands the password to the credential helpers to store.
-        settings = [*_SETTINGS, "credential.helper="] if remote.has_password else _SETTINGS
-        self._program = ["git", *(word for setting in settings for word in ("-c", setting))]
 
     def attempt(self, *words: str, stdin: bytes | None = None, timeout: float = TIMEOUT) -> Child:
+        settings, variables = _access(self._remote) if words[0] in _CONNECTING else ([], {})
+        argv = ["git", *(word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)), *words]
         try:
-            child = Child([*self._program, *words], "/", self._environment, timeout=timeout, stdin=stdin, keep=64 * MIB)
+            child = Child(argv, "/", {**self._environment, **variables}, timeout=timeout, stdin=stdin, keep=64 * MIB)
             child.run()
         except FileNotFoundError:
             raise Unreadable("sync needs the git program, which is not on PATH; install git 2.29 or later") from None
@@ -69,6 +73,32 @@ class Git:
         if child.truncated:
             raise Unreadable(f"{self._remote} holds too many pages to read; use a wiki of its own for assist")
         return bytes(child.stdout)
+
+
+@lru_cache(maxsize=1)
+def _access(remote: Remote) -> tuple[list[str], dict[str, str]]:
+    """The settings and the variables with which git logs in."""
+    ssh_command = os.fsdecode(bytes(Git(remote).attempt("config", "--get", "core.sshCommand").stdout)).strip()
+    variables = {"GIT_SSH_COMMAND": ssh.batch_command(ssh_command)}
+    if remote.user is None:
+        return [], variables
+    password = _stored_password(remote) if remote.password is None else remote.password
+    site = re.findall(r"\w+://[^/]*", remote.address)[0]
+    settings = [
+        "credential.helper=",  # after a login, git would hand it to the user's helpers to store
+        f"credential.{site}.helper={_LOGIN_HELPER}",  # not for a proxy, or a host that a redirect names
+        # With its login taken out, the address must not fall under a rule that sends its host's traffic over ssh.
+        *(f"url.{remote}.{rule}={remote}" for rule in ("insteadOf", "pushInsteadOf") if "=" not in remote.address),
+    ]
+    return settings, {**variables, "ASSIST_WIKI_LOGIN": f"username={remote.user}\npassword={password}"}
+
+
+def _stored_password(remote: Remote) -> str:
+    """A lone name before the @ is a user whose password a helper has, or else a token that needs none."""
+    question = os.fsencode(f"url={remote}\nusername={remote.user}\n")
+    answer = os.fsdecode(bytes(Git(remote).attempt("credential", "fill", stdin=question).stdout))
+    fields = dict(re.findall(r"(?m)^(\w+)=(.*)", answer))
+    return str(fields.get("password", "")) if fields.get("username") == remote.user else ""
 
 
 def default_branch(remote: Remote) -> tuple[str, str]:

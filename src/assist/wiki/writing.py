@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from assist.attention.kinds import KINDS, kind_of
+from assist.attention.items import TaskItem
+from assist.attention.kinds import KINDS
 from assist.attention.overview import Attention
 from assist.due.survey import Survey
 from assist.due.verdict import CANNOT_TELL, Verdict
@@ -25,7 +26,8 @@ HEALTH = "**Health:** "
 _LINK = re.compile(r"\]\((assist_[0-9a-f]{40})\)")
 _MOST_TASKS = 5000
 _SECTIONS = ("Overdue", "Due", "Cannot tell", "Checks", "Later", "Paused")
-_HELP = "Tick a box to finish a task, or add a line `- [ ] like this` to leave one. Other text is kept."
+# No forge lets a wiki's boxes be clicked.
+_HELP = "Edit this page: change `[ ]` to `[x]` to finish a task, or add a line `- [ ] like this`. Other text is kept."
 _TIMER = {"alive": "timer running", "stopped": "timer stopped", "none": "no timer"}
 
 
@@ -36,7 +38,9 @@ def machine_name(home: Home) -> str:
 
 def body(survey: Survey, page: str, notes: Sequence[tuple[str, str]]) -> str:
     """All of the page but its stamp."""
-    attention, sections = Attention(survey), _sections(survey)
+    attention = Attention(survey)
+    items = {item.id: item for item in reversed(attention.items) if isinstance(item, TaskItem)}
+    sections = _sections(survey, items)
     listed = {verdict.task.id.lower() for verdicts in sections.values() for verdict in verdicts}
     beneath: dict[str, list[str]] = {}
     for task_id, note in notes:
@@ -44,9 +48,9 @@ def body(survey: Survey, page: str, notes: Sequence[tuple[str, str]]) -> str:
 
     blocks = [[marked(page, text)] for text in (f"# {machine_name(survey.home)}", _health(attention), _HELP)]
     for heading, verdicts in sections.items():
-        if lines := list(_task_lines(page, verdicts, beneath)):
+        if lines := list(_task_lines(page, verdicts, items, beneath)):
             blocks += [[marked(page, f"## {heading}")], lines]
-    if goals := [marked(page, f"{literal(each.goal.name)} — {each.goal.state}", "- ") for each in attention.goals]:
+    if goals := [marked(page, text, "- ") for text in _goal_lines(attention)]:
         blocks += [[marked(page, "## Goals")], goals]
     if len(listed) == _MOST_TASKS:
         blocks.append([marked(page, f"Only the first {_MOST_TASKS} tasks are shown.")])
@@ -86,17 +90,27 @@ def _health(attention: Attention) -> str:
     troubles = [
         f"{counted(counts[name], kind.noun)} {kind.state}" for name, kind in KINDS.items() if kind.noun and counts[name]
     ]
+    if failed := attention.section("failing"):
+        troubles.append(f"{counted(len(failed), 'task')} failed")
     is_well = not troubles and attention.timer.state != "stopped"
     return HEALTH + ", ".join([*(["ok"] if is_well else troubles), _TIMER[attention.timer.state]])
 
 
-def _sections(survey: Survey) -> dict[str, list[Verdict]]:
+def _goal_lines(attention: Attention) -> Iterator[str]:
+    stuck = dict.fromkeys((item.id for item in attention.of("unsure")), KINDS["unsure"].state)
+    states = {**{each.goal.name: each.goal.state for each in attention.goals}, **stuck}
+    return (f"{literal(name)} — {state}" for name, state in states.items())
+
+
+def _sections(survey: Survey, items: Mapping[str, TaskItem]) -> dict[str, list[Verdict]]:
+    """`items` is what `status` says of each task, so the two cannot disagree."""
     sections: dict[str, list[Verdict]] = {heading: [] for heading in _SECTIONS}
-    judged = {verdict.task.id: verdict for verdict in survey.may_be_due}
+    sections["Cannot tell"] += survey.damaged()
     for task in survey.index.open_tasks():
         if not task.goal:
-            verdict = judged.get(task.id) or survey.judge(task)
-            sections[_section_of(survey, verdict)].append(verdict)
+            item = items.get(task.id)
+            verdict = item.verdict if item else survey.judge(task)
+            sections[_section_of(verdict, item.kind if item else "")].append(verdict)
     room = _MOST_TASKS
     for verdicts in sections.values():
         del verdicts[room:]
@@ -104,42 +118,59 @@ def _sections(survey: Survey) -> dict[str, list[Verdict]]:
     return sections
 
 
-def _section_of(survey: Survey, verdict: Verdict) -> str:
+def _section_of(verdict: Verdict, kind: str) -> str:
     if verdict.status == "paused":
         return "Paused"
-    if verdict.task.is_standing:
+    if kind in CANNOT_TELL:
+        return "Cannot tell"
+    if kind == "overdue":
+        return "Overdue"
+    if verdict.task.is_standing and kind != "due":  # that kind is for a person to do
         return "Checks"
-    kind = kind_of(verdict, survey.home, survey.now)
-    return "Cannot tell" if kind in CANNOT_TELL else "Overdue" if kind == "overdue" else "Due" if kind else "Later"
+    return "Due" if verdict.status == "due" else "Later"
 
 
-def _task_lines(page: str, verdicts: list[Verdict], beneath: dict[str, list[str]]) -> Iterator[str]:
+def _task_lines(
+    page: str, verdicts: list[Verdict], items: Mapping[str, TaskItem], beneath: dict[str, list[str]]
+) -> Iterator[str]:
     for verdict in verdicts:
-        task, occurrence = verdict.task, occurrences.shown(verdict)
-        details = ", ".join(_details(verdict))
-        text = f"{literal(task.title)}{details and ' — '}{details} · `{task.id}`".lstrip()
+        task = verdict.task
+        if not task.state:  # its file is damaged, and may have any name
+            yield marked(page, f"{literal(task.id)} — its file cannot be read", "- ")
+            continue
+        occurrence = occurrences.shown(verdict)
+        details = ", ".join(_details(verdict, items[task.id].kind if task.id in items else ""))
+        text = f"{literal(task.title)}{details and ' — '}{details} · `{task.id}`"
         yield marked(page, text, "- [ ] " if occurrence else "- ", occurrence)
         yield from (f"  {note}" for note in beneath.get(task.id.lower(), ()))
 
 
-def _details(verdict: Verdict) -> Iterator[str]:
+def _details(verdict: Verdict, kind: str) -> Iterator[str]:
     task = verdict.task
-    if task.fail_count != "0":
+    is_snoozed = verdict.reason == "snoozed"
+    if is_snoozed:
+        yield "snoozed"
+    elif task.fail_count != "0":
         yield "failing"
-    if task.is_standing:  # not whether it is due, or each run would be a commit
-        if verdict.status in CANNOT_TELL:
-            yield "cannot tell when it is due"
-        elif task.fail_count == "0":
-            yield "passing" if task.last_run else "not run yet"
-        return
+    trouble = KINDS[kind].state if kind and kind not in ("failing", "overdue") else ""
+    if trouble:
+        yield trouble
+    if not task.is_standing or kind == "due":  # not when a check is due, or each run would be a commit
+        yield from _timing(verdict)
+    elif task.fail_count == "0" and not (trouble or is_snoozed):
+        yield "passing" if task.last_run else "not run yet"
+    if task.due:
+        yield f"deadline {_time(task.due)}"
+
+
+def _timing(verdict: Verdict) -> Iterator[str]:
+    task = verdict.task
     if verdict.status == "due" and task.recur != "once" and verdict.cause is not None:
         yield f"since {_time(to_text(verdict.cause))}"
     elif verdict.status == "waiting" and verdict.next_run is not None:
         yield f"{'from' if task.recur == 'once' else 'next'} {_time(to_text(verdict.next_run))}"
     elif task.event:
         yield f"on {literal(task.event)}"
-    if task.due:
-        yield f"deadline {_time(task.due)}"
 
 
 def _time(stored: str) -> str:
