@@ -13,18 +13,39 @@ from assist.timing.instants import Instant, read_instant
 
 
 class Home:
-    """`owner` is the name under which the caller takes locks, if it has one."""
+    """`owner` is the name under which the caller takes locks, if it has one.
 
-    def __init__(self, root: str, clock: Callable[[], Instant], unattended: bool = False, owner: str = "") -> None:
+    `goal` and `task_id` are what it was started to work on, if `assist` started it.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        clock: Callable[[], Instant],
+        unattended: bool = False,
+        owner: str = "",
+        goal: str = "",
+        task_id: str = "",
+    ) -> None:
         self.root = root
         self.clock = clock
         self.unattended = unattended
         self.owner = owner
+        self.goal = goal or (owner[5:] if owner.startswith("goal:") else "")
+        self.task_id = task_id
+        self._why_no_person = "ASSIST_UNATTENDED is set"
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str], needs_root: bool = True) -> Home:
         root, clock = _root(environ) if needs_root else "", _clock(environ.get("ASSIST_NOW", ""))
-        return cls(root, clock, is_unattended(environ), environ.get("ASSIST_LOCK_OWNER", ""))
+        caller = (environ.get(name, "") for name in ("ASSIST_LOCK_OWNER", "ASSIST_GOAL", "ASSIST_TASK_ID"))
+        return cls(root, clock, is_unattended(environ), *caller)
+
+    def through(self, channel: str) -> Home:
+        """For a call that comes through something, such as "MCP", behind which there need be no person."""
+        home = Home(self.root, self.clock, True, self.owner, self.goal, self.task_id)
+        home._why_no_person = f"this came through {channel}"
+        return home
 
     @property
     def author(self) -> str:
@@ -35,8 +56,11 @@ class Home:
         return f"{self.root}/{relative}"
 
     def require_person(self, action: str) -> None:
+        self.leave_to_person(f"run `{action}`")
+
+    def leave_to_person(self, deed: str) -> None:
         if self.unattended:
-            raise Refused(f"only a person may run `{action}`, and ASSIST_UNATTENDED is set; leave it to them")
+            raise Refused(f"only a person may {deed}, and {self._why_no_person}; leave it to them")
 
 
 def is_unattended(environ: Mapping[str, str]) -> bool:

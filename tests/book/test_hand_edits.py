@@ -109,3 +109,44 @@ def test_any_text_survives_add_and_read_as_its_folded_form(tmp_path):
         task, _ = register.add(home, dict.fromkeys(("title", "action", "origin"), "".join(parts)))
         stored = store.read(home, task.id).task
         assert (stored.title, stored.action, stored.origin, stored.state) == (*[folded.strip()] * 3, "pending")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "trigger=on:wp-merged:parser  # ask Bob",
+        "trigger=on:wp-merged:parser\t#ask",
+        "repo=/srv/app # the old one",
+        "goal=night #maybe",
+        "command=# make test",
+        "recur=every:2h # or 3",
+        "due=2027-01-09 #1",
+    ],
+)
+def test_a_comment_after_a_value_is_named(assist, line):
+    key = line.partition("=")[0]
+    assist.write("tasks/0123abcd", re.sub(f"(?m)^{key}=.*\n", "", CLEAN) + line)
+    assert f"{key}: a # comment needs a line of its own" in assist("tasks", "list", expect="partial").err
+
+
+@pytest.mark.parametrize(("subject", "keys"), [("fix #12", 14), ("a # b", 15)])
+def test_a_typed_hash_is_part_of_the_value(assist, subject, keys):
+    task = assist.add("x # y", "--on", f"wp-merged:{subject}")
+    assist("due", "emit", "wp-merged", subject)
+    assert (assist.verdict(task), len(assist.record(task))) == ("due", keys)
+
+
+def test_a_folder_with_a_hash_opens_and_a_spoilt_after_is_warned_of(assist):
+    (folder := assist.scratch / "a # b").mkdir()
+    assist.write("tasks/0123abcd", CLEAN.replace("repo=", f"repo={folder}") + "after=4567abcd # Bob's\n")
+    assert "its after does not count" in assist("tasks", "list").err
+
+
+def test_list_has_the_hand_added_keys(assist):
+    assist.write("tasks/0123abcd", CLEAN + "Jira.Id = 12\npriority=H\n")
+    other = assist.add("other")
+    assert assist("tasks", "list", "--json").json[0] == {
+        key: value for key, value in assist("tasks", "show", "0123abcd", "--json").json.items() if key != "notes"
+    }
+    rows = assist("tasks", "list", "--columns", "id,jira.id,priority").rows
+    assert rows == [["0123abcd", "12", "H"], [other, "-", "-"]]

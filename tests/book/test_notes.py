@@ -16,7 +16,7 @@ def test_notes_keep_their_lines_author_and_order(assist):
     assist("tasks", "note", task, "-", stdin=text + "\n")
     assist("tasks", "fail", task, "--note", "no \x1b[2Jluck", env={"ASSIST_LOCK_OWNER": "ann\n## b"})
     assist("tasks", "done", task.upper(), "--note", "-", stdin="a\r\nb\r\n")
-    said = [("user", text), ("ann ## b", "no  [2Jluck"), ("user", "a\nb")]
+    said = [("user", text), ("ann ## b", "no luck"), ("user", "a\nb")]
     assert notes_of(assist, task) == [{"time": NOW, "author": author, "text": text} for author, text in said]
     piped = dict(line.split("=", 1) for line in assist("tasks", "show", task).out.splitlines())
     assert assist.record(task).items() < piped.items()

@@ -3,8 +3,9 @@ import signal
 
 import pytest
 
+from assist.cli import shims
 from assist.cli.main import GROUPS
-from assist.errors import EXIT_CODES
+from assist.errors import EXIT_CODES, Invalid
 from support.harness import PROJECT, lines_of, wait_until
 
 COMMANDS = sorted(
@@ -71,3 +72,13 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(assist):
     wait_until(lambda: lines_of(assist.root / "var/heartbeat"))
     process.send_signal(signal.SIGINT)
     assert (process.communicate()[1], process.returncode) == (b"", 130)
+
+
+@pytest.mark.parametrize("number", ["00000000019999999", "9" * 5000, "1_0"], ids=["zeros", "long", "1_0"])
+def test_a_number_out_of_range_is_invalid(assist, number):
+    assist("due", "agenda", "--days", number, expect="invalid")
+    flags = ("--every", f"{number}d", "--timeout", f"{number}w", "--at", f"+{number}d", "--due", f"in {number} months")
+    assert len(assist("tasks", "add", "x", *flags, expect="invalid").err.splitlines()) == 4
+    assist.write("exit-codes", f"usage={number}")
+    with pytest.raises(Invalid, match="no exit code"):
+        shims.pinned_codes(str(assist.root), "tasks")

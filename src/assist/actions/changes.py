@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from assist.actions import permissions
 from assist.actions.register import refuse_second_copy
 from assist.book import store, transitions
 from assist.book.task import Task, clean
@@ -23,6 +24,11 @@ def fail(home: Home, task_id: str, last_run: str = "", next_run: str = "", note:
 
 
 def add_note(home: Home, task_id: str, text: str) -> None:
+    permissions.check_noting(home, store.read(home, task_id).task)
+    _write_note(home, task_id, text)
+
+
+def _write_note(home: Home, task_id: str, text: str) -> None:
     from assist.book import notes
 
     notes.add(home, task_id, text, home.author)
@@ -64,13 +70,14 @@ def _record_run(
     home: Home, task_id: str, transition: Callable[[Task, str, str], Task], last_run: str, next_run: str, note: str
 ) -> Task:
     def change(task: Task) -> Task:
+        permissions.check_settling(home, task)
         # "-" is how an empty cell of `due run` comes back.
         given = _times(home, task, last_run=last_run, next_run="" if next_run == "-" else next_run)
         is_now = last_run.strip().lower() in ("", "now")
         ran = _now_for(home, task) if is_now else _checked_last_run(home, task, last_run, given["last_run"])
         changed = transition(task, ran, given["next_run"])
         if note.strip():  # first, so that a kill cannot settle the task and lose why
-            add_note(home, task.id, note)
+            _write_note(home, task.id, note)
         return changed
 
     return store.update(home, task_id, change)

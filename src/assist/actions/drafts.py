@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from assist.actions import dependencies
+from assist.book import comments
+from assist.book.slots import slot_after
 from assist.book.task import DEFAULTS, SHORT_FORMS, Task, clean
+from assist.book.values import skipped_clock
 from assist.errors import Invalid
 from assist.home import Home
 from assist.system import paths
@@ -27,6 +30,7 @@ class Draft:
         start = base.fields() if base else {**DEFAULTS, "state": "pending"}
         task = Task.of({**start, **self.given, "created": created})
         task = task.but(trigger=task.trigger or f"at:{created}", recur=task.recur or "once")
+        task = task.but(literal=comments.literal_keys(task) or task.literal)
         if base is None and not fold(typed.get("title", "")):
             self._problems.append("title: it is empty; say what the task is")
         self._problems += task.conflicts() + dependencies.problems(home, task, base)
@@ -58,10 +62,12 @@ class Draft:
                 zone = "UTC"  # only to find the other problems
         given, problems = clean(typed, now, zone)
         self._problems += problems
+        if "trigger" in given and "at_clock" not in given:
+            given["at_clock"] = skipped_clock(typed["trigger"], given["trigger"], now, zone)
         self.notes += [
             f"{key}: line breaks, tabs and control characters were folded into spaces"
-            for key in given
-            if fold(typed[key]) != typed[key].strip(" ") and not typed[key].isprintable()
+            for key in typed
+            if key in given and fold(typed[key]) != typed[key].strip(" ") and not typed[key].isprintable()
         ]
         return given
 
@@ -77,7 +83,7 @@ class Draft:
                 task = task.but(tz=zones.local_name())
             if task.event:
                 self._check_event(task)
-            elif self._has_its_schedule and recurrence.next_slot(task.recur, task.start, task.tz, -1) is None:
+            elif self._has_its_schedule and slot_after(task, -1) is None:
                 raise Invalid(f"recur: {quote(task.recur)} has no slot from {task.trigger[3:]} on; {_NEVER}")
         except Invalid as error:
             self._problems += error.args

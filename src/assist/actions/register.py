@@ -2,43 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
+from assist.actions import repeats
 from assist.actions.drafts import Draft
 from assist.book import store, transitions
 from assist.book.index import Index
 from assist.book.task import Task
 from assist.errors import Invalid
 from assist.home import Home
+from assist.system import paths
 from assist.text import quote
 from assist.timing.instants import from_text, to_text
 
 
-def add(home: Home, typed: Mapping[str, str]) -> tuple[Task, list[str]]:
+def add(home: Home, typed: Mapping[str, str], finish: Callable[[Task], Task] = Task) -> tuple[Task, list[str]]:
     """The stored task, and what its author should be told. A plain todo reads no other task."""
     if typed.get("command"):
         home.require_person("tasks add --command")
     draft = Draft(home, typed)
     with store.lock(home):
         notes = draft.notes + refuse_second_copy(home, draft.task)
-        return store.insert(home, armed(home, draft)), notes
+        return store.insert(home, finish(armed(home, draft))), notes
 
 
 def add_or_update(home: Home, typed: Mapping[str, str]) -> tuple[Task, list[str]]:
+    """The same words change nothing, even once the task that they added is closed."""
     home.require_person("tasks add --update")
-    wanted = Draft(home, typed).task
+    wanted = Draft(home, {key: typed[key] for key in ("title", "repo") if key in typed}).task
+    changes = {key: value for key, value in typed.items() if key not in ("title", "created")}
+    if store.missing_book(home):
+        Draft(home, typed)  # before the lock, which would create a root for a call that fails
     with store.lock(home):
-        twins, _ = _open_twins(home, wanted)
-        twins = [task for task in twins if task.is_standing] or twins
-        if len(twins) > 1:
-            ids = ", ".join(task.id for task in twins)
-            raise Invalid(f"{ids} all have the title {quote(wanted.title)}; choose one with `assist tasks edit ID`")
-        if not twins:
-            return add(home, typed)
-        return edit(home, twins[0].id, {key: value for key, value in typed.items() if key not in ("title", "created")})
+        twins, _ = _twins(home, wanted)
+        if task := _the_open_one(twins):
+            news = repeats.without_old_times(changes, task)
+            return edit(home, task.id, news, partial(repeats.noting_times, news))
+        for task in reversed(twins):
+            if _says_the_same(home, changes, task):
+                return task, [f"task {task.id} was added so and is closed; `assist tasks reopen {task.id}` opens it"]
+        return add(home, typed, partial(repeats.noting_times, typed))
 
 
-def edit(home: Home, task_id: str, typed: Mapping[str, str]) -> tuple[Task, list[str]]:
+def edit(
+    home: Home, task_id: str, typed: Mapping[str, str], finish: Callable[[Task], Task] = Task
+) -> tuple[Task, list[str]]:
     home.require_person("tasks edit")
     notes: list[str] = []
 
@@ -48,7 +57,7 @@ def edit(home: Home, task_id: str, typed: Mapping[str, str]) -> tuple[Task, list
         notes.extend(draft.notes)
         if (draft.task.is_standing, draft.task.repo) != (task.is_standing, task.repo):
             notes.extend(refuse_second_copy(home, draft.task))
-        return draft.task
+        return finish(draft.task)
 
     return store.update(home, task_id, change), notes
 
@@ -57,9 +66,9 @@ def refuse_second_copy(home: Home, task: Task) -> list[str]:
     """Raises `Duplicate` if an open check does this work already. Returns what could not be compared."""
     if not task.is_standing:
         return []
-    twins, notes = _open_twins(home, task)
+    twins, notes = _twins(home, task)
     for twin in twins:
-        if twin.is_standing and twin.id != task.id:
+        if twin.is_open and twin.is_standing and twin.id != task.id:
             raise store.duplicate(task, twin)
     return notes
 
@@ -75,11 +84,27 @@ def armed(home: Home, draft: Draft) -> Task:
     return task if earlier is None else task.but(armed=to_text(earlier))
 
 
-def _open_twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:
+def _twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:
     index = Index(home)
     for name, cause in index.damaged.items():
         if task.title in (store.peek(home, name, "title") or ()):
             raise Invalid(f"a damaged file has this title, and may be this task; mend or remove {cause}")
-    twins = [each for each in index.having("title", task.title) if each.is_open and not each.goal]
+    twins = [each for each in index.having("title", task.title) if not each.goal]
     notes = [f"not compared with the damaged {cause}" for cause in index.damaged.values()]
-    return [each for each in twins if each.repo == task.repo], notes
+    return [each for each in twins if paths.is_one_place(each.repo, task.repo)], notes
+
+
+def _the_open_one(twins: list[Task]) -> Task | None:
+    found = [task for task in twins if task.is_open]
+    found = [task for task in found if task.is_standing] or found
+    if len(found) > 1:
+        ids = ", ".join(task.id for task in found)
+        raise Invalid(f"{ids} all have the title {quote(found[0].title)}; choose one with `assist tasks edit ID`")
+    return found[0] if found else None
+
+
+def _says_the_same(home: Home, typed: Mapping[str, str], task: Task) -> bool:
+    try:
+        return Draft(home, repeats.without_old_times(typed, task), task).task.but(repo=task.repo) == task
+    except Invalid:
+        return False

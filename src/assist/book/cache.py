@@ -16,7 +16,7 @@ from assist.system import files, fingerprints
 from assist.timing import zones
 from assist.timing.instants import Instant
 
-_FORMAT = 1  # raise it with any change to this layout, to how a file is read, or to when a task is due
+_FORMAT = 2  # raise it with any change to this layout, to how a file is read, or to when a task is due
 _HEADER = f"assist {__version__} {_FORMAT} {' '.join(FIELDS)}\n".encode()
 
 
@@ -34,6 +34,7 @@ class Cache:
         self.quiet_until: list[Instant] = []
         self.latest_run = ""  # no task's `last_run` is later
         self.due_spans: dict[str, tuple[Instant, Instant, Instant]] = {}  # judged at, slot, next slot
+        self.hand_added: dict[str, dict[str, str]] = {}  # only of the tasks that have such keys
         self.listing: tuple[int, list[str]] = (
             fingerprints.UNSURE,
             [],
@@ -50,6 +51,7 @@ class Cache:
         for column in self._columns():
             column[:] = compress(column, wanted)
         self.due_spans = {name: self.due_spans[name] for name in filter(self.due_spans.__contains__, self.names)}
+        self.hand_added = {name: self.hand_added[name] for name in filter(self.hand_added.__contains__, self.names)}
 
     def add(self, entries: Iterable[tuple[Task, int, Instant]]) -> None:
         in_order = len(self.rows)
@@ -76,6 +78,7 @@ class Cache:
         body = (
             self._columns(),
             self.due_spans,
+            self.hand_added,
             self.listing,
             self.latest_run,
             zone_files,
@@ -90,12 +93,12 @@ class Cache:
     def _restore(self, data: bytes) -> None:
         if not data.startswith(_HEADER):
             return
-        columns, due_spans, listing, latest_run, zone_files, local, rules = marshal.loads(
+        columns, due_spans, hand_added, listing, latest_run, zone_files, local, rules = marshal.loads(
             memoryview(data)[len(_HEADER) :]
         )
         if rules == _zone_rules(zone_files, local):
             self.names, self.fingerprints, self.rows, self.quiet_until = columns
-            self.due_spans, self.listing = due_spans, listing
+            self.due_spans, self.hand_added, self.listing = due_spans, hand_added, listing
             self.latest_run, self._zone_files, self._uses_local_time = latest_run, zone_files, local
 
     def _columns(self) -> list[list[Any]]:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from itertools import compress
 from operator import eq, ne
 
-from assist.book import store
+from assist.book import comments, store
 from assist.book.cache import Cache, tasks_in
 from assist.book.slots import quiet_until
 from assist.book.task import Task, is_id
@@ -46,12 +47,20 @@ class Index:
         tasks = tasks_in(self._cache.rows) if closed_too or state == "done" else self.open_tasks()
         if not (state or kind) and repo is None:
             return tasks
-        repos = (repo, repo and paths.real(repo))
+        is_here = lru_cache(None)(partial(paths.is_one_place, repo or ""))
         return (
             task
             for task in tasks
-            if state in ("", task.state) and kind in ("", task.kind) and (repo is None or task.repo in repos)
+            if state in ("", task.state) and kind in ("", task.kind) and (repo is None or is_here(task.repo))
         )
+
+    @property
+    def hand_added(self) -> dict[str, dict[str, str]]:
+        """By id, for each task that has any."""
+        return self._cache.hand_added
+
+    def as_json(self, task: Task) -> dict[str, object]:
+        return task.as_json(self._cache.hand_added.get(task.id))
 
     def open_tasks(self) -> Iterator[Task]:
         return self._quiet_at_most(_PAUSED)
@@ -117,13 +126,14 @@ class Index:
             cache.keep(list(map(eq, current, cache.fingerprints)))
         cache.add(self._read(sorted(stale), began))
         cache.listing = folder_fingerprint, [*strays, *self.damaged]
+        self.warnings += [text for name, keys in cache.hand_added.items() for text in comments.warnings(name, keys)]
 
     def _read(self, names: list[str], began: int) -> Iterator[tuple[Task, int, Instant]]:
         for name in names:
             path = store.path_of(self._home, name)
             try:
                 fingerprint = fingerprints.if_settled(path, began)
-                task = store.read_file(self._home, name).task
+                record = store.read_file(self._home, name)
             except (Invalid, OSError) as error:
                 if files.exists(path):
                     self.damaged[name] = fold(f"{path}: {cause_of(error)}")
@@ -131,6 +141,9 @@ class Index:
                     self._outdated += 1
                 continue
             self._outdated += fingerprint != fingerprints.UNSURE
+            task = record.task
+            if hand_added := record.hand_added():
+                self._cache.hand_added[name] = hand_added
             yield (
                 task,
                 fingerprint,

@@ -11,7 +11,7 @@ from assist.book import store, values
 from assist.errors import Invalid
 from assist.home import Home
 from assist.system import files, paths
-from assist.text import fold
+from assist.text import fold, without_colours
 from assist.timing.instants import SECOND, Instant, read_instant, to_text, whole_second
 
 NOTE_LIMIT = 64 * 1024
@@ -45,7 +45,7 @@ def add(home: Home, task_id: str, text: str, author: str, once: bool = False) ->
         data = ((before and f"{before}\n\n") + note.render()).encode()
         if len(data) > _FILE_LIMIT:
             raise Invalid(f"{path} would be larger than 8 MiB; move its older notes elsewhere")
-        files.replace(paths.real(path), data)
+        files.replace(paths.without_links(path), data)
     return note
 
 
@@ -99,5 +99,5 @@ def _with_newlines(text: str) -> str:
 
 def _plain(text: str) -> str:
     """Without blank lines at either end, or anything but tabs and newlines that a terminal acts on."""
-    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+", " ", text).rstrip()
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+", " ", without_colours(text)).rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]

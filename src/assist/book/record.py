@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from assist.book import comments
 from assist.book.task import DEFAULTS, FIELDS, LATER_KEYS, Task, clean
+from assist.book.values import skipped_clock
 from assist.errors import Invalid
 from assist.text import fold, quote
 
@@ -55,9 +57,12 @@ class Record:
         cleaned, bad_values = clean(given, None, zone)
         cleaned.update((key, _one_meaning(key, values, zone)) for key, values in later.items())
         task = Task.of({**DEFAULTS, **cleaned, "id": task_id})
+        if "#" in text:
+            problems += comments.problems(given, task, " ".join(later.get("literal", ())))
         if problems := problems + bad_values + task.conflicts():
             raise Invalid(*problems[:10])
-        return cls(task, kept)
+        clock = skipped_clock(given["trigger"], task.trigger, None, zone)
+        return cls(task, kept).holding(task.but(at_clock=clock)) if clock else cls(task, kept)
 
     def holding(self, task: Task) -> Record:
         """This record after a change to its task."""
@@ -81,8 +86,10 @@ class Record:
 
     def hand_added(self) -> dict[str, str]:
         """The keys whose text the task itself does not have."""
+        if not any(self._kept.values()):
+            return {}
         found = dict(_entry(line) for kept in self._kept.values() for line in kept)
-        ours = self.task.fields() if found else {}
+        ours = self.task.fields()
         return {key: fold(value) for key, value in found.items() if key and key != "#" and ours.get(key) != value}
 
     def as_json(self) -> dict[str, object]:

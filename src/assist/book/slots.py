@@ -9,7 +9,7 @@ from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, from_t
 
 
 def slot_after(task: Task, after: Instant) -> Instant | None:
-    return None if task.event else recurrence.next_slot(task.recur, task.start, task.tz, after)
+    return None if task.event else recurrence.next_slot(task.recur, task.start, task.tz, after, task.at_clock)
 
 
 def awaited_slot(task: Task, last_run: Instant | None) -> Instant | None:

@@ -118,7 +118,7 @@ def _write(home: Home, record: Record) -> None:
     data = record.render().encode()
     if len(data) > files.MIB:
         raise Invalid(f"task {record.task.id} would be larger than 1 MiB; shorten its comments")
-    files.replace(paths.real(path_of(home, record.task.id)), data)
+    files.replace(paths.without_links(path_of(home, record.task.id)), data)
 
 
 def whole_id(task_id: str) -> str:

@@ -77,6 +77,9 @@ class Task(tuple):  # type: ignore[type-arg]
     claimed: str = field(values.whole_time, history=True)
     closed: str = field(values.whole_time, history=True)
     closed_as: str = field(values.one_of(("finished", "dropped")), history=True)
+    at_clock: str = field(values.time_of_day, history=True)
+    as_typed: str = field(history=True)
+    literal: str = field(history=True)
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Task:

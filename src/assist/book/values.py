@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 
 from assist.errors import Invalid
@@ -72,6 +73,24 @@ def trigger(text: str, now: Instant | None, zone: str) -> str:
     return f"on:{event.lower()}:{subject}" if subject else f"on:{event.lower()}"
 
 
+def skipped_clock(typed: str, understood: str, now: Instant | None, zone: str) -> str:
+    """The time of day in a trigger, if the clocks skip it on that day. The stored instant cannot show that."""
+    if typed == understood or not understood.startswith("at:"):
+        return ""
+    from assist.timing.typed import clock_in_gap
+
+    try:
+        return clock_in_gap(fold(typed.partition(":")[2]), now, zone)
+    except Invalid:  # a zone that cannot be loaded is reported by what needs it
+        return ""
+
+
+def time_of_day(text: str, *_: object) -> str:
+    if not re.fullmatch(r"([01][0-9]|2[0-3])(:[0-5][0-9]){2}", text):
+        raise Invalid(f"{quote(text)} is no time of day; write it like 02:30:00")
+    return text
+
+
 def recurrence(text: str, *_: object) -> str:
     return canonical(text)
 
@@ -109,6 +128,8 @@ def priority(text: str, *_: object) -> str:
 
 
 def words(text: str, *_: object) -> str:
+    if "#" in text.split():
+        raise Invalid("a # alone is no word")
     return " ".join(dict.fromkeys(text.split()))
 
 

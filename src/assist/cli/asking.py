@@ -45,4 +45,5 @@ def _with_answer(home: Home, typed: dict[str, str], question: Question) -> dict[
         if fields and "title" not in fields:
             sys.stderr.write(f"  {understood(draft.task, home.clock())[-1 if 'due' in fields else 0]}\n")
         # As understood now: `+30m` must not move while the other questions are answered.
-        return {**typed, **{key: draft.given[key] for key in fields}}
+        keys = [*fields, "at_clock"] if "trigger" in fields else fields
+        return {**typed, **{key: draft.given[key] for key in keys}}

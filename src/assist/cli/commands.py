@@ -79,7 +79,12 @@ class Commands:
         args = parse(name, command, rest)
         if args is None:
             return "ok"
-        return command.handler(Home.from_environment(os.environ, command.needs_root), args) or "ok"
+        home = Home.from_environment(os.environ, command.needs_root)
+        if home.unattended:
+            from assist.actions.permissions import check_command
+
+            check_command(home, name, vars(args))
+        return command.handler(home, args) or "ok"
 
     def _overview(self, group: str) -> list[str]:
         return [

@@ -74,6 +74,7 @@ def run(argv: list[str]) -> str:
 
 
 def _end(work: Callable[[], str], codes: dict[str, int]) -> NoReturn:
+    streams.ensure_utf8()
     gc.disable()  # a command is over before garbage matters; the two that stay up turn this back on
     streams.prepare()
     try:

@@ -76,7 +76,7 @@ def columns(
 
 def table(args: Namespace, names: Sequence[str], rows: Iterable[object], now: Instant, empty: str) -> None:
     """Each row has its cells as attributes, all of them text."""
-    cells_of: Callable[[object], Sequence[str]] = attrgetter(*names) if len(names) > 1 else _single(names[0])
+    cells_of = _getter(names)
     if on_terminal():
         from assist.cli import terminal
 
@@ -106,8 +106,10 @@ def _cell(value: object) -> str:
     return "" if value is None else fold(",".join(value) if isinstance(value, list) else str(value))
 
 
-def _single(name: str) -> Callable[[object], Sequence[str]]:
-    return lambda row: (getattr(row, name),)
+def _getter(names: Sequence[str]) -> Callable[[object], Sequence[str]]:
+    if len(names) > 1 and "." not in "".join(names):  # `attrgetter` is quicker, but follows dots
+        return attrgetter(*names)
+    return lambda row: [getattr(row, name) for name in names]
 
 
 def _encoder() -> Callable[[object], str]:

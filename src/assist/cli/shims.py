@@ -37,7 +37,7 @@ def pinned_codes(folder: str, shim: str) -> dict[str, int]:
             scope, _, outcome = name.replace(".sh.", ".").rpartition(".")
             if scope not in pinned or outcome not in EXIT_CODES:
                 problems.append(f"{path}, line {number}: {quote(name)} is no outcome; write it like tasks.duplicate=4")
-            elif not code.isdecimal() or int(code[:4]) > 255:
+            elif not code.isdecimal() or len(code) > 18 or int(code) > 255:
                 problems.append(f"{path}, line {number}: {quote(code)} is no exit code; give 0 to 255")
             elif pinned[scope].setdefault(outcome, int(code)) != int(code):
                 problems.append(f"{path}, line {number}: {name} is pinned twice; keep one")

@@ -5,15 +5,17 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from types import SimpleNamespace
 
 from assist.actions import changes, register
+from assist.actions.drafts import Draft
 from assist.book import store
 from assist.book.index import Index
 from assist.book.task import FIELDS, OPTIONS, Task
 from assist.book.values import KINDS, STATES
 from assist.cli import output
 from assist.cli.commands import JSON, TABLE, Commands, choice, flag, given, option
-from assist.errors import Invalid, Usage, describe
+from assist.errors import AssistError, Duplicate, Invalid, Usage, describe
 from assist.home import Home
 from assist.system import paths, streams
 from assist.text import fold
@@ -64,14 +66,15 @@ def add(home: Home, args: Namespace) -> None:
         from assist.cli.asking import ask
 
         typed = ask(home, typed, args)
-    if args.goal is not None:
-        from assist.goals.control import add_step
-
-        task, notes = add_step(home, args.goal, typed, args.before or "")
-    else:
-        task, notes = (register.add_or_update if args.update else register.add)(home, typed)
+    try:
+        task, notes = _register(home, typed, args)
+    except Duplicate as error:
+        if not args.json:
+            raise
+        output.json(store.read(home, error.existing).as_json())
+        raise AssistError.of(error.outcome, "; ".join(error.args)) from None
     if args.json:
-        output.json(task.as_json())
+        output.json(store.read(home, task.id).as_json())
     else:
         output.lines([task.id])
     output.note(*notes)
@@ -80,6 +83,14 @@ def add(home: Home, args: Namespace) -> None:
 
         output.flush()
         output.note(*understood(task, home.clock()), *delivery_gaps(home, task))
+
+
+def _register(home: Home, typed: dict[str, str], args: Namespace) -> tuple[Task, list[str]]:
+    if args.goal is None:
+        return register.add_or_update(home, typed) if args.update else register.add(home, typed)
+    from assist.goals.control import add_step
+
+    return add_step(home, args.goal, typed, args.before or "")
 
 
 @commands.add(
@@ -94,16 +105,23 @@ def add(home: Home, args: Namespace) -> None:
 )
 def list_(home: Home, args: Namespace) -> str:
     state, kind = choice("--state", args.state, STATES), choice("--kind", args.kind, KINDS)
-    names = output.columns(args, _COLUMNS, list(FIELDS), _TERMINAL_COLUMNS)
     index = Index(home)
+    hand_added = {key: None for keys in index.hand_added.values() for key in keys}
+    names = output.columns(args, _COLUMNS, [*FIELDS, *hand_added], _TERMINAL_COLUMNS)
     tasks = index.select(args.all, state, kind, args.repo and paths.absolute(args.repo))
     if args.json:
-        objects = map(Task.as_json, tasks)
+        objects = map(index.as_json, tasks)
         output.json_list(({name: each.get(name) for name in names} for each in objects) if args.columns else objects)
     else:
-        output.table(args, names, tasks, home.clock(), "No task that can be read." if index.damaged else "No tasks.")
+        rows = (_row(index, task, names) for task in tasks) if hand_added.keys() & names else tasks
+        output.table(args, names, rows, home.clock(), "No task that can be read." if index.damaged else "No tasks.")
     output.note(*index.warnings, *index.damaged.values())
     return "partial" if index.damaged else "ok"
+
+
+def _row(index: Index, task: Task, names: list[str]) -> object:
+    cells = {**task.fields(), **index.hand_added.get(task.id, {})}
+    return SimpleNamespace(**{name: cells.get(name, "") for name in names})
 
 
 @commands.add("tasks show", "Print a task's record and notes", _ID, JSON, examples="3f2a9c1e")
@@ -200,6 +218,7 @@ def snooze(home: Home, args: Namespace) -> None:
     "Change a task; an empty value clears a field",
     _ID,
     *_FIELDS,
+    option("--goal", "NAME", "make it the last step of this goal"),
     option("--title", "TITLE", "refused: the id is made from it"),
     option("--created", "TIME", "refused: the id is made from it"),
     examples="3f2a9c1e --every 2h\n3f2a9c1e --due ''",
@@ -207,6 +226,13 @@ def snooze(home: Home, args: Namespace) -> None:
 def edit(home: Home, args: Namespace) -> None:
     if args.title is not None or args.created is not None:
         raise Usage("the id is made from title and created, so they cannot change; close the task and add another")
-    if not (typed := given(args, _FIELD_NAMES)):
+    typed = given(args, _FIELD_NAMES)
+    if not typed and args.goal is None:
         raise Usage("nothing to change; see `assist tasks edit --help`")
-    output.note(*register.edit(home, args.id, typed)[1])
+    if args.goal is not None:
+        from assist.goals.control import move_step  # type: ignore[attr-defined]
+
+        Draft(home, typed, store.read(home, args.id).task.but(goal=args.goal))  # a bad option must move nothing
+        move_step(home, args.id, args.goal)
+    if typed:
+        output.note(*register.edit(home, args.id, typed)[1])

@@ -9,13 +9,42 @@ is_file = os.path.isfile
 is_link = os.path.islink
 is_present = os.path.exists
 is_taken = os.path.lexists  # by anything, a dangling link too
-real = os.path.realpath
+without_links = os.path.realpath
 expanded = os.path.expanduser
 working_folder = os.getcwd
 
 
 def absolute(typed: str) -> str:
     return os.path.abspath(expanded(typed))
+
+
+def real(path: str) -> str:
+    """The one spelling of a place: without links, and in the disk's own letter case as far as it exists."""
+    spelled = "/"
+    for name in filter(None, without_links(path).split("/")):
+        spelled = os.path.join(spelled, _as_on_disk(spelled, name))
+    return spelled
+
+
+def is_one_place(one: str, other: str) -> bool:
+    """Either may be empty, for no place."""
+    return one == other or bool(one and other and real(one) == real(other))
+
+
+def _as_on_disk(folder: str, name: str) -> str:
+    # Most disks tell the cases apart, and one `lstat` shows that without listing the folder.
+    if name.isascii() and (name == name.swapcase() or not is_taken(os.path.join(folder, name.swapcase()))):
+        return name
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return name
+    if name in names or not is_taken(os.path.join(folder, name)):
+        return name
+    from unicodedata import normalize  # such a disk may also take é and e with an accent for one letter
+
+    wanted = normalize("NFD", name).casefold()
+    return next((each for each in names if normalize("NFD", each).casefold() == wanted), name)
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -4,8 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 
 exit_now = os._exit
+
+
+def ensure_utf8() -> None:
+    """Starts again in Python's UTF-8 mode unless paths and arguments are UTF-8 already.
+
+    A flag does that, and not a variable, so that the commands that we start get the caller's own locale.
+    """
+    if sys.getfilesystemencoding() == "utf-8" or "utf8" in sys._xoptions:
+        return
+    words: Sequence[str | bytes]
+    try:
+        with open("/proc/self/cmdline", "rb") as given:  # Big5 does not give back all the bytes that it decoded
+            words = given.read().split(b"\0")[1:-1]
+    except OSError:
+        words = getattr(sys, "orig_argv", [])[1:]
+    if words:
+        os.execv(sys.executable, (sys.executable, "-X", "utf8", *words))
 
 
 def prepare() -> None:

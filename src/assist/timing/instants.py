@@ -53,6 +53,13 @@ def from_wall(wall: datetime, zone: tzinfo | None, fold: int = 0) -> Instant:
     return int(wall.replace(tzinfo=zone, fold=fold, microsecond=0).timestamp()) * SECOND + wall.microsecond
 
 
+def wall_as_typed(instant: Instant, zone: tzinfo | None, clock: str) -> datetime:
+    """As `to_wall`, unless `clock` is a time of day that a gap pushed on to this instant, perhaps past midnight."""
+    shown = to_wall(instant, zone)
+    typed = [datetime.fromisoformat(f"{shown.date() - timedelta(back)}T{clock}") for back in (0, 1)] if clock else []
+    return next((wall for wall in typed if from_wall(wall, zone) == instant), shown)
+
+
 def read_instant(text: str, now: Instant | None = None, zone: str = "", end_of_day: bool = False) -> Instant:
     """A time in any spelling that `timing.typed` knows. The stored one does not pay for importing it."""
     if len(text) in (20, 27) and text[10] == "T" and text[-1] == "Z" and "1970" <= text < "9999":

@@ -38,29 +38,32 @@ def follows_calendar(recur: str) -> bool:
     return interval(recur).follows_calendar if recur.startswith("every:") else recur != "once"
 
 
-def next_slot(recur: str, start: Instant, zone: str, after: Instant) -> Instant | None:
-    """The first slot that is strictly later than `after` and not before `start`, if one is left."""
+def next_slot(recur: str, start: Instant, zone: str, after: Instant, clock: str = "") -> Instant | None:
+    """The first slot that is strictly later than `after` and not before `start`, if one is left.
+
+    `clock` is the start's time of day as it was typed, if the clocks skipped it.
+    """
     if recur == "once":
         return start if start > after else None
     if recur.startswith("every:"):
         every = interval(recur)
-        return every.next_after(after, start, zones.load(zone) if every.follows_calendar else None)
+        return every.next_after(after, start, zones.load(zone) if every.follows_calendar else None, clock)
     if recur.startswith("cron:"):
         return _next_cron_run(recur[5:], max(after, start - 1), zones.load(zone))
-    return _rrule(recur[6:]).next_after(after, start, zones.load(zone))
+    return _rrule(recur[6:]).next_after(after, start, zones.load(zone), clock)
 
 
 def count_slots(
-    recur: str, start: Instant, zone: str, after: Instant, before: Instant, most: int
+    recur: str, start: Instant, zone: str, after: Instant, before: Instant, most: int, clock: str = ""
 ) -> tuple[int, Instant | None]:
     """How many slots lie strictly between the two instants, up to `most`, and the first slot from `before` on."""
-    count, slot = 0, next_slot(recur, start, zone, after)
+    count, slot = 0, next_slot(recur, start, zone, after, clock)
     if slot is not None and slot < before and not follows_calendar(recur) and recur != "once":
         count = min((before - 1 - slot) // interval(recur).length + 1, most)
     else:
         while slot is not None and slot < before and count < most:
-            count, slot = count + 1, next_slot(recur, start, zone, slot)
-    return count, slot if slot is None or slot >= before else next_slot(recur, start, zone, before - 1)
+            count, slot = count + 1, next_slot(recur, start, zone, slot, clock)
+    return count, slot if slot is None or slot >= before else next_slot(recur, start, zone, before - 1, clock)
 
 
 @lru_cache(maxsize=1024)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 
-from assist.timing.instants import DAY, END_OF_TIME, LAST_YEAR, SECOND, Instant, from_wall, to_wall
+from assist.timing.instants import DAY, END_OF_TIME, LAST_YEAR, SECOND, Instant, from_wall, to_wall, wall_as_typed
 from assist.timing.rrule_expansion import Timetable, Walls
 from assist.timing.rrule_parts import Parts
 
@@ -28,13 +28,15 @@ class RRule:
         self._parts = Parts(rule)
         self._timetable = Timetable(self._parts)
 
-    def next_after(self, after: Instant, start: Instant, zone: tzinfo | None) -> Instant | None:
+    def next_after(self, after: Instant, start: Instant, zone: tzinfo | None, clock: str = "") -> Instant | None:
         """The first slot strictly later than `after` and not before `start`, or None if there is none."""
         after = max(after, start - 1)
         end = self._end(zone)
         if after >= end:
             return None
-        walls = _walls(self._parts, self._timetable, to_wall(start, zone) + timedelta(0, 0, start % SECOND))
+        walls = _walls(
+            self._parts, self._timetable, wall_as_typed(start, zone, clock) + timedelta(0, 0, start % SECOND)
+        )
         # A gap can push one of yesterday's times into today.
         for base, distances in _batches(walls, to_wall(after, zone).toordinal() - 1, zone):
             if base + distances[-1] > after:

@@ -1,0 +1,42 @@
+"""All that an unattended caller may do. A command that is not named here is for persons."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from assist.book.task import Task
+from assist.hints import Any
+from assist.home import Home
+from assist.text import quote
+
+_READING = (
+    *("status", "next", "doctor", "report", "tasks list", "tasks show", "patrol log", "schedule status", "lock list"),
+    *("due next", "due why", "due preview", "due agenda", "goal status", "goal log", "goal host"),
+)
+_ROUNDS = ("tick", "patrol run", "due run", "due events", "due emit", "sync", "wake run", "wake begin", "wake end")
+_SERVING = ("hook run", "mcp", "mcp serve")
+_OWN_WORK = (
+    *("tasks add", "tasks note", "tasks done", "tasks fail"),
+    *("lock claim", "lock run", "lock release", "goal block", "goal pause"),
+)
+_ONLY_TO_PRINT = ("hook install", "schedule install")
+
+
+def check_command(home: Home, name: str, given: Mapping[str, Any]) -> None:
+    if name not in (*_READING, *_ROUNDS, *_SERVING, *_OWN_WORK) and not (name in _ONLY_TO_PRINT and given["print"]):
+        home.require_person(name)
+    # The lock of `lock run` goes with its command, so it is the caller's under any name.
+    if name in ("lock claim", "lock release") and home.owner and given["owner"] not in (None, "", home.owner):
+        home.leave_to_person(f"take or release a lock as {quote(given['owner'])}, since you are {quote(home.owner)}")
+
+
+def check_settling(home: Home, task: Task) -> None:
+    """Whether a step is the caller's own is for its goal to say."""
+    if task.command:
+        home.leave_to_person(f"settle task {task.id} without running its command")
+
+
+def check_noting(home: Home, task: Task) -> None:
+    """A step's notes are read by whoever works on it, so they could steer another goal."""
+    if task.command or task.goal not in ("", home.goal):
+        home.leave_to_person(f"add a note to task {task.id}, which has a command or is another goal's")
