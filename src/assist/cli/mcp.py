@@ -42,7 +42,6 @@ def serve(home: Home, args: Namespace) -> None:
 def install(home: Home, args: Namespace) -> None:
     from assist.agents.mcp_settings import server_command
 
-    home.require_person("mcp install")
     cli = agents.named(args.cli)
     servers = cli.servers(os.environ)
     if servers.install(server_command(home)):
@@ -55,7 +54,6 @@ def install(home: Home, args: Namespace) -> None:
 
 @commands.add("mcp remove", "Take the server out of an agent CLI's settings", _CLI, examples="claude", root=False)
 def remove(home: Home, args: Namespace) -> None:
-    home.require_person("mcp remove")
     servers = agents.named(args.cli).servers(os.environ)
     output.lines([f"{'Removed from' if servers.remove() else 'Not installed in'} {servers.path}."])
 
