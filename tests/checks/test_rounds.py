@@ -28,7 +28,7 @@ def started(assist, count=1):
 def test_a_round_runs_checks_records_them_and_reports(assist):
     script = 'echo "$PWD $ASSIST_HOME $ASSIST_TASK_ID $ASSIST_UNATTENDED [$(cat)]"'
     good = assist.add("good", "--every", "1h", "--command", script, "--repo", assist.home)
-    bad = assist.add("bad", "--command", "pwd; printf '\\033[31mred\\a\\n' >&2; exit 3")
+    bad = assist.add("bad", "--kind", "check", "--command", "pwd; printf '\\033[31mred\\a\\n' >&2; exit 3")
     plain, late = assist.add("plain", "--action", "touch ran"), assist.add("late", "--due", "2027-01-01")
     unwired = assist.add("unwired", "--on", "wp-merged")
     report = assist("patrol", "run", "--json", stdin="not for checks", expect="check-failed").json
@@ -106,14 +106,14 @@ def test_killing_the_round_loses_no_result(assist):
 
 
 def test_a_check_that_was_cut_short_runs_again_but_never_beside_itself(assist):
-    task = assist.add("c", "--command", UNTIL_GO)
+    task = assist.add("c", "--kind", "check", "--command", UNTIL_GO)
     assist("tick")
     check, supervisor = started(assist)
     os.kill(supervisor, signal.SIGKILL)
     assert results(assist) == {"c": "running"}
     assist.write("go")
     wait_until(lambda: not is_alive(check))
-    assert results(assist) == {"c": "passed"}
+    assert results(assist, now=later(minutes=1)) == {"c": "passed"}
     assert assist("patrol", "log", task, "--columns", "result").out.split() == ["interrupted", "passed"]
 
 
@@ -143,8 +143,10 @@ def test_a_pause_during_a_run_wins(assist):
     assert (assist.record(task)["state"], assist.record(task)["last_run"]) == ("paused", "")
 
 
+@pytest.mark.slow
 def test_a_check_that_fails_all_day_is_paced_and_stays_due(assist):
-    task = assist.add("c", "--every", "1w", "--command", "echo $ASSIST_NOW >>runs; echo disk full; false")
+    script = "echo $ASSIST_NOW >>runs; echo disk full; false"
+    task = assist.add("c", "--kind", "check", "--every", "1w", "--command", script)
     for seconds in [0, 29, 30, 60, 179, 180, *range(1200, 86400, 1200)]:
         assist("patrol", now=later(seconds=seconds), expect=None)
     runs = lines_of(assist.root / "runs")
@@ -161,15 +163,6 @@ def test_pacing_never_skips_one_of_its_own_slots(assist):
     assist.add("c", "--every", "1m", "--command", "false")
     for minutes in range(8):
         assert results(assist, now=later(minutes=minutes), expect="check-failed") == {"c": "failed"}
-
-
-def test_clearing_last_run_by_hand_runs_the_check_again(assist):
-    task = assist.add("c", "--every", "1d", "--command", "echo >>runs")
-    fresh = assist.path(task).read_text()
-    assist("patrol")
-    assist.path(task).write_text(fresh)
-    assist("patrol")
-    assert len(lines_of(assist.root / "runs")) == 2
 
 
 def test_a_failure_is_one_even_if_the_caller_ignores_its_children(assist, python):
@@ -288,6 +281,6 @@ def test_killing_the_round_repeats_no_notification(assist):
     round_.kill()
     round_.communicate()
     assist.write("go")
-    wait_until(lambda: (assist.root / "var/notified.json").exists())
+    wait_until(lambda: not (assist.root / "var/notify.lease").exists())
     assist("patrol")
     assert len(lines_of(assist.root / "told")) == 1

@@ -31,7 +31,7 @@ def test_all_that_assist_writes_for_itself_stays_bounded(assist):
     assist.write("config.ini", "[patrol]\nnotify = cat\n[tick]\nreport = page.html\n")
     (assist.root / "state/wp").mkdir(parents=True)
     assist.add("passes", "--every", "1m", "--command", "seq 5000")
-    assist.add("fails", "--on", "wp-merged", "--every", "1m", "--command", "seq 5000; false")
+    assist.add("fails", "--kind", "check", "--on", "wp-merged", "--every", "1m", "--command", "seq 5000; false")
     assist.add("ignored", "--every", "1d", "--due", "+1d")
     assist("goal", "start", "g", "--dir", ".", "--step", "s", "--runner", "seq 5000; exit 75", "--max-runs", 999)
     environment = assist.environment(env={"PYTHONPATH": f"{PROJECT}/src:{PROJECT}/tests"})

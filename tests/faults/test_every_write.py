@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from support.harness import PROJECT, lines_of, wait_until
+from support.harness import PROJECT, later, lines_of, wait_until
+from support.ticks import turned_red
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +48,6 @@ ATOMIC = [
 ]
 # These write several files; what they leave is finished by the next run, which follows the slash.
 STAGED = [
-    "patrol run / patrol run",
     "wake run g / wake run g",
     "goal drop g / goal drop g",
     "goal start h --dir home --step a --step a --runner false / tasks add last --goal h",
@@ -63,7 +63,7 @@ def book(assist):
     ids["EVENT"] = assist.add("EVENT", "--on", "wp-merged", "--every", "1s")
     assist("tasks", "pause", ids["PAUSED"])
     assist("tasks", "close", ids["CLOSED"])
-    assist.add("check", "--every", "1h", "--command", "echo >>ran")
+    assist.add("check", "--kind", "check", "--every", "1h", "--command", "echo >>ran")
     assist("goal", "start", "g", "--dir", ".", "--step", "one", "--runner", AGENT, "--domains", "own")
     assist("lock", "claim", "first", "--domains", "app")
     assist("goal", "start", "hosted", "--dir", "home", "--step", "hosted")
@@ -156,10 +156,26 @@ def test_the_next_run_finishes_what_was_cut_short(assist, python, book, mode, ca
         elif assist(*again, expect=None).code == 4 and again != first:  # no such goal: the old state
             assist(*first)
             assist(*again)
-        wait_until(lambda: not list(assist.root.glob("var/running/*")) or assist(*again).code == 0)
         assert state(assist.root) == finished, number
-        # A check runs again only if the crash came before its result was written anywhere.
-        assert len(lines_of(assist.root / "ran")) in ([runs, 2] if (first[0], mode) == ("patrol", "crash") else [runs])
+        assert len(lines_of(assist.root / "ran")) == runs, number
+
+
+@pytest.mark.parametrize("mode", ["fail", "crash"])
+@pytest.mark.parametrize("ending", ["true", "false"])
+def test_a_job_never_runs_twice_and_turns_red_once(assist, python, mode, ending):
+    job = assist.add("job", "--every", "1d", "--command", f"echo >>ran; {ending}")
+    shutil.copytree(assist.root, assist.scratch / "before")
+    for number, _ in faulted(assist, python, mode, ["patrol", "run"]):
+        wait_until(lambda: "running" not in assist("patrol", "--dry-run").out)
+        earlier = turned_red(assist)
+        for minutes in (1, 2):
+            assist("patrol", now=later(minutes=minutes), expect=None)
+        (result,) = assist("patrol", "log", "--columns", "result").out.split()
+        is_red = assist.record(job)["fail_count"] == "1"
+        assert len(lines_of(assist.root / "ran")) in ([0, 1] if result == "interrupted" else [1]), number
+        assert (is_red, bool(turned_red(assist))) == (result != "passed",) * 2, number
+        assert earlier in ({}, turned_red(assist)), number
+        assert mode == "crash" or is_red == (ending == "false") or not lines_of(assist.root / "ran"), number
 
 
 def test_a_round_sweeps_what_a_crash_left(assist, python, book):

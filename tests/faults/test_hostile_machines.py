@@ -1,9 +1,12 @@
 import contextlib
+import fcntl
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -102,3 +105,35 @@ def test_the_loop_outlives_its_archive(assist, installed):
     finally:
         loop.terminate()
     assert loop.communicate()[1] == b""
+
+
+def test_a_tick_that_waits_outlives_its_archive(assist, installed):
+    copy = Assist(shutil.copytree(installed, assist.scratch / "bin"), assist.home)
+    copy.env = assist.env
+    assist.write("config.ini", "[patrol]\nnotify = cat\n[tick]\nreport = page.html\n")
+    task = assist.add("x", "--command", "true")
+    with assist.write("var/events.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        tick = copy.start("tick")
+        wait_until(lambda: lines_of(assist.root / "var/heartbeat"))
+        (copy.bin / "assist.pyz").write_bytes(b"half-way through a copy")
+    assert (tick.communicate()[1], tick.returncode) == (b"", 0)
+    wait_until(lambda: assist.record(task)["state"] == "done" and (assist.root / "page.html").exists())
+
+
+@pytest.mark.slow
+def test_the_loop_as_a_containers_first_process_leaves_no_zombies_and_ends_on_term(assist):
+    unshare = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to make a process namespace")
+    assist.now = None
+    assist.add("c", "--every", "1s", "--command", "ps -eo stat= | grep -c Z >>zombies; true")
+    container = assist.start(args=[*unshare, assist.bin / "assist", "tick", "--loop", "--every", "1s"])
+    try:
+        wait_until(lambda: lines_of(assist.root / "zombies")[2:])
+        wait_until(lambda: "0" in lines_of(assist.root / "zombies")[2:], seconds=10)
+        os.kill(int(Path(f"/proc/{container.pid}/task/{container.pid}/children").read_text()), signal.SIGTERM)
+        assert container.wait(30) == 128 + signal.SIGTERM
+    finally:
+        container.kill()
+        container.communicate()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from assist.book import store
 from assist.book.slots import is_overdue
-from assist.checks import history
+from assist.checks import history, pacing
 from assist.due.verdict import CANNOT_TELL, Verdict, failures
 from assist.events.sources import SESSION_EVENTS
 from assist.home import Home
@@ -137,6 +137,8 @@ class TaskItem(Item):
             return Fix(chmod, "read its command, make the file your own, then")
         if self.kind == "overdue" and task.recur != "once":
             return Fix(f"assist tasks edit {task.id} --due TIME")
+        if self.kind == "failing" and pacing.is_job(task):
+            return Fix(f"assist patrol run {task.id}", f"see `assist patrol log {task.id}`, and if it is to run again")
         if task.command:
             return Fix(f"assist patrol log {task.id}" if task.fail_count != "0" else "assist patrol run")
         return Fix(f"assist tasks done {task.id}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from assist.book import store
 from assist.book.slots import is_overdue
-from assist.checks.pacing import QUICK_RETRIES
+from assist.checks import pacing
 from assist.due.verdict import CANNOT_TELL, Verdict
 from assist.hints import Literal
 from assist.home import Home
@@ -35,6 +35,7 @@ KINDS = {
     "failing": Kind("needs_you", "", "task", "failing"),
     "overdue": Kind("overdue", "", "task", "overdue"),
     "unknown": Kind("needs_you", "files", "task", "unreadable or in doubt"),
+    "misplaced": Kind("needs_you", "files", "task", "misplaced"),
     "untrusted": Kind("needs_you", "files", "command", "not trusted"),
     "unwired": Kind("needs_you", "sources", "task", "without an event source"),
     "failed": Kind("failing"),
@@ -51,7 +52,7 @@ def kind_of(verdict: Verdict, home: Home, now: Instant) -> str:
         return ""
     if status == "due" and task.command and store.untrusted(home, task.id):
         return "untrusted"
-    if verdict.reason == "retry" and int(task.fail_count) >= QUICK_RETRIES:
+    if verdict.reason == "retry" and pacing.needs_person(task):
         return "failing"
     if status in CANNOT_TELL:
         return status

@@ -1,18 +1,32 @@
-"""The job `notify`: gives each new reminder, needs-a-person entry and finished goal to the user's command, once."""
+"""The job `notify`: gives each new reminder, needs-a-person entry and finished goal to the user's command, once.
+
+They go in batches. The shell that runs the command turns the batch's file into a receipt when the command has
+succeeded, so nothing is told again even if this process dies meanwhile.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from assist import stored
-from assist.attention.items import Item
+from assist.attention.items import Fix, Item
 from assist.attention.overview import Attention
 from assist.due.survey import Survey
-from assist.errors import AssistError, Invalid
+from assist.errors import AssistError, Invalid, describe
 from assist.hints import Any
 from assist.home import Home
 from assist.jobs import Job
+from assist.system import files
+from assist.text import clip, shell_words
 
 _FILE = "var/notified.json"
+_BATCH = "var/notifying.json"
+_RECEIPT = ".notified"
 _TIMEOUT = "1m"
+# A batch fits into one argument of a command, which Linux limits to 128 KiB.
+_BATCH_LINES = 50
+_BATCH_BYTES = 32_000
+_LINE_LENGTH = _BATCH_BYTES // 5
 
 
 class Told(stored.Stored):
@@ -25,40 +39,84 @@ class Told(stored.Stored):
         return {"keys": data}
 
 
-def due_job(attention: Attention) -> Job | None:
+def due_job(survey: Survey) -> Job | None:
     """There is one if something is new, or something that was told is over and must be told again if it returns."""
-    home, command = attention.survey.home, attention.survey.config.get("patrol", "notify")
-    return Job(home, "notify", "", [command]) if command and set(_news(attention)) != _told(home) else None
+    home, command = survey.home, survey.config.get("patrol", "notify")
+    if not command:
+        return None
+    told = _told(home)
+    news, standing = _compare(survey, told)
+    return Job(home, "notify", "", [command]) if news or standing != told else None
 
 
-def deliver(attention: Attention) -> list[str]:
+def deliver(survey: Survey) -> list[str]:
     """Waits for the command, if there is anything for it. Returns a warning if it failed."""
     try:
-        if job := due_job(attention):
-            job.run_detached()
+        if (job := due_job(survey)) and not job.run_detached():
+            return ["notify failed, and will be tried again: its supervisor died"]
     except AssistError as error:
         if error.outcome != "busy":  # another round is at it
             return [f"notify failed, and will be tried again: {error}"]
     return []
 
 
-def work(job: Job, text: str) -> None:
+def work(job: Job, text: str) -> bool:
     from assist.shell import Command
 
     # Judged afresh, now that no other round can be telling the same.
     home = job.home
-    news, told = _news(Attention(Survey(home))), _told(home)
-    if lines := "".join(f"{item.line()}\n" for key, item in news.items() if key not in told):
-        command = Command(home, text, home.root, _TIMEOUT, stdin=lines.encode(errors="replace"), merge_stderr=True)
+    news, told = _compare(Survey(home), _told(home))
+    _keep(home, told)
+    for number, batch in enumerate(_batches(news)):
+        stored.save(home.path(_BATCH), Told(keys=list(batch)))
+        receipt = shell_words("command", "-p", "mv", "-f", home.path(_BATCH), home.path(f"var/{number}{_RECEIPT}"))
+        script, lines = f"({shell_words('eval', text)}) && {receipt}", b"".join(batch.values())
+        command = Command(home, script, home.root, _TIMEOUT, stdin=lines, merge_stderr=True, lease=job.lease)
         if failure := command.run().failure:
             raise Invalid(f"the notify command in config.ini {failure}")
-    stored.save(home.path(_FILE), Told(keys=sorted(news)))
+    _keep(home, told.union(news))
+    return True
 
 
-def _news(attention: Attention) -> dict[str, Item]:
+def _compare(survey: Survey, told: set[str]) -> tuple[dict[str, Item], set[str]]:
+    """What is yet to be told, and the keys of what was told and is not known to be over."""
+    try:
+        attention = Attention(survey)
+    except (AssistError, OSError) as error:
+        item = Item("unknown", "book", f"it cannot be read, so nothing runs: {describe(error)}", Fix("assist doctor"))
+        return {} if item.key in told else {item.key: item}, told
     items = [*attention.needs_person, *attention.reminders, *attention.section("news")]
-    return {item.key: item for item in items if (item.kind, item.id) != ("chore", "notify")}
+    present = {item.key: item for item in items if (item.kind, item.id) != ("chore", "notify")}
+    return {key: item for key, item in present.items() if key not in told}, told.intersection(present)
+
+
+def _batches(news: dict[str, Item]) -> Iterator[dict[str, bytes]]:
+    batch: dict[str, bytes] = {}
+    for key, item in news.items():
+        line = f"{clip(item.line(), _LINE_LENGTH)}\n".encode(errors="replace")
+        if len(batch) == _BATCH_LINES or sum(map(len, batch.values())) + len(line) > _BATCH_BYTES:
+            yield batch
+            batch = {}
+        batch[key] = line
+    if batch:
+        yield batch
 
 
 def _told(home: Home) -> set[str]:
-    return set(stored.load_or_new(home.path(_FILE), Told).keys)  # better told twice than never
+    keys: set[str] = set()
+    for path in (*_receipts(home), home.path(_FILE)):  # in this order, since `_keep` moves keys to the last
+        try:
+            keys.update(stored.load_or_new(path, Told).keys)
+        except PermissionError:
+            continue  # as with a damaged file: better told twice than never
+    return keys
+
+
+def _keep(home: Home, told: set[str]) -> None:
+    stored.save(home.path(_FILE), Told(keys=sorted(told)))
+    for path in _receipts(home):
+        files.remove(path)
+
+
+def _receipts(home: Home) -> list[str]:
+    return [home.path(f"var/{number}{_RECEIPT}") for number in files.stems_in(home.path("var"), _RECEIPT)]

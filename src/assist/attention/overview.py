@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
-from assist import jobs
+from assist.attention import misplaced
+from assist.attention.chores import Chores
 from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.kinds import KINDS, kind_of
 from assist.due.survey import Survey
 from assist.errors import Unreadable, describe
 from assist.system import files, paths
-from assist.text import counted, shell_words
+from assist.text import shell_words
 from assist.timer.heartbeat import Heartbeat
 from assist.timing.instants import HOUR, to_whole_text
 
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 
 OLD_LOCK = 4 * HOUR
 
-_RETRY = {"sync": "assist sync", "report": "assist report", "notify": "assist patrol run", "check": "assist patrol run"}
-
 
 class Attention:
     """`items` has them all, most pressing first."""
@@ -32,12 +31,13 @@ class Attention:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.timer = Heartbeat(survey.home, survey.now)
-        self._failures = jobs.failures(survey.home)
         self.goals: list[GoalStatus] = []
         self.locks: list[Holder] = []
         self._by_kind: dict[str, list[Item]] = {kind: [] for kind in KINDS}
         for item in (*self._machinery(), *self._goals(), *self._locks(), *self._tasks()):
             self._by_kind[item.kind].append(item)
+        self._chores = Chores(survey, self.timer, self.goals)
+        self._by_kind["chore"] += self._chores.items
         self.items = self.of(*KINDS)
 
     def of(self, *kinds: str) -> list[Item]:
@@ -65,15 +65,18 @@ class Attention:
         return [item for item in items if item.repo in around]
 
     def warnings(self) -> list[str]:
-        recent = [each for each in self._failures if each.count < each.LASTING]
-        return self.survey.warnings() + [f"{each.job} failed, and will be tried again: {each.cause}" for each in recent]
+        return self.survey.warnings() + self._chores.warnings
 
     def _tasks(self) -> Iterator[Item]:
         survey, home, now = self.survey, self.survey.home, self.survey.now
+        is_there = cache(paths.is_folder)
         # Longest overdue, then longest due, first.
         for verdict in sorted(survey.may_be_due, key=lambda verdict: (verdict.task.due or "~", verdict.cause or 0)):
             if kind := kind_of(verdict, home, now):
                 yield TaskItem(kind, verdict, home, now)
+                if verdict.task.repo and not is_there(verdict.task.repo):
+                    yield misplaced.without_its_folder(verdict.task)
+        yield from misplaced.misnamed(home, survey.index.strays)
         for verdict in survey.damaged():
             yield TaskItem("unknown", verdict, home, now)
 
@@ -85,11 +88,6 @@ class Attention:
         for trouble in self.survey.event_troubles():
             what = trouble.partition(": ")[0]  # the cause can be worded anew each time
             yield Item("events", "", trouble, Fix("assist due events", "mend that, then"), what)
-        for each in self._failures:
-            if each.count >= each.LASTING:
-                since = to_whole_text(each.since)
-                why = f"failed {counted(each.count, 'time')} since {since}: {each.cause}"
-                yield Item("chore", each.job, why, Fix(_RETRY.get(each.job.partition("-")[0], "assist doctor")), since)
 
     def _goals(self) -> list[Item]:
         if not (self.survey.goals_with_steps() or files.exists(self.survey.home.path("goals"))):

@@ -11,7 +11,8 @@ from assist.timing.instants import Instant, to_text
 
 RUNS_KEPT = 20
 OUTPUT_KEPT = 2048
-FAILURES = ("failed", "timeout")
+FAILURES = ("failed", "timeout", "interrupted")
+INTERRUPTED = "it was cut short, or its result could not be written"
 
 
 class CheckRun(stored.Stored):
@@ -25,6 +26,8 @@ class CheckRun(stored.Stored):
     seconds: float | None = None
     output: str | None = None
     note: str | None = None
+    retry: int | None = None  # 0 for the first run of a slot
+    last_red: int | None = None  # if the task was green before it: when it had last turned red, or 0
 
 
 class History(stored.Stored):
@@ -39,17 +42,29 @@ class History(stored.Stored):
 
 def read(home: Home, task_id: str) -> list[CheckRun]:
     """Oldest first. A damaged history must stop no check: it begins again."""
-    return stored.load_or_new(_path(home, task_id), History).runs
+    return _with_pass_mark(home, task_id, stored.load_or_new(_path(home, task_id), History).runs)
 
 
 def write(home: Home, task_id: str, runs: list[CheckRun]) -> None:
-    stored.save(_path(home, task_id), History(runs=runs[-RUNS_KEPT:]))
+    try:
+        stored.save(_path(home, task_id), History(runs=runs[-RUNS_KEPT:]))
+    except OSError:
+        if runs[-1].result == "passed":
+            files.try_to_touch(_pass_mark(home, task_id, runs[-1]))
+        raise
+    for run in runs[-2:]:
+        files.remove(_pass_mark(home, task_id, run))
+
+
+def is_under_way(home: Home, task_id: str, runs: list[CheckRun]) -> bool:
+    return bool(runs) and not runs[-1].result and Job(home, "check", task_id).is_running
 
 
 def shown(home: Home, task_id: str) -> list[dict[str, Any]]:
     """As `read`, for people: with a result for every run. Raises if the history is damaged."""
     runs = (stored.load(_path(home, task_id), History, "the check's next run begins it again") or History()).runs
-    is_running = bool(runs) and not runs[-1].result and Job(home, "check", task_id).is_running
+    runs = _with_pass_mark(home, task_id, runs)
+    is_running = is_under_way(home, task_id, runs)
     return [
         {
             "time": to_text(run.time),
@@ -65,6 +80,17 @@ def shown(home: Home, task_id: str) -> list[dict[str, Any]]:
 
 def task_ids(home: Home) -> list[str]:
     return files.stems_in(home.path("var/runs"), ".json")
+
+
+def _with_pass_mark(home: Home, task_id: str, runs: list[CheckRun]) -> list[CheckRun]:
+    if runs and not runs[-1].result and files.exists(_pass_mark(home, task_id, runs[-1])):
+        runs[-1].result, runs[-1].exit = "passed", 0
+    return runs
+
+
+def _pass_mark(home: Home, task_id: str, run: CheckRun) -> str:
+    """Says that a run passed when the history cannot. Being empty, it fits on a full disk."""
+    return home.path(f"var/runs/{task_id}.{run.as_of}.passed")
 
 
 def _path(home: Home, task_id: str) -> str:

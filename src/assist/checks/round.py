@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from assist import jobs
-from assist.book import store
-from assist.checks import history, pacing
+from assist.book import store, transitions
+from assist.book.task import Task
+from assist.checks import history, pacing, recording
 from assist.checks.history import CheckRun
 from assist.due.survey import Survey
 from assist.due.verdict import Verdict
+from assist.errors import AssistError, Busy, Invalid, Refused
 from assist.hints import Any
 from assist.home import Home
 from assist.system import files
@@ -25,24 +27,20 @@ _OWN_FOLDERS = (".", "tasks", "goals", "locks", "var", "var/cache", "var/runs", 
 class DueCheck:
     """A due task with a command, and what became of it in this round."""
 
-    def __init__(self, survey: Survey, verdict: Verdict) -> None:
+    def __init__(self, survey: Survey, verdict: Verdict, caller: str = "round") -> None:
         task = self.task = verdict.task
         self.as_of = survey.as_of_for(task)
-        self.job = jobs.Job(survey.home, "check", task.id, (to_text(self.as_of), task.last_run, task.fail_count))
+        seen = (to_text(self.as_of), task.last_run, task.fail_count, caller)
+        self.job = jobs.Job(survey.home, "check", task.id, seen)
         self.run = CheckRun()
-        self.result, self.detail = self._plan(survey, verdict)
+        try:
+            self.result, self.detail = self._plan(survey, verdict, caller)
+        except (AssistError, OSError):  # its supervisor meets the same error, and reports it for this check alone
+            self.result, self.detail = "due", ""
 
-    def conclude(self, answers: list[tuple[str, Any]]) -> None:
-        """`answers` has what each supervisor said of this check."""
-        runs, has_run = history.read(self.job.home, self.task.id), ("ok", True) in answers
-        ours = runs[-1:] if has_run else [run for run in runs if run.as_of == self.as_of]
-        errors = [message for outcome, message in answers if outcome not in ("ok", "busy")]
-        if errors and not has_run:
-            self.run = CheckRun(result="error", output=f"not run or not recorded: {errors[0]}")
-        elif not ours:
-            self.run = CheckRun(result="skipped", output="another round took it, or it changed meanwhile")
-        else:
-            self.run = ours[0] if ours[0].result else CheckRun(result="interrupted", output="its supervisor was killed")
+    def conclude(self, answers: list[tuple[str, Any]], has_lost_a_supervisor: bool) -> None:
+        """`answers` has what each supervisor that lived said of this check."""
+        self.run = self._what_happened(answers, has_lost_a_supervisor)
         self.result, self.detail = self.run.result or "", self.run.note or last_line(self.run.output or "")
 
     def as_json(self) -> dict[str, object]:
@@ -57,43 +55,74 @@ class DueCheck:
             "title": self.task.title,
         }
 
-    def _plan(self, survey: Survey, verdict: Verdict) -> tuple[str, str]:
-        if cause := store.untrusted(survey.home, self.task.id):
+    def _plan(self, survey: Survey, verdict: Verdict, caller: str) -> tuple[str, str]:
+        task = self.task
+        if cause := store.untrusted(survey.home, task.id):
             return "untrusted", cause
         if self.job.is_running and not self.job.has_overdue_orphan:
             return "running", "started by an earlier round"
-        if until := pacing.withheld_until(survey, verdict):
-            failures = counted(int(self.task.fail_count), "failure")
-            return "paced", f"still due after {failures}; the next attempt is at {to_text(until)}"
-        return "due", ""
+        runs = history.read(survey.home, task.id)
+        if caller == "person" or recording.is_missing_from_book(task, runs, survey.now):
+            return "due", ""
+        until = pacing.withheld_until(survey, verdict, runs)
+        still_due = f"still due after {counted(int(task.fail_count), 'failure')}"
+        if until == pacing.NEXT_SLOT:
+            slot = "" if task.recur == "once" else "its next slot or "
+            return "held", f"{still_due}; it waits for {slot}`assist patrol run {task.id}`"
+        return ("paced", f"{still_due}; the next attempt is at {to_text(until)}") if until else ("due", "")
+
+    def _what_happened(self, answers: list[tuple[str, Any]], has_lost_a_supervisor: bool) -> CheckRun:
+        did = {value for outcome, value in answers if outcome == "ok" and value}
+        errors = [message for outcome, message in answers if outcome not in ("ok", "taken")]
+        if errors and not did:
+            return CheckRun(result="error", output=f"not run or not recorded: {errors[0]}")
+        if did == {"restored"}:
+            return CheckRun(result="skipped", output=f"it has run; `assist patrol run {self.task.id}` runs it again")
+        runs = history.read(self.job.home, self.task.id)
+        if ours := runs[-1:] if did else [run for run in runs if run.as_of == self.as_of]:
+            return ours[0] if ours[0].result else CheckRun(result="interrupted", output=history.INTERRUPTED)
+        if has_lost_a_supervisor and ("ok", "") not in answers:
+            return CheckRun(result="error", output="not run: its supervisor died before it could start it")
+        return CheckRun(result="skipped", output="another round took it, or it changed meanwhile")
 
 
 class Round:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, checks: list[DueCheck]) -> None:
         self.survey = survey
-        self.checks = [
-            DueCheck(survey, each) for each in survey.may_be_due if each.status == "due" and each.task.command
-        ]
-        self.to_run = [check for check in self.checks if check.result == "due"]
+        self.checks = checks
+        self.to_run = [check for check in checks if check.result == "due"]
 
     @classmethod
     def begin(cls, home: Home, dry_run: bool = False) -> Round:
         for folder in () if dry_run else _OWN_FOLDERS:
             files.sweep(home.path(folder))
-        return cls(Survey.after_detection(home, dry_run))
+        survey = Survey.after_detection(home, dry_run)
+        due = [verdict for verdict in survey.may_be_due if verdict.status == "due" and verdict.task.command]
+        return cls(survey, [DueCheck(survey, verdict) for verdict in due])
+
+    @classmethod
+    def of_one(cls, home: Home, task_id: str, dry_run: bool = False) -> Round:
+        """A person asks for a run, whether or not the task is due."""
+        home.require_person("patrol run ID")
+        task = _with_a_command(home, task_id)
+        survey = Survey.after_detection(home, dry_run)
+        check = DueCheck(survey, survey.judge(task), "person")
+        if check.result != "due":
+            raise (Busy if check.result == "running" else Refused)(f"task {task.id} is {check.result}: {check.detail}")
+        return cls(survey, [check])
 
     def start(self) -> list[Detached]:
         """Every supervisor goes down the whole list and takes what no other has, so none waits for a slow check."""
-        return [jobs.start_in_turn([check.job for check in self.to_run]) for _ in self.to_run[:SIDE_BY_SIDE]]
+        return jobs.start_in_turn([check.job for check in self.to_run], SIDE_BY_SIDE)
 
     def run(self) -> None:
         """Starts the checks and waits for them. Afterwards `survey` has the book as they left it."""
-        results = [result for supervisor in self.start() if (result := supervisor.result())]
+        results = [supervisor.result() for supervisor in self.start()]
         if self.to_run:
             self.survey.reread_book()
         tasks = {verdict.task.id: verdict.task for verdict in self.survey.may_be_due}
         for position, check in enumerate(self.to_run):
-            check.conclude([result[position] for result in results])
+            check.conclude([result[position] for result in results if result], None in results)
             check.task = tasks.get(check.task.id) or check.task.but(fail_count="0")
 
     def warnings(self) -> list[str]:
@@ -106,3 +135,13 @@ class Round:
     def outcome(self) -> str:
         results = [check.result for check in self.checks]
         return "io" if "error" in results else "check-failed" if set(results) & set(history.FAILURES) else "ok"
+
+
+def _with_a_command(home: Home, task_id: str) -> Task:
+    task = store.read(home, task_id).task
+    transitions.require_open(task)
+    if not task.command:
+        raise Invalid(f"task {task.id} has no command to run; `assist tasks done {task.id}` settles it")
+    if task.state == "paused":
+        raise Refused(f"task {task.id} is paused; `assist tasks resume {task.id}` first")
+    return task

@@ -22,14 +22,21 @@ commands = Commands(default="patrol run")
 _LOG_COLUMNS = ("time", "id", "result", "exit", "seconds", "output")
 
 
-@commands.add("patrol run", "Run the due checks, then report", DRY_RUN, JSON, examples="--dry-run\n--json")
+@commands.add(
+    "patrol run",
+    "Run the due checks, then report",
+    option("id", "ID", "run only this task's command, now, even if it is not due", nargs="?"),
+    DRY_RUN,
+    JSON,
+    examples="--dry-run\n--json\n3f2a9c1e",
+)
 def run(home: Home, args: Namespace) -> str:
-    round_ = Round.begin(home, args.dry_run)
+    round_ = Round.begin(home, args.dry_run) if args.id is None else Round.of_one(home, args.id, args.dry_run)
     if not args.dry_run:
         round_.run()
     survey = round_.survey
     attention = Attention(survey)
-    warnings = attention.warnings() + round_.warnings() + ([] if args.dry_run else notify.deliver(attention))
+    warnings = attention.warnings() + round_.warnings() + ([] if args.dry_run else notify.deliver(survey))
     warnings = list(dict.fromkeys(warnings))
     if args.json:
         fields = {

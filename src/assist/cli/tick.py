@@ -14,7 +14,7 @@ from assist.errors import AssistError, describe
 from assist.home import Home
 from assist.system import program
 from assist.timer.heartbeat import DEFAULT_PERIOD
-from assist.timer.tick import tick
+from assist.timer.tick import Tick
 from assist.timing import durations
 
 commands = Commands()
@@ -33,6 +33,9 @@ def tick_(home: Home, args: Namespace) -> str:
         outcome, troubles = _once(home, period)
         output.note(*troubles)
         return outcome
+    from assist.system import first_process
+
+    first_process.step_aside()
     gc.enable()
     program.outlast_upgrades()
     period = period or DEFAULT_PERIOD
@@ -52,10 +55,10 @@ def tick_(home: Home, args: Namespace) -> str:
 
 
 def _once(home: Home, period: str) -> tuple[str, list[str]]:
-    happened, survey = tick(home, period)
-    output.lines("\t".join(cell or "-" for cell in row) for row in happened)
-    events = survey.events
+    tick = Tick(home).run(period)
+    output.lines("\t".join(cell or "-" for cell in row) for row in tick.happened)
+    events = tick.survey.events
     # A timer may well be installed before the first task, and would mail this every minute.
     no_book = store.missing_book(home) if sys.stderr.isatty() else ""
     troubles = [*events.warnings, *events.bad_settings(), *filter(None, [events.failure, no_book])]
-    return "io" if events.failure else "ok", troubles
+    return tick.outcome, list(dict.fromkeys([*map(describe, tick.errors), *troubles]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import marshal
 import os
 from collections.abc import Callable
@@ -16,7 +15,7 @@ class Detached:
         self._answer = os.fdopen(answer, "rb")
 
     def result(self) -> Any:
-        """Waits for what the work returned. None if it was killed."""
+        """Waits for what the work returned. None if it died."""
         with self._answer:
             try:
                 return marshal.loads(self._answer.read())
@@ -50,6 +49,15 @@ def _keep_only(descriptor: int) -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(nothing, standard)
-    gc.freeze()  # no inherited file object may close a number that has been given out anew
-    os.closerange(3, descriptor)
-    os.closerange(descriptor + 1, 1024)
+    # Replaced, not closed: an inherited file object would later close a number that has been given out anew.
+    for inherited in {*range(3, 1024)} - {descriptor, nothing}:
+        if _is_open(inherited):
+            os.dup2(nothing, inherited, inheritable=False)
+
+
+def _is_open(descriptor: int) -> bool:
+    try:
+        os.get_inheritable(descriptor)
+    except OSError:
+        return False
+    return True

@@ -2,29 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
+from assist import jobs
 from assist.checks.round import Round
 from assist.due.survey import Survey
+from assist.errors import describe, outcome_of
 from assist.home import Home
 from assist.jobs import Job
 from assist.system import files
 from assist.timer import heartbeat
 
 
-def tick(home: Home, period: str = "") -> tuple[list[tuple[str, str, str]], Survey]:
-    """What happened, as rows of a kind, a name and a text, and the survey behind it."""
-    heartbeat.beat(home, period)
-    round_ = Round.begin(home)
-    survey = round_.survey
-    for supervisor in round_.start():
-        supervisor.leave()
-    happened = [("event", event, subject) for _, event, subject in survey.events.fired]
-    happened += [("check", check.task.id, check.task.title) for check in round_.to_run]
-    happened += _wake_goals(survey)
-    for job in filter(None, _configured_jobs(survey)):
-        job.start().leave()
-    return happened, survey
+class Tick:
+    """`happened` has rows of a kind, a name and a text. An error in one part stops no other."""
+
+    def __init__(self, home: Home) -> None:
+        self.happened: list[tuple[str, str, str]] = []
+        self.errors: list[Exception] = []
+        self._home = home
+        self._awaited: set[str] = set()
+
+    @cached_property
+    def survey(self) -> Survey:
+        """The round's, unless that could not begin."""
+        return Survey(self._home)
+
+    def run(self, period: str = "") -> Tick:
+        self._try(lambda: heartbeat.beat(self._home, period))
+        self._try(self._start_checks)
+        self._try(self._start_wakes)
+        if not self.errors:  # else it is not known what is due
+            self._try(lambda: jobs.await_only(self._home, self._awaited))
+        for start in (_start_notify, _start_report, _start_sync):
+            self._try(partial(start, self.survey))
+        self._try(lambda: heartbeat.note_end(self._home, describe(self.errors[0]) if self.errors else ""))
+        return self
+
+    @property
+    def outcome(self) -> str:
+        return outcome_of(self.errors[0]) if self.errors else "io" if self.survey.events.failure else "ok"
+
+    def _try(self, part: Callable[[], None]) -> None:
+        try:
+            part()
+        except Exception as error:
+            self.errors.append(error)
+
+    def _start_checks(self) -> None:
+        round_ = Round.begin(self._home)
+        self.survey = round_.survey
+        self.happened += [("event", event, subject) for _, event, subject in self.survey.events.fired]
+        for supervisor in round_.start():
+            supervisor.leave()
+        self.happened += [("check", check.task.id, check.task.title) for check in round_.to_run]
+        self._awaited.update(check.job.key for check in round_.checks if check.result in ("due", "running"))
+
+    def _start_wakes(self) -> None:
+        for row in _wake_goals(self.survey):
+            self.happened.append(row)
+            self._awaited.add(Job(self._home, "wake", row[1]).key)
 
 
 def _wake_goals(survey: Survey) -> Iterator[tuple[str, str, str]]:
@@ -39,16 +77,25 @@ def _wake_goals(survey: Survey) -> Iterator[tuple[str, str, str]]:
             yield "wake", goal.name, status.decision.message
 
 
-def _configured_jobs(survey: Survey) -> Iterator[Job | None]:
-    home, config = survey.home, survey.config
-    if config.get("patrol", "notify"):
+def _start_notify(survey: Survey) -> None:
+    if survey.config.get("patrol", "notify"):
         from assist.attention import notify
-        from assist.attention.overview import Attention
 
-        yield notify.due_job(Attention(survey))
-    if page := config.get("tick", "report"):
-        yield Job(home, "report", "", [config.path(page)])
-    if config.get("sync", "remote"):
+        _start(notify.due_job(survey))
+
+
+def _start_report(survey: Survey) -> None:
+    if page := survey.config.get("tick", "report"):
+        _start(Job(survey.home, "report", "", [survey.config.path(page)]))
+
+
+def _start_sync(survey: Survey) -> None:
+    if survey.config.get("sync", "remote"):
         from assist.wiki import schedule
 
-        yield schedule.due_job(home, config)
+        _start(schedule.due_job(survey.home, survey.config))
+
+
+def _start(job: Job | None) -> None:
+    if job:
+        job.start().leave()
