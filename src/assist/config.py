@@ -15,6 +15,7 @@ _KEYS = {
     "patrol": ("notify",),
     "tick": ("report",),
     "sync": ("remote", "every"),
+    "goals": ("max-agents",),
 }
 _SHELL_KEYS = ("command", "notify")
 _WHOLE_FILE = ""
@@ -81,7 +82,7 @@ class Config:
     def _check(self, name: str, keys: list[str]) -> str:
         kind, _, event = name.partition(" ")
         if kind not in _KEYS or bool(event) != (kind == "event"):
-            return "no such section; there are [event NAME], [patrol], [tick] and [sync]"
+            return "no such section; there are [event NAME], [patrol], [tick], [goals] and [sync]"
         if name in self.sections:
             return "it stands twice; join the two"
         unknown = ", ".join(quote(key) for key in keys if key not in _KEYS[kind])

@@ -21,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.system.detached import Detached
 
-    Name = Literal["check", "wake", "notify", "report", "sync"]
+    Name = Literal["check", "wake", "notify", "report", "sync", "sources"]
 
 # The module whose function `work(job, *arguments)` does each job.
 _MODULES = {
@@ -30,6 +30,7 @@ _MODULES = {
     "notify": "assist.attention.notify",
     "report": "assist.page.file",
     "sync": "assist.wiki.schedule",
+    "sources": "assist.timer.sources",
 }
 _AWAITED = ("check", "wake")
 _START = "start-"

@@ -28,6 +28,9 @@ class Holder(stored.Stored):
     domains: list[str]
     since: Instant
     token: str = ""  # of the wake that alone may release it
+    is_a_persons: bool = False
+    shared: list[str] = []  # those of its domains that others may hold too, if they also share them
+    group: str = ""  # holders of one group are not in each other's way
 
     owner = ""  # from the file's name
 
@@ -43,25 +46,69 @@ class Holder(stored.Stored):
         return f"{quote(self.owner)} holds {', '.join(self.domains)} since {to_text(self.since)}"
 
 
+class Held:
+    """All locks, by domain. Making one raises `Unreadable` if any lock is: it could cover any domain."""
+
+    def __init__(self, home: Home) -> None:
+        self._by_owner = {owner: holder for owner in _owners(home) if (holder := find(home, owner))}
+        self.all = list(self._by_owner.values())
+        # Keyed by a domain, whether a holder has it or only something below it, and whether the holder shares it.
+        self._at: dict[tuple[str, bool, bool], list[Holder]] = {}
+        for holder in self.all:
+            for domain in holder.domains:
+                for place in _upwards(domain):
+                    self._at.setdefault((place, place == domain.rstrip("/"), domain in holder.shared), []).append(
+                        holder
+                    )
+
+    @classmethod
+    def if_readable(cls, home: Home) -> Held | None:
+        try:
+            return cls(home)
+        except (Unreadable, OSError):
+            return None
+
+    def of(self, owner: str) -> Holder | None:
+        return self._by_owner.get(owner)
+
+    def in_the_way(self, wanted: Holder) -> Holder | None:
+        overlapping = (
+            holder
+            for domain in wanted.domains
+            for place, is_exact in [(domain.rstrip("/"), False), *((place, True) for place in _upwards(domain))]
+            for is_shared in ((False,) if domain in wanted.shared else (False, True))
+            for holder in self._at.get((place, is_exact, is_shared), ())
+        )
+        return self.of(wanted.owner) or next(
+            (each for each in overlapping if not each.group or each.group != wanted.group), None
+        )
+
+
 class Hold:
     """A lock of kind `run`, for the length of a `with` block. Entering raises `Busy` at once."""
 
-    def __init__(self, home: Home, owner: str, domains: list[str]) -> None:
-        self._home, self._owner, self._domains = home, owner, domains
+    def __init__(self, home: Home, wanted: Holder) -> None:
+        self._home, self._wanted = home, wanted
 
     def __enter__(self) -> leases.Lease:
-        path = lease_path(self._home, self._owner)
+        path = lease_path(self._home, self._wanted.owner)
         leases.end_overdue_orphan(path)
         with _mutex(self._home):
-            _require_free(self._home, self._owner, self._domains)
+            _require_free(self._home, self._wanted)
             self._lease = leases.take(path)
-            _write(self._home, self._owner, "run", self._domains, "")
+            _write(self._home, self._wanted, "run")
         return self._lease
 
     def __exit__(self, *exception: object) -> None:
         with _mutex(self._home):
             self._lease.release()
-            files.remove(_path(self._home, self._owner))
+            files.remove(_path(self._home, self._wanted.owner))
+
+
+def wanted(owner: str, domains: list[str], shared: Iterable[str] = (), group: str = "") -> Holder:
+    holder = Holder(domains=domains, shared=list(shared), group=group)
+    holder.owner = owner
+    return holder
 
 
 def resolve_domains(typed: Iterable[str]) -> list[str]:
@@ -83,10 +130,11 @@ def domains_of(folder: str) -> list[str]:
     return [folder, os.path.basename(folder)] if folder != "/" else [folder]
 
 
-def claim(home: Home, owner: str, domains: list[str], token: str = "") -> None:
+def claim(home: Home, wanted: Holder, token: str = "") -> None:
     with _mutex(home):
-        _require_free(home, owner, domains)
-        _write(home, owner, "claim", domains, token)
+        _require_free(home, wanted)
+        wanted.token = token
+        _write(home, wanted, "claim")
 
 
 def release(home: Home, owner: str, token: str = "") -> None:
@@ -98,6 +146,8 @@ def release(home: Home, owner: str, token: str = "") -> None:
             raise Refused(f"{holder} for as long as its command runs; it cannot be released")
         if holder.token != token:
             raise Refused(f"{holder} for a wake; only `wake end` with that wake's token releases it")
+        if holder.is_a_persons and not (token or home.owner):
+            home.leave_to_person("release a person's lock")
         files.remove(_path(home, owner), durable=True)
 
 
@@ -114,15 +164,7 @@ def break_claim(home: Home, owner: str) -> None:
 
 
 def holders(home: Home) -> list[Holder]:
-    """Raises `Unreadable` if any lock is: it could cover any domain."""
-    return [holder for owner in _owners(home) if (holder := find(home, owner))]
-
-
-def in_the_way(home: Home, owner: str, domains: list[str]) -> Holder | None:
-    for holder in holders(home):
-        if holder.owner == owner or any(_overlap(ours, theirs) for ours in domains for theirs in holder.domains):
-            return holder
-    return None
+    return Held(home).all
 
 
 def find(home: Home, owner: str) -> Holder | None:
@@ -153,21 +195,26 @@ def checked_owner(owner: str) -> str:
     return owner
 
 
-def _overlap(one: str, other: str) -> bool:
-    return paths.is_within(one, other) or paths.is_within(other, one)
+def _upwards(domain: str) -> list[str]:
+    """The domain and all that lies above it."""
+    parts = domain.rstrip("/").split("/")
+    return ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
 
 
-def _require_free(home: Home, owner: str, domains: list[str]) -> None:
+def _require_free(home: Home, wanted: Holder) -> None:
+    held = Held(home)
     # On a file system that ignores case, another spelling of the name is the same file.
-    if holder := in_the_way(home, owner, domains) or find(home, owner):
+    if holder := held.in_the_way(wanted) or find(home, wanted.owner):
         raise Busy(str(holder))
-    for gone in [each for each in _owners(home) if not find(home, each)]:
+    for gone in [each for each in _owners(home) if not held.of(each)]:
         files.remove(lease_path(home, gone))
         files.remove(_path(home, gone))
 
 
-def _write(home: Home, owner: str, kind: str, domains: list[str], token: str) -> None:
-    stored.save(_path(home, owner), Holder(kind=kind, domains=domains, since=whole_second(home.clock()), token=token))
+def _write(home: Home, holder: Holder, kind: str) -> None:
+    holder.is_a_persons = not home.unattended
+    holder.kind, holder.since = kind, whole_second(home.clock())
+    stored.save(_path(home, holder.owner), holder)
 
 
 def _owners(home: Home) -> list[str]:

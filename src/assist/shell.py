@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from assist.errors import describe
 from assist.hints import Any
@@ -13,16 +13,30 @@ from assist.system import children
 from assist.text import fold, last_line, last_lines
 from assist.timing import durations
 
+CANNOT_RUN = (126, 127)  # the shell's exit codes for a program that it cannot start
+
 
 class Command:
-    """`sh -c` in `folder`, unattended. `timeout` is a length, or "" for none. `options` are those of a `Child`."""
+    """Text for `sh -c`, or a program's words, run unattended in `folder`. `timeout` is a length, or "" for none.
+
+    It gets `variables` on top of `inherited`. `options` are those of a `Child`.
+    """
 
     def __init__(
-        self, home: Home, text: str, folder: str, timeout: str, variables: Mapping[str, str] = {}, **options: Any
+        self,
+        home: Home,
+        text: str | list[str],
+        folder: str,
+        timeout: str,
+        variables: Mapping[str, str] = {},
+        inherited: Mapping[str, str] = os.environ,
+        **options: Any,
     ) -> None:
-        environment = {**os.environ, **variables, "ASSIST_HOME": home.root, "ASSIST_UNATTENDED": "1"}
+        environment = {**inherited, **variables, "ASSIST_HOME": home.root, "ASSIST_UNATTENDED": "1"}
         seconds = durations.seconds(timeout) if timeout else None
-        self.child = children.Child(["/bin/sh", "-c", text], folder, environment, timeout=seconds, **options)
+        argv = ["/bin/sh", "-c", text] if isinstance(text, str) else text
+        self.child = children.Child(argv, folder, environment, timeout=seconds, **options)
+        self.left_processes = False
         self.timeout = timeout
         self.start_error = ""
         self.seconds = 0.0
@@ -37,6 +51,18 @@ class Command:
     def run(self) -> Command:
         run_together([self])
         return self
+
+    def wait(self) -> Command:
+        children.wait_for([self.child])
+        return self
+
+    def end_leftovers(self) -> None:
+        self.left_processes = not self.start_error and self.child.end_leftovers()
+
+    def mask(self, mask: Callable[[str], str]) -> None:
+        """Before any of its output is cut, which could leave half a secret."""
+        self.start_error = mask(self.start_error)
+        self.child.stdout[:] = mask(self.child.stdout.decode(errors="replace")).encode()
 
     @property
     def failure(self) -> str:

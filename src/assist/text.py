@@ -25,6 +25,11 @@ def without_colours(text: str) -> str:
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
 
 
+def printable(text: str) -> str:
+    """Keeps lines and tabs, and nothing else that a terminal acts on."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+", " ", without_colours(text).replace("\r\n", "\n"))
+
+
 def last_lines(output: bytes, size: int) -> str:
     """The end of what a command printed, without its colours and control characters."""
     plain = without_colours(output[-size:].decode(errors="replace"))

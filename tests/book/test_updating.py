@@ -53,7 +53,6 @@ def test_a_duplicate_is_json_when_that_was_asked_for(assist):
     assert assist("tasks", "add", "x", "--json", expect="duplicate").json["id"] == task
 
 
-@pytest.mark.xfail(reason="goals have no move_step")
 def test_edit_moves_a_task_into_a_goal_and_out(assist):
     assist("goal", "start", "g", "--dir", ".", "--step", "first", "--runner", "true")
     task = assist.add("x")

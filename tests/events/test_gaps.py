@@ -141,3 +141,22 @@ def test_a_path_that_only_ends_alike_is_another_source(assist):
     config.unlink()
     assert assist("due", "events").out == ""
     assert json.loads((assist.root / "var/events.json").read_text())["snapshots"]["wp-merged"]["seen"] == ["b"]
+
+
+def test_edit_and_a_given_created_take_the_snapshot_too(assist):
+    lock, stage = assist.write("state/wp/a"), assist.write("state/stage/x", "one")
+    edited, dated = assist.add("e"), assist.add("d", "--on", "wp-merged", "--created", later(days=-1))
+    assist("due", "emit", "stage-changed", "x")
+    assist("tasks", "edit", edited, "--on", "stage-changed")
+    assert assist("due", "why", edited).out.startswith("waiting")
+    lock.unlink()
+    stage.write_text("two")
+    assert verdicts(assist, edited, dated) == ["due", "due"]
+
+
+def test_status_offers_both_answers(assist):
+    assist.add("x", "--on", "error-logged")
+    assist.write("state/errors.log", "boom\n")
+    assist("due", "events")
+    fix = assist("status", "--json", expect=None).json["needs_person"][0]["fix"]
+    assert fix == "if it did not come, `assist due dismiss error-logged`; if it did: assist due emit error-logged"

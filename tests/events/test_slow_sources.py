@@ -55,7 +55,6 @@ def test_the_job_polls_the_commands(assist, task):
     assert assist("due", "why", task).out.startswith("due")
 
 
-@pytest.mark.skip(reason="tick does not start the job `sources` yet")
 def test_ticks_neither_wait_for_a_slow_source_nor_pile_up(assist, task):
     hold = assist.write("hold")
     assist.write("list", "a\nb\n")

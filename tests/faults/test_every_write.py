@@ -128,10 +128,12 @@ def test_the_state_is_the_old_or_the_new(assist, python, book, mode, call):
     assist(*book(call))
     new = state(assist.root)
     assert old != new
+    # Adding an event task first records what its source shows, as any round may.
+    unchanged = [old, {**old, "events": new["events"]}] if "--on" in call else [old]
     for number, code in faulted(assist, python, mode, book(call)):
         assert code in ((0, 7) if mode == "fail" else (-9,)), number
-        assert state(assist.root) in ([new] if code == 0 else [old, new]), number
-        if state(assist.root) == old:
+        assert state(assist.root) in ([new] if code == 0 else [*unchanged, new]), number
+        if state(assist.root) in unchanged:
             assist(*book(call))
             assert state(assist.root) == new, number
             assert [path for path in assist.root.rglob("*.tmp") if "cache" not in path.parts] == [], number

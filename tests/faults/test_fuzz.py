@@ -6,7 +6,7 @@ import random
 from assist.book.record import Record
 from assist.config import Config
 from assist.errors import Invalid
-from assist.goals.prompt import Report
+from assist.goals.report import Report, ReportLines
 from assist.home import Home
 from assist.text import fold
 from assist.timing.instants import END_OF_TIME, from_text, read_instant, to_text
@@ -81,7 +81,7 @@ def test_a_time_is_refused_or_is_in_range():
 def test_report_lines_give_only_inert_text_and_need_the_token():
     lines = "ASSIST 5be1 before: first\n**ASSIST 5be1 blocked: why**\nASSIST 5be1 done\n"
     for text in [*mutations(3, [lines], 4000), " " * (1 << 20), "ASSIST " * (1 << 17), "-\n" * (1 << 19)]:
-        report, strangers = Report(text, "5be1"), Report(text, "77aa")
+        report, strangers = (Report(list(ReportLines(token).found_in(text))) for token in ("5be1", "77aa"))
         assert all(fold(each) == each and len(each) <= 1000 for each in [report.need, *report.before, *report.after])
         assert not (strangers.done or strangers.need or strangers.before or strangers.after)
 

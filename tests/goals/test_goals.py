@@ -72,7 +72,6 @@ def test_bad_options_are_reported_together_and_write_nothing(assist):
     flags = ["--dir", "missing", "--every", "30", "--max-runs", "0", "--until", "soon", "--env-file", "none"]
     assert len(assist("goal", "start", "g", "--step", "x", *flags, expect="invalid").err.splitlines()) == 5
     assist("goal", "start", "../g", "--dir", ".", "--step", "x", expect="invalid")
-    assist("goal", "start", "g", "--dir", ".", expect="invalid")
     assert assist("goal", "status").out == assist("tasks", "list").out == ""
 
 

@@ -101,8 +101,8 @@ def test_an_agent_that_gets_nowhere_is_braked_after_three_slots_and_reported_onc
     assert goal.wake() == "dispatched"
 
 
-def test_a_quota_waits_for_the_slot_and_counts_only_towards_the_cap(goal):
-    goal.start("exit 75", "--max-runs", 4)
+def test_a_quota_waits_for_the_slot_and_counts_towards_the_cap_if_work_was_done(goal):
+    goal.start(f'{REPORT} note: half-way"; exit 75', "--max-runs", 4)
     for minutes in (0, 1, 30, 60, 90, 120):
         goal.tick(now=later(minutes=minutes))
     assert len(goal.starts) == 4
@@ -121,7 +121,7 @@ def test_a_day_with_nothing_to_do_starts_no_agent_and_an_event_starts_one_at_onc
     assert len(goal.starts) == 1
 
 
-@pytest.mark.parametrize("cause", ["file", "paused", "until", "check", "folder"])
+@pytest.mark.parametrize("cause", ["file", "paused", "until", "folder"])
 def test_what_blocks_a_goal_says_what_the_person_must_do(assist, goal, cause):
     goal.start(DONE, "--until", "+1h", "--check", "echo 2 tests fail; false")
     step = goal.steps[0]["id"]
@@ -129,7 +129,6 @@ def test_what_blocks_a_goal_says_what_the_person_must_do(assist, goal, cause):
         "file": (lambda: (goal.dir / "NEED-USER.md").write_text("Which\r\ndatabase?\r\n"), "Which database?"),
         "paused": (lambda: assist("tasks", "pause", step), f"assist tasks resume {step}"),
         "until": (lambda: setattr(assist, "now", later(hours=1)), "--until"),
-        "check": (lambda: assist("tasks", "done", step), "2 tests fail"),
         "folder": (lambda: shutil.rmtree(goal.dir), "is missing"),
     }[cause]
     make()

@@ -1,29 +1,67 @@
 """A goal named `g` with a stand-in agent."""
 
+import json
+import subprocess
+
 from support.harness import lines_of, wait_until
 
 REPORT = 'echo "ASSIST $ASSIST_RUN_TOKEN'
 DONE = f'{REPORT} done"'
-UNTIL_GO = "echo $$ $PPID >pids; until [ -e go ]; do sleep 0.02; done"
+UNTIL_GO = 'echo $$ $PPID >"$AGENT/pids"; until [ -e "$AGENT/go" ]; do sleep 0.02; done'
+TITLE = """$(sed -n 's/^title=//p' "$ASSIST_HOME/tasks/$ASSIST_TASK_ID")"""
+
+
+def result(text="ASSIST $ASSIST_RUN_TOKEN done", **fields):
+    """A command that prints the last line of a run of Claude Code."""
+    line = {"type": "result", "subtype": "success", "is_error": False, "result": text, "session_id": "s1", **fields}
+    return "printf '%s\\n' \"{}\"".format(json.dumps(line).replace("\\", "\\\\").replace('"', '\\"'))
 
 
 class Goal:
-    def __init__(self, assist):
+    """Its agent's own files lie in `own`, which the agent knows as $AGENT. In a repository that is outside `dir`."""
+
+    def __init__(self, assist, folder="work"):
         self.assist = assist
-        self.dir = assist.scratch / "work"
+        self.dir = self.own = assist.scratch / folder
         self.dir.mkdir()
 
-    def start(self, agent, *flags, steps=("one",), **options):
+    def with_git(self):
+        self.own = self.assist.scratch / "agent"
+        self.own.mkdir()
+        self.git("init", "-q", "-b", "main")
+        self.commit("README", "first\n")
+        return self
+
+    def git(self, *words):
+        argv = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words]
+        options = {"cwd": self.dir, "env": self.assist.environment(), "capture_output": True, "text": True}
+        return subprocess.run(argv, check=True, **options).stdout.strip()
+
+    def commit(self, name, text):
+        (self.dir / name).parent.mkdir(exist_ok=True)
+        (self.dir / name).write_text(text)
+        self.git("add", name)
+        self.git("commit", "-qm", name)
+
+    def start(self, agent, *flags, steps=("one",), as_claude=False, **options):
         self.script(agent)
+        runner = f'export AGENT="{self.own}"; echo "$ASSIST_TASK_ID" >>"$AGENT/starts"; . "$AGENT/agent.sh"'
+        if as_claude:
+            (program := self.assist.home / "claude").write_text(f"#!/bin/sh\n{runner}\n")
+            program.chmod(0o700)
+            self.assist.env["PATH"] = f"{self.assist.home}:{self.assist.env['PATH']}"
         arguments = [word for step in steps for word in ("--step", step)]
-        runner = 'echo "$ASSIST_TASK_ID" >>starts; . ./agent.sh'
-        return self.assist("goal", "start", "g", "--dir", self.dir, "--runner", runner, *arguments, *flags, **options)
+        who = ("--agent", "claude") if as_claude else ("--runner", runner)
+        return self.assist("goal", "start", "g", "--dir", self.dir, *who, *arguments, *flags, **options)
 
     def script(self, agent):
-        (self.dir / "agent.sh").write_text(agent.replace("assist ", f"{self.assist.bin}/assist "))
+        (self.own / "agent.sh").write_text(agent.replace("assist ", f"{self.assist.bin}/assist "))
 
     def wake(self, **options):
         return self.assist("wake", "run", "g", "--json", **options).json["outcome"]
+
+    def run(self, **options):
+        return self.assist("goal", "run", "g", **options)
 
     def tick(self, **options):
         """Also waits for any wake that the tick started."""
@@ -32,7 +70,7 @@ class Goal:
             wait_until(lambda: self._progress() != before and not self.assist("lock", "list").out, "the wake")
 
     def agent_and_supervisor(self):
-        return map(int, wait_until(lambda: lines_of(self.dir / "pids"))[0].split())
+        return map(int, wait_until(lambda: lines_of(self.own / "pids"))[0].split())
 
     @property
     def status(self):
@@ -44,11 +82,20 @@ class Goal:
 
     @property
     def starts(self):
-        return lines_of(self.dir / "starts")
+        return lines_of(self.own / "starts")
+
+    @property
+    def runs(self):
+        return self.assist("goal", "log", "g", "--json").json
 
     @property
     def results(self):
         return self.assist("goal", "log", "g", "--columns", "result").out.split()
+
+    @property
+    def prompt(self):
+        """Of an agent that saves it with `cat >"$AGENT/prompt"`."""
+        return (self.own / "prompt").read_text()
 
     def _progress(self):
         return (self.assist.root / "goals/g.json").read_bytes()

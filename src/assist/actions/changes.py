@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from assist.actions import permissions
+from assist.actions import own_goal, permissions
 from assist.actions.register import refuse_second_copy
 from assist.book import store, transitions
 from assist.book.task import Task, clean
@@ -31,7 +31,7 @@ def add_note(home: Home, task_id: str, text: str) -> None:
 def _write_note(home: Home, task_id: str, text: str) -> None:
     from assist.book import notes
 
-    notes.add(home, task_id, text, home.author)
+    notes.add(home, task_id, own_goal.masked(home, text), home.author)
 
 
 def pause(home: Home, task_id: str) -> Task:
@@ -78,6 +78,9 @@ def _record_run(
         changed = transition(task, ran, given["next_run"])
         if note.strip():  # first, so that a kill cannot settle the task and lose why
             _write_note(home, task.id, note)
+        if task.goal and home.unattended:
+            own_goal.report(home, task, is_done=transition is not transitions.fail)
+            return task
         return changed
 
     return store.update(home, task_id, change)

@@ -7,6 +7,7 @@ from functools import partial
 
 from assist.actions import repeats
 from assist.actions.drafts import Draft
+from assist.actions.own_goal import masked
 from assist.book import store, transitions
 from assist.book.index import Index
 from assist.book.task import Task
@@ -21,10 +22,13 @@ def add(home: Home, typed: Mapping[str, str], finish: Callable[[Task], Task] = T
     """The stored task, and what its author should be told. A plain todo reads no other task."""
     if typed.get("command"):
         home.require_person("tasks add --command")
-    draft = Draft(home, typed)
+    draft = Draft(
+        home, {key: masked(home, text) if key in ("title", "action") else text for key, text in typed.items()}
+    )
+    task = armed(home, draft)  # before the lock: a source command may be slow
     with store.lock(home):
         notes = draft.notes + refuse_second_copy(home, draft.task)
-        return store.insert(home, finish(armed(home, draft))), notes
+        return store.insert(home, finish(task)), notes
 
 
 def add_or_update(home: Home, typed: Mapping[str, str]) -> tuple[Task, list[str]]:
@@ -57,7 +61,7 @@ def edit(
         notes.extend(draft.notes)
         if (draft.task.is_standing, draft.task.repo) != (task.is_standing, task.repo):
             notes.extend(refuse_second_copy(home, draft.task))
-        return finish(draft.task)
+        return finish(draft.task if draft.task.trigger == task.trigger else armed(home, draft))
 
     return store.update(home, task_id, change), notes
 
@@ -76,12 +80,12 @@ def refuse_second_copy(home: Home, task: Task) -> list[str]:
 def armed(home: Home, draft: Draft) -> Task:
     """`created` is a whole second, so an event from earlier in that second must be marked as coming before it."""
     task = draft.task
-    if not task.event or draft.given.get("created"):
+    if not task.event:
         return task
     from assist.events.detection import begin_waiting
 
-    earlier = begin_waiting(home, task.event, task.subject, from_text(task.created))
-    return task if earlier is None else task.but(armed=to_text(earlier))
+    earlier = begin_waiting(home, task.event, task.subject, min(from_text(task.created), home.clock()))
+    return task if earlier is None or draft.given.get("created") else task.but(armed=to_text(earlier))
 
 
 def _twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:

@@ -25,6 +25,7 @@ _SENTENCES = [
         (LIMIT, r"Repeated 529 Overloaded|Selected model is at capacity|The model is overloaded"),
         (LIMIT, r"^Attempt \d+ failed with status (429|5\d\d)\b"),
         (LOGIN, r"(Not logged in|Invalid API key|OAuth token [\w ]{1,20}) · |API Error: 401\b"),
+        (LOGIN, r"^(Not logged in|Invalid API key)\.?\s*$"),
         (LOGIN, r"unexpected status 401 Unauthorized|Your access token could not be refreshed"),
         (LOGIN, r"you must specify the GEMINI_API_KEY|Please set an Auth method|API key not valid\. Please pass"),
         (LOGIN, r"Request had invalid authentication credentials|Incorrect API key provided"),

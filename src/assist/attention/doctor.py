@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
+from assist import agents
 from assist.agents import hook_settings
 from assist.attention.kinds import KINDS
 from assist.attention.overview import Attention
@@ -81,7 +82,7 @@ def _book(attention: Attention) -> Iterator[Finding]:
             yield Finding("problem", area, f"{item.id}: {item.why()}".lstrip(": "), str(item.fix()))
     yield from _timer(attention)
     for status in attention.goals:
-        if status.goal.runner and not status.goal.is_closed:
+        if not (status.goal.is_hosted or status.goal.is_closed):
             yield _runner(status.goal)
 
 
@@ -98,7 +99,7 @@ def _runner(goal: Goal) -> Finding:
     restart = f"assist goal pause {goal.name}; assist goal start {goal.name}"
     try:
         variables = {**os.environ, **(env_file.read(goal.env_file) if goal.env_file else {})}
-        words = shlex.split(goal.runner)
+        words = [agents.named(goal.agent).program] if goal.agent else shlex.split(goal.runner)
     except (Invalid, ValueError) as error:
         return Finding("problem", "runners", f"goal {goal.name}: {error}", f"mend that, or: {restart} --runner CMD")
     if not paths.is_folder(goal.dir):

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from assist import locks
 from assist.attention.items import Fix, Item
 from assist.due.survey import Survey
-from assist.goals.goal import read_all
+from assist.goals.listing import read_all
+from assist.goals.review import how_to_go_on
 from assist.goals.status import GoalStatus
-from assist.text import quote, shell_words
+from assist.text import counted, quote, shell_words
 from assist.timer.heartbeat import Heartbeat
 from assist.timing.instants import DAY, to_whole_text
 
@@ -14,37 +18,65 @@ NEWS_OF_A_FINISHED_GOAL = 3 * DAY
 
 
 def examine(survey: Survey, timer: Heartbeat) -> tuple[list[GoalStatus], list[Item]]:
-    goals, damaged = read_all(survey.home)
+    """The goals that are worth showing, and their items."""
+    with_steps = survey.goals_with_steps()
+    goals, damaged = read_all(survey.home, survey.now - NEWS_OF_A_FINISHED_GOAL, with_steps)
     items = [
         Item("unsure", name, f"the goal cannot be read: {cause}", Fix(advice="mend that file"))
         for name, cause in damaged.items()
     ]
-    for name in sorted(survey.goals_with_steps().difference(damaged, (goal.name for goal in goals))):
-        fix = Fix(f"{shell_words('assist', 'goal', 'start', name)} --dir DIR --runner CMD", "close them, or")
+    for name in sorted(with_steps.difference(damaged, (goal.name for goal in goals))):
+        fix = Fix(f"{shell_words('assist', 'goal', 'start', name)} --dir DIR --agent CLI", "close them, or")
         items.append(Item("unsure", name, "there is no such goal, so nothing will take its open steps", fix))
-    shown = [
-        GoalStatus(survey, goal)
-        for goal in goals
-        if not goal.is_closed or (goal.state == "done" and survey.now - goal.changed < NEWS_OF_A_FINISHED_GOAL)
-    ]
-    return shown, items + [item for status in shown if (item := _goal_item(status, timer))]
+    held = locks.Held.if_readable(survey.home)  # if not, each goal says why
+    shown = [GoalStatus(survey, goal, held) for goal in goals if goal.state != "dropped" or goal.name in with_steps]
+    return shown, items + [item for status in shown for item in _items(status, timer)]
 
 
-def _goal_item(status: GoalStatus, timer: Heartbeat) -> Item | None:
-    goal = status.goal
-    if goal.need:
-        kind, why = "blocked", f"the goal needs you: {quote(goal.need, 600)}"
-        fix = Fix(f"assist goal start {goal.name}", "see to that, then")
-    elif goal.state == "done":
-        kind, why, fix = "finished", f"the goal is {status.message}", Fix()
-    elif status.decision.outcome == "unsure":
-        kind, why = "unsure", f"the goal cannot go on: {status.decision.message}"
-        fix = Fix(f"assist goal status {goal.name}", "mend that, then")
-    elif (since := status.unwoken_since()) and not (goal.runner and timer.state == "alive"):
-        kind, why = "unsure", f"the goal has work to do, but nothing has woken it since {to_whole_text(since)}"
-        by_host = Fix(f"assist goal host {goal.name}", "give it a --runner, or")
-        fix = Fix("assist schedule install") if goal.runner else by_host
-    else:
-        return None
+def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
+    goal, review = status.goal, f"assist goal status {status.goal.name}"
     occurrence = f"{goal.start_number} {to_whole_text(goal.changed)}"
-    return Item(kind, goal.name, why, fix, occurrence, title=goal.objective if kind == "finished" else "")
+    if goal.is_closed and (left := status.steps.open):
+        steps = f"{counted(len(left), 'open step')}, such as {quote(left[0].title)}"
+        why = f"the goal is {goal.state}, so nothing will take its {steps}"
+        yield Item(
+            "unsure",
+            goal.name,
+            why,
+            Fix(f"assist goal start {goal.name}", f"`assist tasks close {left[0].id}`, or"),
+            occurrence,
+        )
+    if goal.state == "done" and status.survey.now - goal.changed < NEWS_OF_A_FINISHED_GOAL:
+        yield Item("finished", goal.name, f"the goal is {status.message}", Fix(), occurrence, goal.objective)
+    asked = status.questions if goal.need or goal.parallel > 1 or status.facts.stands_by else {}
+    for step_id, question in asked.items():
+        # A step's question is the same matter before and after it has brought the whole goal to a stop.
+        runs = max((run.number for run in goal.runs if run.step == step_id), default=0)
+        yield _blocked(
+            goal.name, question, how_to_go_on(goal, step_id, len(asked) > 1), f"{goal.start_number} {step_id} {runs}"
+        )
+    if goal.need and goal.need not in asked.values():
+        yield _blocked(goal.name, goal.need, how_to_go_on(goal), occurrence)
+    if goal.state != "active":
+        return
+    if held_up := next((run.held_up for run in goal.open_runs if run.held_up and run not in status.running), ""):
+        yield Item(
+            "unsure", goal.name, f"finished work is waiting: {held_up}", Fix(review, "see to that, then"), occurrence
+        )
+    elif status.decision.outcome == "unsure":
+        yield Item(
+            "unsure",
+            goal.name,
+            f"the goal cannot go on: {status.decision.message}",
+            Fix(review, "mend that, then"),
+            occurrence,
+        )
+    elif (since := status.unwoken_since()) and (goal.is_hosted or timer.state != "alive"):
+        why = f"the goal has work to do, but nothing has woken it since {to_whole_text(since)}"
+        by_host = Fix(f"assist goal host {goal.name}", "give it an --agent, or")
+        yield Item("unsure", goal.name, why, by_host if goal.is_hosted else Fix("assist schedule install"), occurrence)
+
+
+def _blocked(name: str, need: str, command: str, occurrence: str) -> Item:
+    fix = Fix(command, "" if " answer " in command else "see to that, then")
+    return Item("blocked", name, f"the goal needs you: {quote(need, 600)}", fix, occurrence)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from assist.book import store
 from assist.book.slots import is_overdue
 from assist.checks import history, pacing
-from assist.due.verdict import CANNOT_TELL, Verdict, failures
+from assist.due.verdict import CANNOT_TELL, Verdict, failures, may_have_missed_its_event
+from assist.events import gaps
 from assist.events.sources import SESSION_EVENTS
 from assist.home import Home
 from assist.text import last_line, quote, shell_words
@@ -126,6 +127,8 @@ class TaskItem(Item):
         task = self.verdict.task
         if not task.title:
             return Fix(advice="mend or remove that file")
+        if may_have_missed_its_event(self.verdict):
+            return Fix(gaps.command("emit", task), f"if it did not come, `{gaps.command('dismiss', task)}`; if it did")
         if self.kind == "unwired" and task.event in SESSION_EVENTS:
             return Fix("assist hook install CLI", "start a session in an agent CLI that has the hook")
         if self.kind == "unwired":

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import compress
 from operator import eq, ne
 
 from assist.book import comments, store
 from assist.book.cache import Cache, tasks_in
 from assist.book.slots import quiet_until
-from assist.book.task import Task, is_id
+from assist.book.task import FIELDS, Task, is_id
 from assist.errors import Invalid, Unreadable, cause_of
 from assist.home import Home
 from assist.system import files, fingerprints, paths
@@ -92,6 +92,19 @@ class Index:
         cell = f"\t{value}\t".encode(errors="replace")
         likely = tasks_in([row for row in self._cache.rows if cell in row])
         return [task for task in likely if getattr(task, key) == value]
+
+    def steps_of(self, goal: str) -> list[Task]:
+        return list(tasks_in(self._steps_by_goal.get(goal.encode(errors="replace"), ())))
+
+    @cached_property
+    def _steps_by_goal(self) -> dict[bytes, list[bytes]]:
+        from_the_end = len(FIELDS) - list(FIELDS).index("goal")
+        steps: dict[bytes, list[bytes]] = {}
+        none = b"\t" * from_the_end  # how most rows end
+        for row in self._cache.rows:
+            if not row.endswith(none) and (goal := row.rsplit(b"\t", from_the_end)[1]):
+                steps.setdefault(goal, []).append(row)
+        return steps
 
     def count_open(self) -> int:
         return len(self._cache.names) - self._cache.quiet_until.count(_CLOSED)

@@ -63,6 +63,12 @@ def read(home: Home, task_id: str) -> list[Note]:
     return [Note(time, author, said) for time, author, lines in sections if (said := _plain("\n".join(lines)))]
 
 
+def in_pieces(text: str) -> list[str]:
+    """A text of any length, as notes that are each within the limit."""
+    size = NOTE_LIMIT // 4
+    return [piece for start in range(0, len(text), size) if (piece := text[start : start + size]).strip()]
+
+
 def _path_of(home: Home, task_id: str) -> str:
     return home.path(f"notes/{task_id.lower()}")
 

@@ -93,10 +93,11 @@ class Round:
         self.to_run = [check for check in checks if check.result == "due"]
 
     @classmethod
-    def begin(cls, home: Home, dry_run: bool = False) -> Round:
+    def begin(cls, home: Home, dry_run: bool = False, commands: bool = True) -> Round:
+        """Without `commands`, it waits for no source that is a command."""
         for folder in () if dry_run else _OWN_FOLDERS:
             files.sweep(home.path(folder))
-        survey = Survey.after_detection(home, dry_run)
+        survey = Survey.after_detection(home, dry_run, commands)
         due = [verdict for verdict in survey.may_be_due if verdict.status == "due" and verdict.task.command]
         return cls(survey, [DueCheck(survey, verdict) for verdict in due])
 

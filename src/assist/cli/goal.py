@@ -3,92 +3,172 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator
 
 from assist.cli import output, terminal
-from assist.cli.commands import JSON, TABLE, Commands, given, option
+from assist.cli.commands import JSON, TABLE, Commands, flag, number, option
+from assist.cli.review import LiveView, review
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
-from assist.goals import control, host
 from assist.goals import goal as goals
+from assist.goals import host, listing, transcript
 from assist.goals.status import GoalStatus
 from assist.home import Home
 from assist.text import fold, quote
 from assist.timer.heartbeat import Heartbeat
 from assist.timing import display, durations
-from assist.timing.instants import SECOND, from_text
+from assist.timing.instants import SECOND
 
 commands = Commands()
 
 NAME = option("name", "NAME", "the goal")
 _COLUMNS = ("name", "state", "progress", "runs", "next_wake", "message")
 _LOG_COLUMNS = ("started", "step", "seconds", "result", "exit", "title", "output")
+_MORE_LOG_COLUMNS = ("run", "lane", "cost", "tokens", "commits", "verified")
+_START_OPTIONS = (
+    option("--dir", "DIR", "the folder that the agent works in"),
+    option("--agent", "CLI", "claude, codex, gemini, copilot or opencode"),
+    option("--runner", "CMD", "instead: any command that reads its prompt from stdin"),
+    option("--objective", "TEXT", "what the goal is for; with no step, also the first step"),
+    option("--step", "TEXT", "a step; repeat it for more", action="append"),
+    option("--plan", "FILE", "takes the open items of a checklist or prd.json as steps"),
+    option("--check", "CMD", "must pass at the end and, once it has passed, after each step"),
+    option("--verify", "CMD", "must pass after each step instead, or none"),
+    option("--allow", "CMD", "lets the agent run commands that begin so; repeatable", action="append"),
+    option("--model", "NAME", "the agent's model"),
+    option("--agent-arg", "ARG", "one more argument for the agent; repeatable", action="append"),
+    option("--max-runs", "N", "the most agents to start from now on (48)"),
+    option("--max-cost", "DOLLARS", "start no agent once this is spent"),
+    option("--max-tokens", "N", "start no agent once this many are used"),
+    option("--until", "TIME", "start no agent after this"),
+    option("--timeout", "LENGTH", "end an agent after this long (2h), or none"),
+    option("--every", "LENGTH", "the wait after a run that got nowhere (30m)"),
+    option("--env-file", "FILE", "NAME=value lines, read at each launch"),
+    option("--domains", "D", "what to lock (DIR, and its name as a label)", nargs="+", action="extend"),
+    ("--branch", {**flag("", "work in a worktree, and commit each step to assist/NAME")[1], "default": None}),
+    option("--parallel", "N", "run up to N independent steps at once; implies --branch"),
+    option("--setup", "CMD", "runs once in each new worktree"),
+)
 
 
 @commands.add(
     "goal start",
     "Start a goal, or restart a stopped one",
     NAME,
-    option("--dir", "DIR", "the folder that the agent works in"),
-    option("--runner", "CMD", "starts an agent, which reads its prompt from stdin"),
-    option("--objective", "TEXT", "what the goal is for; with no step, also the first step"),
-    option("--step", "TEXT", "a step; repeat it for more", action="append", default=[]),
-    option("--check", "CMD", "must pass for the goal to be done"),
-    option("--every", "LENGTH", "the time between wake slots (30m)"),
-    option("--max-runs", "N", "the most agents to start from now on (48)"),
-    option("--until", "TIME", "start no agent after this"),
-    option("--timeout", "LENGTH", "end an agent after this long (never)"),
-    option("--env-file", "FILE", "NAME=value lines, read at each launch"),
-    option("--domains", "D", "what to lock (DIR, and its name as a label)", nargs="+", action="extend", default=[]),
-    examples="parser --dir ~/app --runner 'claude -p' --step 'Write it' --step 'Document it'\nparser",
+    *_START_OPTIONS,
+    examples="parser --dir ~/app --agent claude --plan PLAN.md --check 'make test' --max-cost 20\nparser",
 )
 def start(home: Home, args: Namespace) -> None:
-    goal, notes = control.start(home, args.name, given(args, control.OPTIONS), args.step, args.domains)
-    if not goal.runner:
-        notes.append(f"with no --runner, only a host's scheduler wakes it; see `assist goal host {goal.name}`")
-    elif Heartbeat(home, home.clock()).state != "alive":
+    from assist.goals import control
+
+    typed = {key: value for key, value in vars(args).items() if value is not None}
+    goal, notes = control.start(home, args.name, typed)
+    if goal.is_hosted:
         notes.append(
-            "no timer is ticking, so nothing will wake it; run `assist schedule install` or `assist tick --loop`"
+            f"with no --agent or --runner, only a host's scheduler wakes it; see `assist goal host {goal.name}`"
         )
     output.lines([goal.name])
-    output.note(*notes)
+    output.note(*notes, _unwoken(home, goal))
+
+
+@commands.add("goal rehearse", "Try the goal's agent once, as the timer would start it", NAME, JSON, examples="parser")
+def rehearse(home: Home, args: Namespace) -> str:
+    from assist.goals.rehearsal import rehearse
+    from assist.timer.script import TickScript
+
+    found = rehearse(home, args.name, TickScript(home).environment())
+    if args.json:
+        output.json(found.as_json())
+    else:
+        words = {True: terminal.paint("yes", "green"), False: terminal.paint("no", "red"), None: "cannot tell"}
+        abilities = {"start": "starts", "login": "logs in", "write": "writes a file", "report": "reports"}
+        output.lines(f"{abilities[ability]:14} {words[has]}" for ability, has in found.findings.items())
+        if not found.has_passed:
+            output.lines(filter(None, [fold(found.cause), *(f"  {line}" for line in found.output.splitlines()[-10:])]))
+    return "ok" if found.has_passed else "check-failed"
+
+
+@commands.add("goal run", "Drive a goal in the foreground, until it is done or blocked", NAME, examples="parser")
+def run(home: Home, args: Namespace) -> str:
+    from assist.goals import control, driver
+
+    view = LiveView()
+    try:
+        for status in driver.drive(home, args.name):
+            view.show(status)
+    except KeyboardInterrupt:
+        output.note(*([] if goals.read(home, args.name).is_closed else control.stop(home, args.name)))
+    view.show(status := GoalStatus(Survey(home), goals.read(home, args.name)))
+    output.lines(["", *review(status)])
+    return "ok" if status.goal.state == "done" else "check-failed"
 
 
 @commands.add(
     "goal status",
-    "Show one goal, or all",
+    "Review one goal, or list all",
     option("name", "NAME", "the goal", nargs="?"),
     *TABLE,
     examples="parser\nparser --json",
 )
 def status_(home: Home, args: Namespace) -> str:
     survey = Survey(home)
-    found, damaged = goals.read_all(home) if args.name is None else ([goals.read(home, args.name)], {})
+    found, damaged = listing.read_all(home) if args.name is None else ([goals.read(home, args.name)], {})
     statuses = [GoalStatus(survey, goal) for goal in found]
     if args.name and args.json and not args.columns:
         output.json(statuses[0].as_json())
     elif args.name and not args.columns:
-        output.lines(_described(survey, statuses[0]))
+        output.lines(review(statuses[0]))
     else:
-        output.records(args, _COLUMNS, [each.as_json() for each in statuses], survey.now, "No goals.")
+        rows = [each.as_json() for each in statuses]
+        output.records(args, _COLUMNS, rows, survey.now, "No goals.", ("cost", "tokens"))
     output.note(*damaged.values(), *survey.index.warnings)
     return "partial" if damaged or any(each.steps.doubt() for each in statuses if not each.goal.is_closed) else "ok"
 
 
-@commands.add("goal log", "Show each run of a goal: the morning-after view", NAME, *TABLE, examples="parser")
+@commands.add(
+    "goal log",
+    "List a goal's runs, or show what one of them said and did",
+    NAME,
+    option("--run", "N", "the transcript of this run"),
+    flag("-f", "follow that run, or else the latest and those after it"),
+    flag("--follow", "the same"),
+    *TABLE,
+    examples="parser\nparser --run 3\nparser -f",
+)
 def log(home: Home, args: Namespace) -> None:
-    survey = Survey(home)
-    runs = GoalStatus(survey, goals.read(home, args.name)).log()
-    if args.json or args.columns or not output.on_terminal() or not runs:
-        output.records(args, _LOG_COLUMNS, runs, survey.now, "No run yet.")
-        return
-    for run in runs:
-        took = "" if run["seconds"] is None else f" after {durations.roughly(run['seconds'] * SECOND)}"
-        result = terminal.paint(
-            run["result"], "green" if run["result"] == "done" else terminal.colour_of(run["result"])
+    if args.run is not None or args.f or args.follow:
+        if args.json or args.columns:
+            raise Usage("a transcript is plain text; leave out --json and --columns")
+        wanted = 0 if args.run is None else number("--run", args.run, 10**9)
+        output.pieces(
+            transcript.follow(home, args.name, wanted)
+            if args.f or args.follow
+            else [transcript.whole(home, args.name, wanted)]
         )
-        output.lines([f"{display.local(from_text(run['started']), survey.now)}  {run['title']}: {result}{took}"])
-        output.lines(terminal.paint(f"    {fold(line)}", "dim") for line in (run["output"] or "").splitlines()[-5:])
+        return
+    status = GoalStatus(survey := Survey(home), goals.read(home, args.name))
+    if args.json or args.columns or not output.on_terminal() or not status.goal.runs:
+        output.records(args, _LOG_COLUMNS, status.log(), survey.now, "No run yet.", _MORE_LOG_COLUMNS)
+        return
+    for run in status.goal.runs:
+        took = f" after {durations.roughly((run.ended - run.started) // SECOND * SECOND)}" if run.ended else ""
+        result = terminal.paint(word := status.result_of(run), "green" if word == "done" else terminal.colour_of(word))
+        output.lines([f"{run.number:>3}  {display.local(run.started, survey.now)}  {run.title}: {result}{took}"])
+        output.lines(terminal.paint(f"     {fold(line)}", "dim") for line in run.output.splitlines()[-3:])
+    output.lines(["", terminal.paint(f"`assist goal log {args.name} --run N` shows all of one run.", "dim")])
+
+
+@commands.add(
+    "goal answer",
+    "Answer a goal's question, and let it go on",
+    NAME,
+    option("text", "TEXT", "your answer", nargs="+"),
+    option("--step", "ID", "the step that asked, if several did", default=""),
+    examples="parser 'Use the second grammar.'",
+)
+def answer(home: Home, args: Namespace) -> None:
+    from assist.goals import control
+
+    output.note(_unwoken(home, control.answer(home, args.name, " ".join(args.text), args.step)))
 
 
 @commands.add(
@@ -99,22 +179,23 @@ def log(home: Home, args: Namespace) -> None:
     examples="parser --need 'Choose between the two grammars in NOTES.md.'",
 )
 def block(home: Home, args: Namespace) -> None:
+    from assist.goals import control
+
     control.block(home, args.name, args.need)
 
 
-@commands.add("goal pause", "Stop a goal's wakes until it is started again", NAME, examples="parser")
-def pause(home: Home, args: Namespace) -> None:
-    control.pause(home, args.name)
+def _ending(verb: str, summary: str) -> None:
+    @commands.add(f"goal {verb}", summary, NAME, examples="parser")
+    def run(home: Home, args: Namespace) -> None:
+        from assist.goals import control
+
+        output.note(*getattr(control, verb)(home, args.name) or ())
 
 
-@commands.add("goal finish", "Declare a goal done", NAME, examples="parser")
-def finish(home: Home, args: Namespace) -> None:
-    control.finish(home, args.name)
-
-
-@commands.add("goal drop", "Abandon a goal and close its open steps", NAME, examples="parser")
-def drop(home: Home, args: Namespace) -> None:
-    control.drop(home, args.name)
+_ending("pause", "Start no more agents, and let those at work finish")
+_ending("stop", "End a goal's agents now, and pause it")
+_ending("finish", "Declare a goal done")
+_ending("drop", "Give a goal up: end its agents and close its open steps")
 
 
 @commands.add(
@@ -145,13 +226,9 @@ def host_(home: Home, args: Namespace) -> None:
         output.lines(["", terminal.paint("Findings", "bold"), *(findings or ["The host is in line with the goal."])])
 
 
-def _described(survey: Survey, status: GoalStatus) -> Iterator[str]:
-    goal = status.goal
-    yield f"{goal.name}: {terminal.paint(goal.state, terminal.colour_of(goal.state))}, {status.progress} steps done"
-    yield from map(fold, filter(None, [goal.objective, status.message]))
-    since = display.local(goal.started, survey.now)
-    yield f"{goal.run_count} of {goal.max_runs} runs since {since}, in {goal.dir}"
-    if goal.state == "active":
-        yield f"next slot: {display.friendly(goal.next_slot(survey.now), survey.now)}"
-    for step in status.steps.all:
-        yield f"  [{' ' if step.is_open else 'x'}] {step.id}  {step.title}"
+def _unwoken(home: Home, goal: goals.Goal) -> str:
+    if goal.is_hosted or Heartbeat(home, home.clock()).state == "alive":
+        return ""
+    return (
+        f"no timer is ticking, so nothing will wake it; run `assist goal run {goal.name}` or `assist schedule install`"
+    )

@@ -33,7 +33,7 @@ _DOMAINS = option(
 )
 def claim(home: Home, args: Namespace) -> None:
     owner = _owner(home, args)
-    locks.claim(home, owner, locks.resolve_domains(args.domains))
+    locks.claim(home, locks.wanted(owner, locks.resolve_domains(args.domains)))
     output.lines([_release_command(owner)])
 
 
@@ -50,7 +50,7 @@ def run(home: Home, args: Namespace) -> str:
 
     if not args.command:
         raise Usage("there is no command; put it after `--`")
-    with locks.Hold(home, _owner(home, args), locks.resolve_domains(args.domains)) as lease:
+    with locks.Hold(home, locks.wanted(_owner(home, args), locks.resolve_domains(args.domains))) as lease:
         try:
             children.become(args.command, lease)
         except OSError as error:

@@ -33,6 +33,13 @@ def lines(text: Iterable[str]) -> None:
         sys.stdout.write("\n".join(batch) + "\n")
 
 
+def pieces(texts: Iterable[str]) -> None:
+    """Each as soon as it comes."""
+    for text in texts:
+        sys.stdout.write(text)
+        flush()
+
+
 def note(*messages: str) -> None:
     """An empty message is a warning that does not apply."""
     try:
@@ -85,9 +92,16 @@ def table(args: Namespace, names: Sequence[str], rows: Iterable[object], now: In
         lines("\t".join([cell or "-" for cell in cells]) for cells in map(cells_of, rows))
 
 
-def records(args: Namespace, names: Sequence[str], rows: Iterable[Mapping[str, Any]], now: Instant, empty: str) -> None:
+def records(
+    args: Namespace,
+    names: Sequence[str],
+    rows: Iterable[Mapping[str, Any]],
+    now: Instant,
+    empty: str,
+    others: Sequence[str] = (),
+) -> None:
     """A short list, as JSON or as a table."""
-    picked = columns(args, names)
+    picked = columns(args, names, others)
     if args.json:
         json_list({name: row[name] for name in picked} if args.columns else row for row in rows)
         return

@@ -88,7 +88,7 @@ def _sections(status: Status) -> list[_Section]:
             "Goals",
             "cyan",
             attention.goals,
-            lambda each: [_row(each.goal.name, _about(each), f"{each.goal.state}, {each.progress} steps")],
+            _goal_rows,
         ),
         _Section(
             "Locks", "cyan", attention.locks, lambda each: [_row(each.owner, ", ".join(each.domains), when(each.since))]
@@ -108,6 +108,13 @@ def _heading(status: Status) -> str:
 def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:
     assert isinstance(item, TaskItem)
     return [_row(item.id, item.title + item.source, item.in_brief(when))]
+
+
+def _goal_rows(status: GoalStatus) -> list[str]:
+    from assist.cli.review import activity
+
+    row = _row(status.goal.name, _about(status), f"{status.goal.state}, {status.progress} steps")
+    return [row, *(line for agent in status.agents() for line in activity(agent, status.survey.now))]
 
 
 def _about(status: GoalStatus) -> str:

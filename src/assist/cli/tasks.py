@@ -31,6 +31,7 @@ _RUN = (
     option("--next-run", "TIME", "for display only", default="", nargs="?", const=""),
     option("--note", "TEXT", "add this note too; - reads it from stdin", default=""),
 )
+_VERIFY = option("--verify", "CMD", "for a step: must pass for it to be done, or none")
 _FIELD_NAMES = [name for name in OPTIONS if name != "title"]
 _FIELDS = [
     option(f"--{name}", each.metavar, each.help, action="append" if each.repeats else "store")
@@ -48,6 +49,7 @@ _FIELDS = [
     option("--created", "TIME", "when it was registered (now)"),
     option("--goal", "NAME", "make it the last step of this goal"),
     option("--before", "ID", "with --goal: put it before this step"),
+    _VERIFY,
     flag("--update", "change the open task with this title and repo, if there is one"),
     flag("--ask", "ask for what is missing"),
     JSON,
@@ -60,8 +62,10 @@ def add(home: Home, args: Namespace) -> None:
         raise Usage("the title is given twice; if it has spaces, put it in quotes")
     args.title = args.title if args.name is None else args.name
     typed = given(args, ["title", "created", *_FIELD_NAMES])
-    if (args.before is not None and args.goal is None) or (args.update and args.goal is not None):
-        raise Usage("--before needs --goal, and --update cannot go with it; change a step with `assist tasks edit`")
+    if ((args.before, args.verify) != (None, None) and args.goal is None) or (args.update and args.goal is not None):
+        raise Usage(
+            "--before and --verify need --goal, and --update cannot go with it; change a step with `assist tasks edit`"
+        )
     if args.ask or args.title is None:
         from assist.cli.asking import ask
 
@@ -90,7 +94,7 @@ def _register(home: Home, typed: dict[str, str], args: Namespace) -> tuple[Task,
         return register.add_or_update(home, typed) if args.update else register.add(home, typed)
     from assist.goals.control import add_step
 
-    return add_step(home, args.goal, typed, args.before or "")
+    return add_step(home, args.goal, typed, args.before or "", args.verify)
 
 
 @commands.add(
@@ -219,6 +223,7 @@ def snooze(home: Home, args: Namespace) -> None:
     _ID,
     *_FIELDS,
     option("--goal", "NAME", "make it the last step of this goal"),
+    _VERIFY,
     option("--title", "TITLE", "refused: the id is made from it"),
     option("--created", "TIME", "refused: the id is made from it"),
     examples="3f2a9c1e --every 2h\n3f2a9c1e --due ''",
@@ -227,12 +232,16 @@ def edit(home: Home, args: Namespace) -> None:
     if args.title is not None or args.created is not None:
         raise Usage("the id is made from title and created, so they cannot change; close the task and add another")
     typed = given(args, _FIELD_NAMES)
-    if not typed and args.goal is None:
+    if not typed and args.goal is None and args.verify is None:
         raise Usage("nothing to change; see `assist tasks edit --help`")
     if args.goal is not None:
-        from assist.goals.control import move_step  # type: ignore[attr-defined]
+        from assist.goals.control import move_step
 
         Draft(home, typed, store.read(home, args.id).task.but(goal=args.goal))  # a bad option must move nothing
         move_step(home, args.id, args.goal)
     if typed:
         output.note(*register.edit(home, args.id, typed)[1])
+    if args.verify is not None:
+        from assist.goals.control import set_verification
+
+        set_verification(home, args.id, args.verify)

@@ -14,7 +14,7 @@ from assist.timing.instants import Instant, from_text
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _MEANINGS = {
-    "red": ("failed", "timeout", "error", "unknown", "untrusted", "blocked", "fruitless"),
+    "red": ("failed", "timeout", "error", "unknown", "untrusted", "blocked", "fruitless", "rejected"),
     "yellow": ("due", "unwired", "paced", "interrupted"),
     "green": ("passed", "active"),
     "dim": ("paused", "done", "finished", "dropped"),

@@ -10,7 +10,6 @@ from assist.due.survey import Survey
 from assist.errors import Unreadable
 from assist.goals import goal as goals
 from assist.goals import host, wake
-from assist.goals.prompt import prompt
 from assist.home import Home
 from assist.jobs import Job
 
@@ -23,39 +22,35 @@ _NAME = option("name", "NAME", "the goal")
 def run(home: Home, args: Namespace) -> str:
     _detect_events(home, args.name)
     try:
-        decision = Job(home, "wake", args.name, ["person"]).run_detached()
+        decision = Job(home, "wake", args.name, [wake.BY_PERSON]).run_detached()
     except KeyboardInterrupt:
         output.note(f"the agent goes on; `assist goal log {args.name}` shows its run")
         raise
     if decision is None:
-        raise Unreadable("the wake's supervisor was killed; its agent goes on, and the next wake judges the run")
+        raise Unreadable("the wake's supervisor was killed; its agent goes on, and the next wake concludes the run")
     return _show(args, decision)
 
 
 @commands.add("wake begin", "A host-woken agent's first call: what to do, if anything", _NAME, JSON, examples="parser")
 def begin(home: Home, args: Namespace) -> str:
     _detect_events(home, args.name)
-    decision, goal, steps = wake.begin(home, args.name)
-    token, instructions = None, host.what_next(goal)
-    if steps:
-        token = goal.runs[-1].token
-        instructions = prompt(goal, steps, steps.open[0], host.how_to_report(home, goal, goal.runs[-1])).rstrip()
-    return _show(args, {**decision.as_json(), "token": token, "instructions": instructions})
+    decision, token, instructions = wake.begin(home, args.name)
+    return _show(args, {**decision.as_json(), "token": token or None, "instructions": instructions})
 
 
 @commands.add(
     "wake end",
-    "That agent's last call: judge its run and release the domains",
+    "That agent's last call: conclude its run and release the domains",
     _NAME,
     option("token", "TOKEN", "from `wake begin`"),
     JSON,
     examples="parser 5be1c07d44a9",
 )
 def end(home: Home, args: Namespace) -> str:
-    goal, run = wake.end(home, args.name, args.token)
-    message = wake.summary(run) if run else "the run cannot be judged yet; the next wake will"
-    judged = {"outcome": run.result if run else "unsure", "step": run.step if run else None, "message": message}
-    return _show(args, {**judged, "instructions": host.what_next(goal)})
+    run = wake.end(home, args.name, args.token)
+    message = wake.summary(run) if run else "the run was concluded already"
+    judged = {"outcome": (run and run.result) or "unsure", "step": run.step if run else None, "message": message}
+    return _show(args, {**judged, "instructions": host.what_next(goals.read(home, args.name))})
 
 
 def _detect_events(home: Home, name: str) -> None:

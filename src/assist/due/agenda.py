@@ -30,18 +30,21 @@ class Entry:
 class _Series:
     """A task's slots to come."""
 
-    __slots__ = ("command", "id", "recur", "slot", "start", "title", "tz")
+    __slots__ = ("at_clock", "command", "id", "recur", "slot", "start", "title", "tz")
 
     def __init__(self, task: Task, slot: Instant) -> None:
         self.id, self.title, self.command, self.tz = task.id, task.title, task.command, task.tz
         self.recur, self.start = ("once", slot) if task.event else (task.recur, task.start)
+        self.at_clock = task.at_clock
         self.slot: Instant | None = slot
 
     def entry_before(self, midnight: Instant) -> Entry | None:
         if (first := self.slot) is None or first >= midnight:
             return None
         try:
-            more, self.slot = recurrence.count_slots(self.recur, self.start, self.tz, first, midnight, MOST_SLOTS - 1)
+            more, self.slot = recurrence.count_slots(
+                self.recur, self.start, self.tz, first, midnight, MOST_SLOTS - 1, self.at_clock
+            )
         except Invalid:  # a snooze hid that its zone cannot be loaded
             more, self.slot = 0, None
         return Entry(first, "slot", self, 1 + more)

@@ -1,158 +1,261 @@
-"""Starting and stopping a goal, and giving it steps."""
+"""Starting, stopping and answering a goal, and giving it steps."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 from assist import locks
-from assist.actions import changes
-from assist.book import store
+from assist.book import notes, store, transitions
 from assist.book.task import Task
-from assist.book.values import checked_text, number
-from assist.errors import Duplicate, Invalid
-from assist.goals import env_file
+from assist.book.values import checked_text
+from assist.due.survey import Survey
+from assist.errors import Busy, Duplicate, Invalid, Refused, Usage
+from assist.goals import branch, options, secrets, worktree
 from assist.goals import goal as goals
-from assist.goals.goal import Goal
-from assist.goals.status import NEED_FILE
+from assist.goals.goal import NEED_FILE, Goal, PlannedStep, Spending
+from assist.goals.lane import Lane
+from assist.goals.status import GoalStatus, lanes_of, wanted_by
 from assist.goals.steps import Steps
 from assist.home import Home
-from assist.system import paths
-from assist.text import counted
-from assist.timing import durations
-from assist.timing.instants import read_instant, to_text, whole_second
+from assist.system import files, leases
+from assist.text import counted, quote
 
-OPTIONS = ("dir", "runner", "objective", "check", "every", "max_runs", "until", "timeout", "env_file")
+_STOP_PATIENCE = 60
 
 
-def start(
-    home: Home, name: str, options: Mapping[str, str], titles: Sequence[str], typed_domains: Sequence[str]
-) -> tuple[Goal, list[str]]:
+def start(home: Home, name: str, typed: options.Typed) -> tuple[Goal, list[str]]:
     """Creates or restarts the goal. Also returns what the person should know before they leave."""
     home.require_person("goal start")
     with store.lock(home):
         existing = goals.find(home, name)
         if existing and existing.state == "active":
             raise Duplicate(name, f"goal {name} is already active; to change it, `assist goal pause {name}` first")
-        goal = existing or Goal(name=name)
+        goal = existing or Goal.new(name)
         steps = Steps(home, goal)
         steps.write_planned()
         objective = goal.objective
-        notes = _configure(home, goal, options, titles, typed_domains)
-        if not (goal.planned or steps.open) and goal.objective not in ("", objective):
-            goal.planned = [goal.objective]
-        if not (goal.planned or steps.open) and (not existing or goal.state == "dropped"):
-            raise Invalid("the goal has nothing to do; give --objective or --step")
+        warnings = options.configure(home, goal, typed)
+        warnings += _settle_work(
+            goal, steps, is_new=not existing, has_new_objective=goal.objective != objective, has_plan="plan" in typed
+        )
+        for step in steps.open:
+            if goal.is_repair(step):  # the check decides anew whether one is needed
+                steps.change(step.id, partial(transitions.close, now=home.clock()))
+        _go_on(home, goal, list(goal.steps))
         goal.become("active", home.clock())
-        goal.started, goal.run_count = goal.changed, 0
-        goal.start_number += 1
-        if steps.open and not existing:
-            notes.append(f"{counted(len(steps.open), 'open step')} of an earlier goal {name} will come first")
-        if lost := steps.lost():
-            notes.append(f"the goal goes on without {', '.join(lost)}, which it had as open steps and cannot find")
-        goal.open_steps = [step_id for step_id in goal.open_steps if step_id not in lost]
+        goal.started, goal.spent, goal.start_number = goal.changed, Spending(), goal.start_number + 1
         steps.remember()
         goals.write(home, goal)
         steps.write_planned()
-    if paths.is_taken(f"{goal.dir}/{NEED_FILE}"):
-        notes.append(f"{goal.dir}/{NEED_FILE} is still there, so the first wake will block the goal; delete it")
-    return goal, notes
+    if goal.branch:
+        branch.head_of(goal, branch.checkout_git(goal))
+    return goal, warnings
+
+
+def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
+    """The goal goes on with what is left of its budget."""
+    home.require_person("goal answer")
+    with _changing(home, name) as goal:
+        status = GoalStatus(Survey(home), goal)
+        step, question = _open_question(status, store.read(home, step_id).task.id if step_id else "")
+        need_file = f"{goal.dir}/{NEED_FILE}"
+        with contextlib.suppress(FileNotFoundError):
+            if (left := secrets.mask_for(goal)(files.read_text(need_file)).strip()) and checked_text(left[:4000])[
+                :900
+            ] in question:
+                question = left
+            elif left:
+                question += f"\n{left}"
+        if not text.strip():
+            raise Invalid("the answer is empty")
+        for piece in notes.in_pieces(f"Question: {question}\nAnswer: {secrets.mask_for(goal)(text)}") if step else ():
+            notes.add(home, step, piece, home.author)
+        files.remove(need_file, durable=True)
+        _go_on(home, goal, [step])
+    return goal
 
 
 def block(home: Home, name: str, need: str) -> None:
-    if not (sentence := checked_text(need)):
-        raise Invalid("--need is empty; say in one sentence what the person must do")
-    _stop(home, name, "blocked", sentence)
+    """An agent that works beside others holds up only its own step."""
+    with _changing(home, name) as goal:
+        if not (sentence := checked_text(secrets.mask_for(goal)(need))):
+            raise Invalid("--need is empty; say in one sentence what the person must do")
+        if is_at_work := home.unattended and any(run.step == home.task_id for run in goal.open_runs):
+            goal.record(home.task_id).question = sentence
+        if not (is_at_work and (goal.parallel > 1 or Steps(home, goal).stand_by)):
+            goal.become("blocked", home.clock(), sentence)
 
 
 def pause(home: Home, name: str) -> None:
-    """A person knows of their own pause; of an agent's they must be told."""
-    _stop(home, name, "paused", "An unattended agent paused the goal; read its log." if home.unattended else "")
+    """An open question stays. A person knows of their own pause; of an agent's they must be told."""
+    with _changing(home, name) as goal:
+        by_agent = "An unattended agent paused the goal; read its log." if home.unattended else ""
+        goal.become("paused", home.clock(), goal.need or by_agent)
+
+
+def stop(home: Home, name: str) -> list[str]:
+    """Pauses the goal and ends its agents. Returns what could not be ended."""
+    home.require_person("goal stop")
+    with _changing(home, name) as goal:
+        goal.become("paused", home.clock(), goal.need)
+        for run in goal.open_runs:
+            run.is_stopped = True
+    deadline = time.monotonic() + _STOP_PATIENCE
+    return [left for lane in lanes_of(goal) if (left := _stop_lane(home, goal, lane, deadline))]
 
 
 def finish(home: Home, name: str) -> None:
     home.require_person("goal finish")
-    _stop(home, name, "done")
+    with _changing(home, name) as goal:
+        goal.become("done", home.clock())
+    worktree.clear_away_if_over(home, goal)
 
 
-def drop(home: Home, name: str) -> None:
+def drop(home: Home, name: str) -> list[str]:
     home.require_person("goal drop")
-    goals.read(home, name).require_open()
-    with store.lock(home):
-        # Paused first: cut short with its steps closed, an active goal would go on to count as complete.
-        goal = _stop(home, name, "paused")
-        for step in Steps(home, goal).open:
-            changes.close(home, step.id)
-        goal.planned = []
-        goal.become("dropped", home.clock())
-        goals.write(home, goal)
-
-
-def add_step(home: Home, name: str, typed: Mapping[str, str], before: str) -> tuple[Task, list[str]]:
-    goals.read(home, name)
-    with store.lock(home):
-        goal = goals.read(home, name)
-        goal.require_open()
+    # Stopped first: cut short with its steps closed, an active goal would go on to count as complete.
+    left = stop(home, name)
+    with _changing(home, name) as goal:
         steps = Steps(home, goal)
+        for step in steps.open:
+            steps.change(step.id, partial(transitions.close, now=home.clock()))
+        goal.planned, goal.open_steps = [], []
+        goal.become("dropped", home.clock())
+    worktree.clear_away_if_over(home, goal)
+    return left
+
+
+def add_step(
+    home: Home, name: str, typed: Mapping[str, str], before: str, verify: str | None
+) -> tuple[Task, list[str]]:
+    if verify is not None:
+        home.require_person("tasks add --verify")
+    if any(typed.get(key, "once").strip().lower() not in ("", "once") for key in ("recur", "every", "cron", "rrule")):
+        home.require_person("tasks add --goal, for a step that recurs,")
+    with _changing(home, name) as goal:
+        steps, mask = Steps(home, goal), secrets.mask_for(goal)
         steps.write_planned()
-        added = steps.add(typed, store.read(home, before).task.id if before else "")
-        goals.write(home, goal)
-    return added
+        before, command = before and store.read(home, before).task.id, options.verification(verify or "")
+        masked = {key: mask(value) if key in ("title", "action") else value for key, value in typed.items()}
+        step, warnings = steps.add(masked, before, "" if "after" in typed else steps.after_of(before))
+        steps.make_wait(before, step)
+        if command:
+            goal.record(step.id).verification = command
+    return step, warnings
 
 
-def _stop(home: Home, name: str, state: str, need: str = "") -> Goal:
+def set_verification(home: Home, task_id: str, verify: str) -> None:
+    home.require_person("tasks edit --verify")
+    step = store.read(home, task_id).task
+    if not step.goal:
+        raise Invalid(f"--verify: task {step.id} is no step of a goal")
+    with _changing(home, step.goal) as goal:
+        goal.record(step.id).verification = options.verification(verify)
+
+
+def move_step(home: Home, task_id: str, name: str) -> None:
+    """Makes a task the last step of a goal or, with no name, an ordinary task again."""
+    home.require_person("tasks edit --goal")
+    with store.lock(home):
+        task = store.read(home, task_id).task
+        transitions.require_open(task)
+        if task.goal == name:
+            return
+        if problems := task.but(goal=name).conflicts():
+            raise Invalid(*problems)
+        joined, left = goals.read(home, name) if name else None, goals.find(home, task.goal) if task.goal else None
+        if joined:
+            joined.require_open()
+        if left and any(run.step == task.id for run in left.open_runs):
+            raise Refused(f"an agent is at work on {task.id}; `assist goal stop {left.name}` first")
+        if left and task.id in left.open_steps:  # first, or a kill would leave the goal missing its step
+            left.open_steps.remove(task.id)
+            goals.write(home, left)
+        place = Steps(home, joined).number_before("") if joined else ""
+        store.update(home, task.id, partial(Task.but, goal=name, step=place))
+        if joined:
+            joined.open_steps.append(task.id)
+            goals.write(home, joined)
+
+
+@contextlib.contextmanager
+def _changing(home: Home, name: str) -> Iterator[Goal]:
     goals.read(home, name)  # before the lock, which would create a mistyped root
+    if home.unattended and home.goal != name:
+        raise Refused(f"an unattended caller may change only its own goal, and {name} is not that")
     with store.lock(home):
         goal = goals.read(home, name)
         goal.require_open()
-        goal.become(state, home.clock(), need)
+        yield goal
         goals.write(home, goal)
-    return goal
 
 
-def _configure(
-    home: Home, goal: Goal, options: Mapping[str, str], titles: Sequence[str], typed_domains: Sequence[str]
-) -> list[str]:
-    problems, notes = [], []
-    has_own_domains = goal.domains not in ([], locks.domains_of(goal.dir))
-    if goal.until and "until" not in options and goal.until <= home.clock():
-        notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
-        goal.until = 0
-    for key, value in [*options.items(), *(("step", title) for title in titles)]:
-        try:
-            if key == "step":
-                goal.planned.append(str(_option(home, key, value)))
-            else:
-                setattr(goal, key, _option(home, key, value))
-        except Invalid as error:
-            problems.append(f"--{key.replace('_', '-')}: {error}")
-    if not goal.dir and "dir" not in options:
-        problems.append("--dir is missing; name the folder that the agent works in")
-    if problems:
-        raise Invalid(*problems)
-    if typed_domains or not has_own_domains:
-        goal.domains = locks.resolve_domains(typed_domains) or locks.domains_of(goal.dir)
-    if goal.until and goal.until <= home.clock():
-        notes.append(f"--until {to_text(goal.until)} has passed, so the first wake will block the goal")
-    return notes
+def _settle_work(goal: Goal, steps: Steps, is_new: bool, has_new_objective: bool, has_plan: bool) -> list[str]:
+    """Decides what the goal begins with."""
+    taken = {step.origin.rpartition(", plan item ")[2] for step in steps.all}
+    goal.planned = [each for each in goal.planned if each.key not in taken or not each.key]
+    warnings = (
+        ["the plan has no open item that is not a step already"]
+        if has_plan and not any(each.key for each in goal.planned)
+        else []
+    )
+    if not (goal.planned or steps.open or has_plan) and has_new_objective and goal.objective:
+        goal.planned = [PlannedStep(title=goal.objective)]
+    if not (goal.planned or steps.open) and (goal.state == "dropped" or (is_new and has_plan)):
+        raise Invalid("the goal has nothing to do; give --objective, --step or a --plan with open items")
+    if not (goal.planned or steps.all):
+        goal.stands_by = True
+        warnings.append(f"it has no step, and waits for its first: `assist tasks add TITLE --goal {goal.name}`")
+    if steps.open and is_new:
+        warnings.append(f"{counted(len(steps.open), 'open step')} of an earlier goal {goal.name} will come first")
+    if lost := steps.lost():
+        warnings.append(f"the goal goes on without {', '.join(lost)}, which it had as open steps and cannot find")
+    goal.open_steps = [step_id for step_id in goal.open_steps if step_id not in lost]
+    return warnings
 
 
-def _option(home: Home, key: str, typed: str) -> str | int:
-    text = checked_text(typed, verbatim=key in ("dir", "runner", "check", "env_file"))
-    if not text:
-        if key in ("dir", "step", "every", "max_runs"):
-            raise Invalid("it is empty")
-        return 0 if key == "until" else ""
-    if key in ("every", "timeout"):
-        return durations.canonical(text)
-    if key == "until":
-        return whole_second(read_instant(text, home.clock()))
-    if key == "max_runs":
-        return number(text, 1_000_000)
-    if key == "dir":
-        if not paths.is_folder(folder := paths.real(paths.expanded(text))):
-            raise Invalid(f"{folder} is not a folder")
-        return folder
-    if key == "env_file":
-        env_file.read(path := paths.absolute(text))
-        return path
-    return text
+def _go_on(home: Home, goal: Goal, step_ids: list[str]) -> None:
+    """A person has seen to these steps, so their questions and brakes start over."""
+    if goal.state != "active":
+        goal.become("active", home.clock())
+    goal.deferrals = 0
+    for record in filter(None, map(goal.steps.get, step_ids)):
+        record.question, record.results = "", []
+    for run in goal.runs:
+        if run.result == "fruitless" and run.step in step_ids:
+            run.rest_until = 0
+
+
+def _open_question(status: GoalStatus, step_id: str) -> tuple[str, str]:
+    """The step that an answer is for, and what it asks."""
+    goal, steps, asked = status.goal, status.steps, status.questions
+    need = goal.need or status.facts.need
+    if step_id and not (steps.get(step_id) and (step_id in asked or need)):
+        raise Invalid(f"task {step_id} is no step of goal {goal.name} that has a question")
+    if not step_id and len(asked) > 1:
+        raise Usage(
+            "several steps have a question; say which with --step ID",
+            *(f"{key}: {quote(text)}" for key, text in asked.items()),
+        )
+    if not (asked or need):
+        raise Invalid(f"goal {goal.name} has no open question; to tell its agents something, use `assist tasks note`")
+    step_id = step_id or next(iter(asked), "") or "".join(step.id for step in (steps.open[:1] or steps.all[-1:]))
+    return step_id, asked.get(step_id) or need
+
+
+def _stop_lane(home: Home, goal: Goal, lane: int, deadline: float) -> str:
+    owner = goal.owner_of(lane)
+    while holder := locks.find(home, owner):
+        if holder.kind == "claim":
+            return f"a host's agent holds the goal, and assist did not start it; end it there ({holder})"
+        if time.monotonic() > deadline:
+            return f"its supervisor has not ended yet ({holder})"
+        if not leases.end_command(locks.lease_path(home, owner)):
+            time.sleep(0.02)
+    if any(run.lane == lane for run in goals.read(home, goal.name).open_runs):
+        with contextlib.suppress(Busy), locks.Hold(home, wanted_by(home, goal, lane)) as lease:
+            Lane(home, goal, lane, lease).conclude_open_runs()
+    return ""

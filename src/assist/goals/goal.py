@@ -1,109 +1,252 @@
-"""A goal and its runs: `goals/<name>.json`, changed under the book's lock."""
+"""A goal as it is stored: `goals/<name>.json`, changed under the book's lock."""
 
 from __future__ import annotations
 
 from assist import stored
+from assist.book.task import Task
 from assist.book.values import is_name
-from assist.errors import AssistError, Invalid, NotFound, describe
+from assist.errors import AssistError, Invalid, NotFound
+from assist.hints import Any
 from assist.home import Home
-from assist.system import files
-from assist.text import fold, quote
+from assist.system import paths
+from assist.text import quote
 from assist.timing import durations
-from assist.timing.instants import Instant, whole_second
+from assist.timing.instants import DAY, Instant, whole_second
 
 STATES = ("active", "blocked", "paused", "done", "dropped")
-TRY_LATER = 75  # EX_TEMPFAIL
+DEFAULT_TIMEOUT = "2h"
 RUNS_KEPT = 100
+NEED_FILE = "NEED-USER.md"
+NONE = "none"  # for `--timeout` and `--verify`
 
 
 class AgentRun(stored.Stored):
-    """Written before the launch. `result` is empty until the run is concluded."""
+    """Written before the launch. It is open, with no `result`, until it is concluded."""
 
     token: str
     start_number: int
     step: str
     started: Instant
+    number: int = 0
+    lane: int = 1
     title: str = ""
     steps_before: int = 0
     failures_before: str = ""
+    as_of: Instant = 0  # what a recurring step's `last_run` becomes
+    budget: float | None = None
+    boot: str = ""  # until the machine restarts, a run with no transcript was never launched
+
+    said_done: bool = False  # through `tasks done` or MCP
+    is_stopped: bool = False
+    held_up: str = ""  # why its work cannot be verified or landed now
+
     ended: Instant = 0
     exit: int = -1  # unknown
     result: str = ""
     output: str = ""
+    remark: str = ""
+    cost: float | None = None
+    tokens: int | None = None
+    session: str = ""
+    denied: list[str] = []
+    commits: list[str] = []
+    verified: bool | None = None
+    is_flaky: bool = False
+    is_free: bool = False  # deferred before it did any work
+    rest_until: Instant = 0
+    transcript_size: int = 0
+
+
+class Spending(stored.Stored):
+    """What some runs have cost. `cost` and `tokens` are None while no run has told them."""
+
+    runs: int = 0
+    cost: float | None = None
+    tokens: int | None = None
+    dearest_cost: float = 0
+    most_tokens: int = 0
+    without_cost: int = 0
+    without_tokens: int = 0
+
+    def add(self, run: AgentRun) -> None:
+        self.runs += not run.is_free
+        if run.cost is not None:
+            self.cost, self.dearest_cost = round((self.cost or 0) + run.cost, 8), max(self.dearest_cost, run.cost)
+        if run.tokens is not None:
+            self.tokens, self.most_tokens = (self.tokens or 0) + run.tokens, max(self.most_tokens, run.tokens)
+        self.without_cost += run.cost is None and not run.is_free
+        self.without_tokens += run.tokens is None and not run.is_free
+
+
+class StepRecord(stored.Stored):
+    """What the goal knows of a step beyond its task file. It outlasts the runs that it sums up."""
+
+    verification: str = ""  # only a person sets it, so it is not in the task file
+    question: str = ""
+    results: list[str] = []  # since it was last done, answered or restarted; deferrals aside
+    failure: str = ""  # why its last `done` was rejected
+    last_done: Instant = 0
+
+    result: str = ""
+    remark: str = ""
+    verified: bool | None = None
+    is_flaky: bool = False
+    commits: list[str] = []
+    files: list[str] = []
+    seconds: int = 0
+    spent: Spending | None = None
+    kept_on: str = ""  # the branch with its work that was not accepted
+
+
+class PlannedStep(stored.Stored):
+    """A step that `start` has yet to write as a task."""
+
+    title: str
+    notes: str = ""
+    key: str = ""  # names an item of a plan, however often that is given
+    group: int | None = None  # the items of a group are independent
 
 
 class Goal(stored.Stored):
-    FORMAT = 1
+    FORMAT = 2
 
     name: str
     state: str = "active"
     need: str = ""
     changed: Instant = 0  # when `state` last did
+
     objective: str = ""
     dir: str = ""
     runner: str = ""
+    agent: str = ""
+    model: str = ""
+    allow: list[str] = []
+    agent_arg: list[str] = []
     check: str = ""
+    verification: str = ""
     every: str = "30m"
     max_runs: int = 48
+    max_cost: float = 0
+    max_tokens: int = 0
     until: Instant = 0
     timeout: str = ""
     env_file: str = ""
     domains: list[str] = []
+    branch: bool = False
+    parallel: int = 1
+    setup: str = ""
+
+    top: str = ""  # of the checkout that holds `dir`; with `git_folder`, as found at the start
+    git_folder: str = ""
+    base: str = ""  # the commit at which its branch began
+    has_landed: bool = False
+    stands_by: bool = False  # it was started with nothing to do, and waits for its first step
+
     started: Instant = 0
     start_number: int = 0
-    run_count: int = 0  # since the last start
-    planned: list[str] = []  # steps that `start` has yet to write as tasks
+    spent: Spending  # since the last start
+    total: Spending
+    deferrals: int = 0  # in a row
+    check_state: str = ""  # "passing" or "failing", once it has run
+    check_has_passed: bool = False
+    check_is_current: bool = False  # no run has begun or landed since
+    check_failure: str = ""
+
+    planned: list[PlannedStep] = []
     open_steps: list[str] = []  # so that a step whose file is lost is missed
+    steps: dict[str, StepRecord] = {}
     runs: list[AgentRun] = []
 
-    def verify(self) -> None:
-        for length in (self.every, self.timeout or self.every):
-            durations.length(length)
-        if self.state not in STATES or not (self.domains and self.dir):
-            raise ValueError("its state, folder or domains are wrong")
+    @classmethod
+    def new(cls, name: str) -> Goal:
+        return cls(name=name, spent=Spending(), total=Spending())
 
-    @property
-    def lock_owner(self) -> str:
-        return f"goal:{self.name}"
+    @classmethod
+    def migrate(cls, data: Any) -> Any:
+        steps: dict[str, Any] = {}
+        for number, run in enumerate(data["runs"], 1):
+            run["number"] = number
+            record = steps.setdefault(run["step"], {"results": []})
+            record["result"] = run["result"]
+            if run["start_number"] == data["start_number"] and run["result"] not in ("", "deferred"):
+                record["results"].append(run["result"])
+        count = data.pop("run_count") - sum(not run["result"] for run in data["runs"])
+        spent, planned = {"runs": max(count, 0)}, [{"title": title} for title in data["planned"]]
+        return {**data, "steps": steps, "spent": spent, "total": spent, "planned": planned}
+
+    def verify(self) -> None:
+        for length in (self.every, self.time_limit or self.every):
+            durations.length(length)
+        if self.state not in STATES or not (self.domains and self.dir) or self.parallel < 1:
+            raise ValueError("its state, folder, domains or lanes are wrong")
+
+    def is_repair(self, step: Task) -> bool:
+        """Whether it is the one step that assist adds by itself."""
+        return step.origin.startswith(f"goal {self.name}, start ") and step.origin.endswith(", repair")
 
     @property
     def is_closed(self) -> bool:
         return self.state in ("done", "dropped")
 
     @property
-    def open_run(self) -> AgentRun | None:
-        return self.runs[-1] if self.runs and not self.runs[-1].result else None
+    def is_hosted(self) -> bool:
+        return not (self.runner or self.agent)
 
-    def runs_since_start(self) -> list[AgentRun]:
-        return [run for run in self.runs if run.start_number == self.start_number]
+    @property
+    def time_limit(self) -> str:
+        """Of a run, as a length; empty for none."""
+        return "" if self.timeout == NONE else self.timeout or DEFAULT_TIMEOUT
+
+    @property
+    def branch_name(self) -> str:
+        return f"assist/{self.name}"
+
+    @property
+    def subfolder(self) -> str:
+        return self.dir.removeprefix(self.top).strip("/")
+
+    @property
+    def open_runs(self) -> list[AgentRun]:
+        return [run for run in self.runs if not run.result]
+
+    @property
+    def lock_owner(self) -> str:
+        return self.owner_of(1)
+
+    def owner_of(self, lane: int) -> str:
+        return f"goal:{self.name}" if lane == 1 else f"goal:{self.name}:{lane}"
+
+    def worktree(self, home: Home, lane: int) -> str:
+        return f"{paths.real(home.path('worktrees'))}/{self.name}.{lane}"
+
+    def run_with(self, token: str) -> AgentRun:
+        return next(run for run in self.runs if run.token == token)
+
+    def record(self, step_id: str) -> StepRecord:
+        return self.steps.get(step_id) or self.steps.setdefault(step_id, StepRecord())
 
     def next_slot(self, after: Instant) -> Instant:
-        return min(self.lanes(after).values())
+        return min(self.slots(after).values())
 
-    def lanes(self, after: Instant) -> dict[str, Instant]:
-        """Each lane's next wake. Both come from `started`, so they cannot drift apart."""
-        every, start = durations.length(self.every), self.started
-        firsts = {"A": start, "B": start + every}
-        return {lane: first + max((after - first) // (2 * every) + 1, 0) * 2 * every for lane, first in firsts.items()}
+    def slots(self, after: Instant) -> dict[str, Instant]:
+        """The next wake of a host's two automations. Both come from `started`, so they cannot drift apart."""
+        every = durations.length(self.every)
+        firsts = {"A": self.started, "B": self.started + every}
+        return {name: first + ((after - first) // (2 * every) + 1) * 2 * every for name, first in firsts.items()}
 
     def become(self, state: str, now: Instant, need: str = "") -> None:
         self.state, self.need, self.changed = state, need, whole_second(now)
 
     def require_open(self) -> None:
         if self.is_closed:
-            raise AssistError.of(
-                "closed", f"goal {self.name} is {self.state}; `assist goal start {self.name}` restarts it"
-            )
-
-
-def checked_name(name: str) -> str:
-    if not is_name(name):
-        raise Invalid(f"{quote(name)} is no goal name; use up to 64 letters, digits, dots, dashes and underscores")
-    return name
+            problem = f"goal {self.name} is {self.state}; `assist goal start {self.name}` restarts it"
+            raise AssistError.of("closed", problem)
 
 
 def find(home: Home, name: str) -> Goal | None:
-    path, advice = path_of(home, checked_name(name)), "mend it, or move it away and start the goal again"
+    if not is_name(name):
+        raise Invalid(f"{quote(name)} is no goal name; use up to 64 letters, digits, dots, dashes and underscores")
+    path, advice = path_of(home, name), "mend it, or move it away and start the goal again"
     if (goal := stored.load(path, Goal, advice)) and goal.name != name:
         raise Invalid(f"{path} is damaged (it holds the goal {quote(goal.name)}); {advice}")
     return goal
@@ -115,24 +258,11 @@ def read(home: Home, name: str) -> Goal:
     raise NotFound(f"there is no goal {name}; `assist goal status` shows them all")
 
 
-def read_all(home: Home) -> tuple[list[Goal], dict[str, str]]:
-    """The goals, and the cause for each one that cannot be read."""
-    goals: list[Goal] = []
-    damaged = {}
-    try:
-        names = files.stems_in(home.path("goals"), ".json")
-    except OSError as error:
-        return [], {"goals": describe(error)}
-    for name in names:
-        try:
-            goals += filter(None, [find(home, name)])
-        except (Invalid, OSError) as error:
-            damaged[fold(name)] = fold(describe(error))
-    return goals, damaged
-
-
 def write(home: Home, goal: Goal) -> None:
-    del goal.runs[:-RUNS_KEPT]
+    """Old runs go, but for those that are open or that a daily cap may still count."""
+    yesterday = home.clock() - DAY
+    needed = [run for run in goal.runs[:-RUNS_KEPT] if not run.result or (run.started > yesterday and not run.is_free)]
+    goal.runs[:-RUNS_KEPT] = needed
     stored.save(path_of(home, goal.name), goal)
 
 

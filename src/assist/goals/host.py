@@ -27,6 +27,7 @@ def how_to_report(home: Home, goal: Goal, run: AgentRun) -> str:
 How to report
 - The step is finished: {command(home, goal, "tasks", "done", run.step)}
 - Another step must come first: {command(home, goal, "tasks", "add", "--goal", goal.name, "--before", run.step)} 'TITLE'
+- Later runs should know something: {command(home, goal, "tasks", "note", run.step)} 'TEXT'
 - A person is needed: {command(home, goal, "goal", "block", goal.name, "--need")} 'ONE SENTENCE'
 Whatever happened, your last command is: {command(home, goal, "wake", "end", goal.name, run.token)}"""
 
@@ -101,9 +102,12 @@ def _automations(database: str, ids: list[str]) -> dict[str, tuple[object, objec
         raise Invalid("this Python has no sqlite3, which --db needs") from None
     if not paths.is_file(database):
         raise Invalid(f"--db: {quote(database, 4096)} is not a file")
-    query = "SELECT id, status, next_run_at, deleted_at FROM automations WHERE id IN (?, ?)"
     try:
         with closing(sqlite3.connect(f"file:{url_quote(paths.absolute(database))}?mode=ro", uri=True)) as connection:
-            return {str(row[0]): row[1:] for row in connection.execute(query, ids)}
+            connection.row_factory = sqlite3.Row
+            rows = map(
+                dict, connection.execute("SELECT *, status, next_run_at FROM automations WHERE id IN (?, ?)", ids)
+            )
+            return {str(row["id"]): (row["status"], row["next_run_at"], row.get("deleted_at")) for row in rows}
     except sqlite3.Error as error:
         raise Unreadable(f"the table automations in {database} cannot be read: {error}") from None

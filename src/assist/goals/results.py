@@ -1,80 +1,156 @@
-"""Concludes a run by what changed. Cut short at any point, it can be done again with the same result."""
+"""The result of a run, and what the goal keeps of it."""
 
 from __future__ import annotations
 
-from assist.actions import changes
-from assist.errors import Invalid
-from assist.goals import goal as goals
-from assist.goals.goal import TRY_LATER, AgentRun, Goal
-from assist.goals.prompt import Report
+from assist.goals import machine_limits
+from assist.goals.goal import AgentRun, Goal, Spending, StepRecord
+from assist.goals.recorder import Summary
+from assist.goals.report import MOST_ADDED_STEPS, Report
 from assist.goals.steps import Steps
+from assist.goals.workplace import Work
+from assist.hints import Literal
 from assist.home import Home
-from assist.system import files
-from assist.text import last_lines
-from assist.timing.instants import whole_second
+from assist.shell import CANNOT_RUN
+from assist.text import clip, last_line, quote, shell_words
+from assist.timing.instants import MINUTE, SECOND
 
-_READ = files.MIB
-_KEPT = 1500
+Result = Literal["done", "split", "blocked", "rejected", "progress", "deferred", "fruitless", "stopped"]
 
-
-def log_path(home: Home, goal: Goal) -> str:
-    return home.path(f"var/wakes/{goal.name}")
-
-
-def conclude_last_run(home: Home, goal: Goal, exit_code: int = -1, note: str = "") -> AgentRun | None:
-    """Needs the book's lock, and the agent gone. A run stays open while the steps are in doubt."""
-    run = goal.open_run
-    if run is None:
-        return None
-    steps = Steps(home, goal)
-    position = steps.position(run.step)
-    if position is None and steps.doubt():
-        return None
-    stdout, stderr = (_output(f"{log_path(home, goal)}.{stream}") for stream in ("out", "err"))
-    report = Report(stdout.decode(errors="replace"), run.token)
-    if position is not None and not goal.is_closed:
-        _apply(home, goal, steps, run, report)
-    run.exit, run.ended = exit_code, whole_second(home.clock())
-    run.result = _result(goal, steps, run)
-    said = [last_lines(stderr, _KEPT // 3), last_lines(report.rest.encode(), _KEPT), report.need, note]
-    run.output = "\n".join(filter(None, said))
-    for step in steps.open if run.result == "fruitless" else ():
-        # The agent may have counted the failure itself.
-        if (step.id, step.state, step.fail_count) == (run.step, "pending", run.failures_before):
-            changes.fail(home, step.id)
-    steps.remember()
-    goals.write(home, goal)
-    for stream in ("out", "err"):
-        files.remove(f"{log_path(home, goal)}.{stream}")
-    return run
+TRY_LATER = 75  # EX_TEMPFAIL
+WORDS = {
+    "done": "finished it",
+    "split": "put steps before it",
+    "blocked": "needs a person",
+    "rejected": "said done, but failed its verification",
+    "progress": "made progress",
+    "deferred": "met a limit, and will be tried again",
+    "fruitless": "got nowhere",
+    "stopped": "was stopped",
+}
+_TROUBLES = {"login": "is not logged in", "credit": "has no credit", "launch": "cannot be started"}
+_MOST_LISTED = 200
 
 
-def _apply(home: Home, goal: Goal, steps: Steps, run: AgentRun, report: Report) -> None:
-    origin = f"goal {goal.name}, run {run.token}"
-    following = [step.id for step in steps.all if step.id == run.step or not step.origin.startswith(origin)]
-    successor = "".join(following[following.index(run.step) + 1 :][:1])
-    for where, titles, before in (("before", report.before, run.step), ("after", report.after, successor)):
-        for number, title in enumerate(titles, 1):
-            steps.add_once(title, f"{origin}, {where} {number}", before)
-    if report.done and any(step.id == run.step and step.state == "pending" for step in steps.all):
-        steps.note_change(changes.done(home, run.step))
-    if report.need:
-        goal.become("blocked", home.clock(), report.need)
+class Ending:
+    """All that is known of how a run ended."""
+
+    def __init__(self, summary: Summary, report: Report) -> None:
+        self.summary = summary
+        self.report = report
+        self.work = Work()
+        self.claims_done = False
+        self.failure = ""  # why that claim is rejected
+        self.verified: bool | None = None
+        self.is_flaky = False
+
+    @property
+    def is_denied(self) -> bool:
+        return bool(self.summary.denied) and self.work.is_known and not self.work.is_something
+
+    @property
+    def met_a_limit(self) -> bool:
+        summary = self.summary
+        was_ended = bool(summary.ended_for) or summary.exit is None or summary.exit > 128
+        return summary.exit == TRY_LATER or summary.trouble == "limit" or (summary.is_limited and was_ended)
+
+    @property
+    def did_work(self) -> bool:
+        return self.summary.did_work or self.work.is_something or bool(self.summary.report)
 
 
-def _result(goal: Goal, steps: Steps, run: AgentRun) -> str:
-    position = steps.position(run.step)
-    if position is not None and not steps.all[position].is_open:
-        return "done"
-    if goal.state == "blocked":
-        return "blocked"
-    if position is not None and position > run.steps_before:
-        return "split"
-    return "deferred" if run.exit == TRY_LATER else "fruitless"
+def decide(home: Home, goal: Goal, steps: Steps, run: AgentRun, ending: Ending) -> None:
+    """Gives the run its result, and changes the goal to match. It touches no task."""
+    record, step = goal.record(run.step), steps.get(run.step)
+    is_accepted = ending.claims_done and not ending.failure
+    is_stopped = not is_accepted and (run.is_stopped or bool(step and step.closed_as == "dropped"))
+    obstacle = "" if is_accepted or is_stopped else _obstacle(goal, run, ending)
+    question = " ".join(filter(None, [ending.report.need or ending.work.question, _overflow(run, ending.report)]))
+    result: Result
+    if is_accepted or is_stopped:
+        result = "done" if is_accepted else "stopped"
+    elif question or obstacle or record.question or (goal.state == "blocked" and goal.parallel == 1):
+        result = "blocked"
+    elif ending.failure:
+        result = "rejected"
+    elif (steps.position(run.step) or 0) > run.steps_before and not (goal.parallel > 1 and steps.is_in_turn(run.step)):
+        result = "split"
+    else:
+        result = "deferred" if ending.met_a_limit else "progress" if ending.work.is_something else "fruitless"
+    run.result, run.held_up = result, ""
+    run.verified, run.is_flaky, run.commits = (
+        None if is_stopped else ending.verified,
+        ending.is_flaky,
+        ending.work.commits,
+    )
+    run.is_free = result == "deferred" and not ending.did_work
+    last_words = last_line(ending.failure) if result == "rejected" else " ".join(filter(None, [question, obstacle]))
+    run.output = "\n".join(filter(None, [run.output, last_words]))
+    _set_rest(home, goal, run, ending)
+    _account(goal, record, run, ending)
+    if (question or obstacle) and not goal.is_closed:
+        stays_open = not is_accepted or bool(step and step.recur != "once")
+        record.question = last_words if question and stays_open else ""
+        if obstacle or not (record.question and (goal.parallel > 1 or steps.stand_by)):
+            goal.become("blocked", home.clock(), last_words)
 
 
-def _output(path: str) -> bytes:
-    try:
-        return files.read_part(path, -_READ, _READ)
-    except (FileNotFoundError, Invalid):
-        return b""
+def _obstacle(goal: Goal, run: AgentRun, ending: Ending) -> str:
+    """What no further run can get past."""
+    summary = ending.summary
+    if summary.trouble in _TROUBLES:
+        return f"The agent {_TROUBLES[summary.trouble]}: {quote(summary.cause, 400)}."
+    if run.exit in CANNOT_RUN and not ending.did_work:
+        return f"The agent {_TROUBLES['launch']}: {quote(last_line(run.output), 400)}."
+    if not ending.is_denied or ending.met_a_limit:
+        return ""
+    denied = ", ".join(quote(each, 120) for each in summary.denied[:5])
+    allow = [word for command in summary.denied_commands[:5] for word in ("--allow", clip(command, 120))]
+    if not goal.agent:
+        fix = f"allow it in the runner's own flags, or use --agent and {shell_words(*allow) or '--allow CMD'}"
+    else:
+        fix = f"if it needs that, start the goal again with {shell_words(*allow) or '--allow CMD or --agent-arg'}"
+    return f"The agent was denied {denied} and changed nothing; {fix}."
+
+
+def _overflow(run: AgentRun, report: Report) -> str:
+    if not report.left_over:
+        return ""
+    return (
+        f"A run may add {MOST_ADDED_STEPS} steps before its own and as many after, and this one reported "
+        f"{len(report.left_over)} more; `assist tasks show {run.step}` lists them."
+    )
+
+
+def _set_rest(home: Home, goal: Goal, run: AgentRun, ending: Ending) -> None:
+    summary = ending.summary
+    if run.result == "fruitless" or (ending.met_a_limit and run.result != "stopped"):
+        run.rest_until = goal.next_slot(run.ended)
+    if ending.met_a_limit and summary.resets_at:
+        # Not at once even if the reset has passed: a service that is wrong about it would be asked without a pause.
+        run.rest_until = min(
+            max(summary.resets_at, run.ended + MINUTE * (goal.deferrals > 0)), run.ended + machine_limits.LONGEST_REST
+        )
+    if ending.met_a_limit and summary.exit != TRY_LATER:
+        machine_limits.note_limit(home, goal, run.rest_until)
+    elif ending.did_work and goal.deferrals:  # a person's wake got through, so the limit is over
+        machine_limits.lift_limit(home, goal)
+        for earlier in goal.runs:
+            if earlier.result != "fruitless":
+                earlier.rest_until = 0
+
+
+def _account(goal: Goal, record: StepRecord, run: AgentRun, ending: Ending) -> None:
+    record.spent = record.spent or Spending()
+    for spending in (goal.total, record.spent, *([goal.spent] if run.start_number == goal.start_number else [])):
+        spending.add(run)
+    goal.deferrals = goal.deferrals + 1 if run.result == "deferred" else 0
+    record.result, record.verified, record.is_flaky, record.remark = run.result, run.verified, run.is_flaky, run.remark
+    record.seconds += (run.ended - run.started) // SECOND
+    record.commits = [*record.commits, *run.commits][-_MOST_LISTED:]
+    record.files = sorted({*record.files, *ending.work.files})[:_MOST_LISTED]
+    if run.result == "done":
+        record.results, record.failure, record.last_done = [], "", run.as_of
+        goal.has_landed = goal.branch
+    elif run.result != "deferred":
+        record.results.append(run.result)
+        record.failure = ending.failure or record.failure

@@ -2,34 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from assist.actions.drafts import Draft
 from assist.actions.register import armed
-from assist.book import store
+from assist.book import notes, store
 from assist.book.index import Index
 from assist.book.task import Task
 from assist.errors import NotFound
 from assist.goals import goal as goals
-from assist.goals.goal import Goal
+from assist.goals.goal import NONE, Goal
 from assist.home import Home
 from assist.timing.instants import to_text
 
+PLAN = "plan"  # the author of a plan's notes
+_MOST_DEPENDENCIES = 1000
+
 
 class Steps:
+    """What changes a step needs the book's lock, and leaves the writing of the goal to the caller."""
+
     def __init__(self, home: Home, goal: Goal, index: Index | None = None) -> None:
         self._home = home
         self._goal = goal
+        self.goal_name = goal.name
         self._index = index or Index(home)
-        self.all = sorted(self._index.having("goal", goal.name), key=_order)
+        self.all = sorted(self._index.steps_of(goal.name), key=_order)
 
     @property
     def open(self) -> list[Task]:
         return [step for step in self.all if step.is_open]
 
+    @property
+    def stand_by(self) -> bool:
+        """Whether the goal waits for work instead of completing."""
+        return any(step.recur != "once" for step in self.open) or (self._goal.stands_by and not self.all)
+
+    def get(self, step_id: str) -> Task | None:
+        return next((step for step in self.all if step.id == step_id), None)
+
     def position(self, step_id: str) -> int | None:
         return next((position for position, step in enumerate(self.all) if step.id == step_id), None)
+
+    def in_turn(self) -> list[Task]:
+        """The open steps that wait for no earlier one. One with `after` waits for just those, as its verdict says."""
+        found, has_predecessor = [], False
+        for step in self.open:
+            if not has_predecessor or step.dependencies or step.after == NONE:
+                found.append(step)
+            has_predecessor = has_predecessor or step.recur == "once"
+        return found
+
+    def is_in_turn(self, step_id: str) -> bool:
+        """Whether nothing that it waits for is open."""
+        step, still_open = self.get(step_id), {step.id for step in self.open}
+        return step in self.in_turn() and step is not None and still_open.isdisjoint(step.dependencies)
 
     def lost(self) -> list[str]:
         """Steps that were open, and whose files are gone or no longer name the goal."""
@@ -48,54 +76,84 @@ class Steps:
             )
         return ""
 
-    def add(self, typed: Mapping[str, str], before: str = "") -> tuple[Task, list[str]]:
-        """Needs the book's lock. The caller writes the goal."""
-        self._number_those_added_by_hand()
-        position = self.position(before) if before else len(self.all)
-        if position is None:
-            raise NotFound(f"task {before} is no step of goal {self._goal.name}")
-        numbers = [_number(step) for step in self.all]
-        number = between(numbers, numbers[position] if before else None)
-        fields = {"repo": self._goal.dir, **typed, "goal": self._goal.name, "step": ".".join(map(str, number))}
+    def add(self, typed: Mapping[str, str], before: str = "", after: str = "") -> tuple[Task, list[str]]:
+        """`after` is a value for that key that needs no checking."""
+        fields = {"repo": self._goal.dir, **typed, "goal": self._goal.name, "step": self.number_before(before)}
         draft = Draft(self._home, fields)
+        if after:
+            draft.task = draft.task.but(after=after)
         step = store.insert(self._home, armed(self._home, draft), may_repeat="created" not in typed)
-        self.all = sorted([*self.all, step], key=_order)
-        self._goal.open_steps.append(step.id)
+        self.take_in(step)
         return step, draft.notes
 
-    def add_once(self, title: str, origin: str, before: str = "") -> None:
+    def add_once(self, title: str, origin: str, before: str = "", after: str = "") -> Task:
         """`origin` is unique to the step, so work that was cut short can be done again."""
-        if all(step.origin != origin for step in self.all):
-            self.add({"title": title, "origin": origin}, before)
+        earlier = next((step for step in self.all if step.origin == origin), None)
+        return earlier or self.add({"title": title, "origin": origin}, before, after)[0]
+
+    def take_in(self, step: Task) -> None:
+        self.all.append(step)
+        if len(self.all) > 1 and _order(step) < _order(self.all[-2]):
+            self.all.sort(key=_order)
+        self._goal.open_steps.append(step.id)
+
+    def change(self, step_id: str, change: Callable[[Task], Task]) -> Task:
+        changed = store.update(self._home, step_id, change)
+        self.all = [changed if step.id == changed.id else step for step in self.all]
+        return changed
+
+    def after_of(self, step_id: str) -> str:
+        """The value of its key `after`, if that counts."""
+        step = self.get(step_id)
+        return step.after if step and (step.dependencies or step.after == NONE) else ""
+
+    def make_wait(self, step_id: str, first: Task) -> None:
+        """A step with no `after` waits for every earlier one anyway."""
+        if self.after_of(step_id) and first.recur == "once":
+            self.change(step_id, lambda step: step.but(after=" ".join(dict.fromkeys([*step.dependencies, first.id]))))
 
     def write_planned(self) -> None:
         goal = self._goal
-        if goal.planned:
-            for number, title in enumerate(goal.planned, 1):
-                self.add_once(
-                    title, f"goal {goal.name}, start {goal.start_number} at {to_text(goal.started)}, step {number}"
-                )
-            goal.planned = []
-            self.remember()
-            goals.write(self._home, goal)
-
-    def note_change(self, changed: Task) -> None:
-        self.all = [changed if step.id == changed.id else step for step in self.all]
+        if not goal.planned:
+            return
+        start, group = f"goal {goal.name}, start {goal.start_number} at {to_text(goal.started)}", None
+        earlier: list[Task] = []
+        members = [step for step in self.open if step.recur == "once" and ", plan item " not in step.origin]
+        for number, planned in enumerate(goal.planned, 1):
+            if planned.group is None or planned.group != group:
+                earlier, members, group = members or earlier, [], planned.group
+            needed = [step.id for step in earlier if step.is_open]
+            after = "" if group is None or len(needed) > _MOST_DEPENDENCIES else " ".join(needed) or NONE
+            origin = f"goal {goal.name}, plan item {planned.key}" if planned.key else f"{start}, step {number}"
+            step = self.add_once(planned.title, origin, after=after)
+            members += [step] if step.is_open else []
+            for piece in notes.in_pieces(planned.notes):
+                notes.add(self._home, step.id, piece, PLAN, once=True)
+        goal.planned = []
+        self.remember()
+        goals.write(self._home, goal)
 
     def remember(self) -> None:
         """Notes the open steps in the goal, and forgets none that is missing."""
-        missing = [step_id for step_id in self._goal.open_steps if self.position(step_id) is None]
+        present = {step.id for step in self.all}
+        missing = [step_id for step_id in self._goal.open_steps if step_id not in present]
         self._goal.open_steps = missing + [step.id for step in self.open]
+
+    def number_before(self, step_id: str) -> str:
+        """A place just ahead of that step, or with none the last."""
+        for position, step in enumerate(self.all):
+            if not step.step:  # added by hand
+                number = str(between([_number(each) for each in self.all[:position]], None)[0])
+                self.change(step.id, partial(Task.but, step=number))
+        if not step_id:
+            return str(between([_number(step) for step in self.all[-1:]], None)[0])
+        if (successor := self.get(step_id)) is None:
+            raise NotFound(f"task {step_id} is no step of goal {self._goal.name}")
+        return ".".join(map(str, between(list(map(_number, self.all)), _number(successor))))
 
     def _may_be_ours(self, name: str) -> bool:
         named = store.peek(self._home, name, "goal")
         return named is None or self._goal.name in named
-
-    def _number_those_added_by_hand(self) -> None:
-        for position, step in enumerate(self.all):
-            if not step.step:
-                number = str(between([_number(each) for each in self.all[:position]], None)[0])
-                self.all[position] = store.update(self._home, step.id, partial(Task.but, step=number))
 
 
 def between(numbers: list[tuple[int, ...]], before: tuple[int, ...] | None) -> tuple[int, ...]:

@@ -4,91 +4,120 @@ from __future__ import annotations
 
 from assist.book.task import Task
 from assist.due.verdict import CANNOT_TELL, Verdict
-from assist.goals.goal import TRY_LATER, Goal
+from assist.goals import limits
+from assist.goals.goal import Goal
 from assist.hints import Literal
-from assist.text import clip, counted, last_line, quote
+from assist.text import quote
 from assist.timing.instants import Instant, to_text
 
-BRAKE = 3
-
-
-# With "run-the-check", the table has come to the acceptance check, and must be read again with its result.
-Outcome = Literal["inactive", "busy", "unsure", "blocked", "dispatched", "complete", "idle", "run-the-check"]
+# After "conclude", which asks for the acceptance check and what follows from it, the table is read again.
+Outcome = Literal["inactive", "busy", "unsure", "blocked", "dispatched", "complete", "idle", "conclude"]
 
 
 class Facts:
-    """Each text is empty where there is nothing to say. `check_failure` is None until the check has run."""
+    """Each text is empty where there is nothing to say."""
 
-    def __init__(
-        self, now: Instant, step: Verdict | None = None, held: str = "", doubt: str = "", need: str = ""
-    ) -> None:
+    def __init__(self, now: Instant, held: str = "") -> None:
         self.now = now
-        self.step = step
-        self.held = held
-        self.doubt = doubt
-        self.need = need
-        self.check_failure: str | None = None
+        self.held = held  # who has one of the domains
+        self.doubt = ""
+        self.need = ""  # found in the folder
+        self.in_turn: list[Verdict] = []  # of the open steps that wait for no earlier one
+        self.has_open_steps = False
+        self.stands_by = False
+        self.account_rests_until: Instant = 0
 
 
 class Decision:
-    def __init__(self, outcome: Outcome, message: str, step: Task | None = None) -> None:
+    def __init__(self, outcome: Outcome, message: str, step: Task | None = None, until: Instant = 0) -> None:
         self.outcome = outcome
         self.message = message
         self.step = step
+        self.until = until  # of a wait whose end is known
+        self.others_ready = 0
 
     def as_json(self) -> dict[str, str | None]:
         return {"outcome": self.outcome, "step": self.step.id if self.step else None, "message": self.message}
 
 
 def decide(goal: Goal, facts: Facts, by_timer: bool = False) -> Decision:
-    verdict = facts.step
-    step = verdict.task if verdict else None
+    """A person's wake does not wait for a rest to end."""
     if goal.state != "active":
         return Decision("inactive", f"the goal is {goal.state}; only a person restarts it")
     if facts.held:
         return Decision("busy", facts.held)
     if facts.doubt:
         return Decision("unsure", facts.doubt)
-    if verdict and verdict.status in CANNOT_TELL:
-        return Decision("unsure", f"its next step cannot be judged: {verdict.reason}", step)
-    if need := facts.need or _need(goal, facts):
-        return Decision("blocked", need, step)
-    if verdict is None:
-        if goal.check and facts.check_failure is None:
-            return Decision("run-the-check", "no step is left")
-        proof = "the acceptance check passed" if goal.check else "it had no acceptance check"
-        return Decision("complete", f"every step is done, and {proof}")
-    if verdict.status != "due":
-        awaited = to_text(verdict.next_run) if verdict.next_run else verdict.task.event
-        return Decision("idle", f"the next step waits for {awaited}", step)
-    if by_timer and (slot := resting_until(goal, verdict.task)) > facts.now:
-        return Decision("idle", f"the last run got nowhere; the next try is at {to_text(slot)}", step)
-    return Decision("dispatched", f"the step {quote(verdict.task.title)} is due", step)
+    at_work = {run.step for run in goal.open_runs}
+    verdicts = [each for each in facts.in_turn if each.task.id not in at_work]
+    holds = questions(goal, facts)
+    free = [each for each in verdicts if each.task.id not in holds]
+    due = [each.task for each in free if each.status == "due"]
+    untold = [each for each in free if each.status in CANNOT_TELL]
+    if untold and not due:
+        return Decision("unsure", f"its next step cannot be judged: {untold[0].reason}", untold[0].task)
+    if need := facts.need or limits.too_many_deferrals(goal):
+        return Decision("blocked", need, verdicts[0].task if verdicts else None)
+    # Where steps are independent, a question holds up only its own.
+    can_go_on = (goal.parallel > 1 or facts.stands_by) and (at_work or any(each.reason != "after" for each in free))
+    if holds and not can_go_on:
+        first = next(each.task for each in verdicts if each.task.id in holds)
+        return Decision("blocked", holds[first.id], first)
+    if not (facts.has_open_steps or facts.stands_by or at_work):
+        return Decision("conclude", "no step is left; the next wake concludes it")
+    if facts.has_open_steps and (stop := _stop_at_cap(goal, facts, due)):
+        return stop
+    return _take(goal, facts, due, by_timer) if due else _wait(goal, free)
 
 
-def resting_until(goal: Goal, step: Task) -> Instant:
-    """After a fruitless run, or one that ran into a quota, the timer waits for the next slot."""
-    for run in goal.runs_since_start()[-1:]:
-        if run.result and (run.exit == TRY_LATER or (run.result == "fruitless" and run.step == step.id)):
-            return goal.next_slot(run.ended)
-    return 0
+def questions(goal: Goal, facts: Facts) -> dict[str, str]:
+    """For each step that is held up, what a person must do."""
+    at_work = {run.step for run in goal.open_runs}
+    steps = (each.task for each in facts.in_turn if each.task.id not in at_work)
+    return {step.id: hold for step in steps if (hold := limits.hold_on(goal, step))}
 
 
-def _need(goal: Goal, facts: Facts) -> str:
-    step = facts.step.task if facts.step else None
-    last = [run for run in goal.runs_since_start() if run.result != "deferred"][-BRAKE:]
-    if step and step.state == "paused":
-        return f"The step {quote(step.title)} is paused; run `assist tasks resume {step.id}` or close it."
-    if len(last) == BRAKE and all(run.result == "fruitless" for run in last):
-        said = f"last saying {quote(last_line(last[-1].output))}" if last[-1].output else "printing nothing"
-        return (
-            f"{BRAKE} runs in a row got nowhere with {quote(last[-1].title)}, {said}; "
-            f"read `assist goal log {goal.name}` and mend the runner or the step."
-        )
-    if step and goal.run_count >= goal.max_runs:
-        return f"The cap of {counted(goal.max_runs, 'run')} is reached with steps left; review the work so far."
-    if step and goal.until and facts.now >= goal.until:
-        return f"The time limit (--until {to_text(goal.until)}) is reached with steps left; review the work so far."
-    if not step and facts.check_failure:
-        return f"No step is left but the acceptance check {clip(facts.check_failure, 300)}; add a step that mends it."
-    return ""
+def _stop_at_cap(goal: Goal, facts: Facts, due: list[Task]) -> Decision | None:
+    step, late = next(iter(due), None), limits.time_is_up(goal, facts.now)
+    cap = late or limits.cap_reached(goal, limits.spending(goal, facts.now, facts.stands_by))
+    if not cap:
+        return None
+    if goal.open_runs:
+        return Decision("idle", f"{cap} leaves no room beside the runs that are open", step)
+    if late or not facts.stands_by:
+        return Decision("blocked", f"{cap} is reached with steps left; review the work so far.", step)
+    until = limits.cap_lifts_at(goal, facts.now)
+    return Decision("idle", f"{cap} is reached for the last 24 hours; it goes on at {to_text(until)}", step, until)
+
+
+def _take(goal: Goal, facts: Facts, due: list[Task], by_timer: bool) -> Decision:
+    rests = [max(limits.resting_until(goal, step, facts.now), facts.account_rests_until) for step in due]
+    ready = [step for step, rest in zip(due, rests) if rest <= facts.now or not by_timer]
+    if not ready:
+        is_limit = facts.account_rests_until > facts.now or goal.runs[-1].result != "fruitless"
+        cause = "the agent has met a limit" if is_limit else "the last run got nowhere"
+        return Decision("idle", f"{cause}; the next try is at {to_text(min(rests))}", due[0], min(rests))
+    if len(goal.open_runs) >= goal.parallel:
+        return Decision("idle", goal.open_runs[0].held_up or "every lane is at work", ready[0])
+    decision = Decision("dispatched", f"the step {quote(ready[0].title)} is due", ready[0])
+    decision.others_ready = min(len(ready), goal.parallel - len(goal.open_runs)) - 1
+    return decision
+
+
+def _wait(goal: Goal, free: list[Verdict]) -> Decision:
+    timed = sorted(
+        (each for each in free if each.reason != "after"), key=lambda each: (not each.next_run, each.next_run)
+    )
+    if goal.open_runs:
+        return Decision("idle", goal.open_runs[0].held_up or "the steps that are left wait for those at work")
+    if not free:
+        return Decision("idle", "it waits for its first step")
+    first = (timed or free)[0]
+    if not timed:
+        steps = set(goal.open_steps)
+        if all(set(each.task.dependencies) & steps for each in free):
+            need = f"The steps wait for each other, beginning with {quote(first.task.title)}; change its --after."
+            return Decision("blocked", need, first.task)
+        return Decision("idle", "the next step waits for a task outside the goal", first.task)
+    awaited = to_text(first.next_run) if first.next_run else first.task.event or "nothing more: its rule has run out"
+    return Decision("idle", f"the next step waits for {awaited}", first.task, first.next_run or 0)

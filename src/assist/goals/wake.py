@@ -1,159 +1,148 @@
-"""One wake: hold the domains, read the table, and do what it says."""
+"""The job `wake`, and the two halves of a wake under a host: take a lane's lock, and do what the table says."""
 
 from __future__ import annotations
 
-from assist import locks, shell
+import contextlib
+import gc
+from collections.abc import Iterator
+
+from assist import locks
 from assist.book import store
-from assist.due.survey import Survey
-from assist.errors import Busy, Invalid, Refused
-from assist.goals import env_file, prompt
+from assist.errors import Busy, Invalid, Refused, Unreadable
 from assist.goals import goal as goals
+from assist.goals import host, results, worktree
 from assist.goals.goal import AgentRun, Goal
-from assist.goals.results import conclude_last_run, log_path
-from assist.goals.status import gather
-from assist.goals.steps import Steps
+from assist.goals.lane import Assignment, Lane
+from assist.goals.machine_limits import Seats
+from assist.goals.prompt import REPORT_LINES
+from assist.goals.status import lanes_of, wanted_by
 from assist.goals.table import Decision, Facts, decide
 from assist.home import Home
 from assist.jobs import Job
-from assist.system import files, leases, machine
-from assist.text import clip, quote
-from assist.timing.instants import whole_second
+from assist.system import machine
+from assist.text import quote
 
-_CHECK_TIMEOUT = "10m"
-_RESULTS = {
-    "done": "finished it",
-    "split": "put steps before it",
-    "blocked": "blocked the goal",
-    "deferred": "asked to try at the next slot",
-    "fruitless": "got nowhere",
-}
+BY_TIMER, BY_PERSON = "timer", "person"
 
 
 def work(job: Job, caller: str) -> dict[str, str | None]:
-    return wake(job.home, job.subject, by_timer=caller == "timer").as_json()
-
-
-def wake(home: Home, name: str, by_timer: bool = False) -> Decision:
-    """Starts the goal's runner if the table says so, and waits for it."""
-    goal = goals.read(home, name)
-    if goal.state != "active":
-        return decide(goal, Facts(home.clock()))
-    if not goal.runner:
-        raise Invalid(f"goal {name} has no --runner; under a host's scheduler its wakes are `assist wake begin {name}`")
+    """A person's wake is one wake. The timer's goes on from step to step, and starts the goal's other lanes."""
+    gc.enable()  # a night is long
+    home, by_timer, decision = job.home, caller == BY_TIMER, None
+    seats = Seats(home, job.subject)
     try:
-        with locks.Hold(home, goal.lock_owner, goal.domains) as lease:
-            decision, goal, steps = _decide(home, goal, machine.random_hex(12), lease, by_timer)
-            return _run_agent(home, goal, steps, decision, lease) if decision.outcome == "dispatched" else decision
-    except Busy as error:
-        return decide(goal, Facts(home.clock(), held=str(error)))
-
-
-def begin(home: Home, name: str) -> tuple[Decision, Goal, Steps | None]:
-    """For an agent that a host has woken. If it is dispatched, the goal's last run is its own; else no steps."""
-    goal, token, steps = goals.read(home, name), machine.random_hex(12), None
-    if goal.state != "active":
-        return decide(goal, Facts(home.clock())), goal, None
-    try:
-        locks.claim(home, goal.lock_owner, goal.domains, token)
-    except Busy as error:
-        return decide(goal, Facts(home.clock(), held=str(error))), goal, None
-    try:
-        decision, goal, found = _decide(home, goal, token)
-        steps = found if decision.outcome == "dispatched" else None
+        decision = _wake(job, goals.read(home, job.subject), seats, by_timer)
     finally:
-        if not steps:
+        with store.lock(home):
+            others = seats.leave(queue_too=not (decision and seats.is_queued))
+        for name in others:
+            Job(home, "wake", name, [BY_TIMER]).start().leave()
+    return decision.as_json()
+
+
+def begin(home: Home, name: str) -> tuple[Decision, str, str]:
+    """For an agent that a host has woken: the decision, the token for `end` if it is dispatched, and what to do."""
+    goal, token, assignment = goals.read(home, name), machine.random_hex(12), None
+    if goal.state != "active":
+        return decide(goal, Facts(home.clock())), "", host.what_next(goal)
+    if goal.branch:
+        raise Invalid(f"goal {name} works on a branch, which only `assist wake run` and the timer can do")
+    try:
+        locks.claim(home, wanted_by(home, goal, 1), token)
+    except Busy as error:
+        return decide(goal, Facts(home.clock(), str(error))), "", host.what_next(goal)
+    try:
+        lane = Lane(home, goal, 1, None)
+        lane.conclude_open_runs()
+        decision, assignment = lane.decide(token, by_timer=False)
+    finally:
+        if not assignment:
             locks.release(home, goal.lock_owner, token)
-    return decision, goal, steps
+    if not assignment:
+        return decision, "", host.what_next(goals.read(home, name))
+    lane.place.begin(assignment.run)
+    return (
+        decision,
+        token,
+        assignment.prompt(goal.dir, how_to_report=host.how_to_report(home, goal, assignment.run)).rstrip(),
+    )
 
 
-def end(home: Home, name: str, token: str) -> tuple[Goal, AgentRun | None]:
-    with store.lock(home):
-        goal = goals.read(home, name)
-        if not token or locks.required(home, goal.lock_owner).token != token:
-            raise Refused(f"{quote(token)} is not the token of the wake that holds goal {name}; leave its claim alone")
-        run = conclude_last_run(home, goal)
-        locks.release(home, goal.lock_owner, token)
-    return goal, run
+def end(home: Home, name: str, token: str) -> AgentRun | None:
+    goal = goals.read(home, name)
+    if not token or locks.required(home, goal.lock_owner).token != token:
+        raise Refused(f"{quote(token)} is not the token of the wake that holds goal {name}; leave its claim alone")
+    concluded = Lane(home, goal, 1, None).conclude_open_runs()
+    locks.release(home, goal.lock_owner, token)
+    return concluded[-1] if concluded else None
 
 
 def summary(run: AgentRun) -> str:
-    return f"the run on {quote(run.title)} {_RESULTS[run.result]}"
+    if not run.result:
+        return run.held_up or "the run cannot be concluded yet; the next wake will"
+    return f"the run on {quote(run.title)} {results.WORDS[run.result]}"
 
 
-def _decide(
-    home: Home, held: Goal, token: str, lease: leases.Lease | None = None, by_timer: bool = False
-) -> tuple[Decision, Goal, Steps]:
-    """Reads the table and writes down what it says, under one lock: a pause comes before both or after both."""
-    check_failure = None
-    while True:
-        with store.lock(home):
-            goal = goals.read(home, held.name)
-            conclude_last_run(home, goal)
-            survey = Survey(home)
-            steps = Steps(home, goal, survey.index)
-            steps.write_planned()
-            known = gather(survey, goal, steps)
-            known.check_failure = check_failure
-            if goal.start_number != held.start_number:
-                known.held = "the goal was restarted during this wake, perhaps with other domains"
-            elif check_failure is not None and steps.open:
-                known.held = "a step was added while the acceptance check ran; the next wake takes it"
-            decision = decide(goal, known, by_timer)
-            if decision.outcome != "run-the-check":
-                _write_down(home, goal, steps, decision, token)
-                return decision, goal, steps
+def _wake(job: Job, goal: Goal, seats: Seats, by_timer: bool) -> Decision:
+    home = job.home
+    if goal.state != "active" and (goal.is_hosted or not goal.open_runs):
+        return decide(goal, Facts(home.clock()))
+    if goal.is_hosted:
+        raise Invalid(
+            f"goal {goal.name} has no --agent or --runner; a host wakes it with `assist wake begin {goal.name}`"
+        )
+    with contextlib.ExitStack() as held:
         try:
-            check = _command(home, goal, goal.check, goal.timeout or _CHECK_TIMEOUT, merge_stderr=True, lease=lease)
-            check_failure = check.run().failure
-        except Invalid as error:
-            check_failure = f"could not be started: {error}"
+            lane, owner = held.enter_context(_free_lane(home, goal))
+        except Busy as error:
+            return decide(goal, Facts(home.clock(), str(error)))
+        lane.conclude_open_runs()
+        while True:
+            decision, assignment = lane.decide(
+                machine.random_hex(12), by_timer, lambda survey: seats.take(survey.config, owner, by_timer)
+            )
+            if not assignment:
+                worktree.clear_away_if_over(home, goals.read(home, goal.name))
+                return decision
+            if by_timer and decision.others_ready:
+                Job(home, "wake", goal.name, [BY_TIMER]).start().leave()
+            decision = _carry_out(job, lane, assignment, decision)
+            if not by_timer:
+                return decision
 
 
-def _write_down(home: Home, goal: Goal, steps: Steps, decision: Decision, token: str) -> None:
-    if decision.outcome == "dispatched":
-        step = steps.open[0]
-        run = AgentRun(token=token, start_number=goal.start_number, started=whole_second(home.clock()), step=step.id)
-        run.title, run.failures_before, run.steps_before = clip(step.title, 200), step.fail_count, steps.all.index(step)
-        goal.runs.append(run)
-        goal.run_count += 1
-        steps.remember()
-    elif decision.outcome == "blocked":
-        goal.become("blocked", home.clock(), decision.message)
-    elif decision.outcome == "complete":
-        goal.become("done", home.clock())
-    else:
-        return
-    goals.write(home, goal)
+@contextlib.contextmanager
+def _free_lane(home: Home, goal: Goal) -> Iterator[tuple[Lane, str]]:
+    with contextlib.ExitStack() as held:
+        for number in (numbers := lanes_of(goal)):
+            try:
+                lease = held.enter_context(locks.Hold(home, wanted_by(home, goal, number)))
+                break
+            except Busy:
+                if number == numbers[-1]:
+                    raise
+        yield Lane(home, goal, number, lease), goal.owner_of(number)
 
 
-def _run_agent(home: Home, goal: Goal, steps: Steps, decision: Decision, lease: leases.Lease) -> Decision:
-    files.make_folder(home.path("var/wakes"))
-    run = goal.runs[-1]
-    text = prompt.prompt(goal, steps, steps.open[0], prompt.report_lines(run.token)).encode()
+def _carry_out(job: Job, lane: Lane, assignment: Assignment, decision: Decision) -> Decision:
+    run, place = assignment.run, lane.place
     try:
-        agent = _command(home, goal, goal.runner, goal.timeout, run, stdin=text, log=log_path(home, goal), lease=lease)
-        cause = agent.run().start_error
-    except Invalid as error:
+        launcher = lane.launcher()
+        place.begin(run)
+        prompt = (
+            launcher.mask(assignment.prompt(place.folder, how_to_report=""))
+            + "\n"
+            + REPORT_LINES.format(token=run.token)
+            + "\n"
+        )
+        job.note_started()
+        agent = launcher.agent(run, prompt, assignment.commands, place.git_folder)
+        cause = agent.start_error
+    except (Invalid, Unreadable) as error:
         cause = str(error)
-    with store.lock(home):
-        goal = goals.read(home, goal.name)
-        if cause:
-            goal.runs.pop()
-            goal.run_count -= 1
-            decision = Decision("blocked", f"The agent cannot be started: {cause}.", decision.step)
-            _write_down(home, goal, steps, decision, "")
-        else:
-            note = f"assist ended it after {goal.timeout}" if agent.child.timed_out else ""
-            if concluded := conclude_last_run(home, goal, agent.child.code, note):
-                decision.message = summary(concluded)
-    return decision
-
-
-def _command(
-    home: Home, goal: Goal, text: str, timeout: str, run: AgentRun | None = None, **options: object
-) -> shell.Command:
-    variables = env_file.read(goal.env_file) if goal.env_file else {}
-    variables.update(ASSIST_GOAL=goal.name, ASSIST_LOCK_OWNER=goal.lock_owner)
-    if run:
-        variables.update(ASSIST_TASK_ID=run.step, ASSIST_RUN_TOKEN=run.token)
-    return shell.Command(home, text, goal.dir, timeout, variables, **options)
+    if cause:
+        lane.withdraw(run, need := f"The agent cannot be started: {cause}.")
+        return Decision("blocked", need, decision.step)
+    remarks = [f"assist ended it after {agent.timeout}"] if agent.child.timed_out else []
+    remarks += ["assist ended what it had left running"] if agent.left_processes else []
+    return Decision("dispatched", summary(lane.conclude(run, remarks)), decision.step)

@@ -72,7 +72,7 @@ def _call_tool(params: Object) -> Object:
     if arguments is not None and not isinstance(arguments, dict):
         raise Fault(INVALID_PARAMS, "arguments must be an object")
     try:
-        return _result(tools.table[name].call(Home.from_environment(os.environ), arguments or {}))
+        return _result(tools.table[name].call(Home.from_environment(os.environ).through("MCP"), arguments or {}))
     except (AssistError, OSError) as error:
         existing = {"existing": error.existing} if isinstance(error, Duplicate) else {}
         problems = error.args if isinstance(error, AssistError) else [describe(error)]

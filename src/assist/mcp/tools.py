@@ -67,7 +67,7 @@ def list_tasks(home: Home, given: Arguments) -> Answer:
     end, page, total = given["offset"] + given["limit"], [], 0
     for total, task in enumerate(found, 1):
         if given["offset"] < total <= end:
-            page.append(task.as_json())
+            page.append(index.as_json(task))
     return _abridged(
         {
             "total": total,

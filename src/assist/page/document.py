@@ -12,6 +12,7 @@ from assist.home import Home
 from assist.page import freshness, lists
 from assist.page.checks import checks
 from assist.page.markup import Html, command, join, section, tag
+from assist.page.review import reviews
 from assist.page.timeline import timeline
 from assist.system import paths, program
 from assist.timer.heartbeat import Heartbeat
@@ -63,9 +64,11 @@ def _view(status: Status) -> tuple[str, str, Html]:
         steps = tag("div.row", *(tag("p", command(step)) for step in FIRST_STEPS))
         headline = "There is no book here yet" if store.missing_book(status.survey.home) else "No open task"
         return "idle", headline, join(lists.warnings(warnings), section("To begin", 0, steps))
-    columns = [lists.needs_you(status), join(lists.warnings(warnings), lists.due(status), lists.work(status))]
+    columns = [lists.needs_you(status), join(lists.warnings(warnings), lists.due(status), lists.locks(status))]
     top = tag("div.columns", *(tag("div", column) for column in columns if column))
-    return *_headline(status, warnings), join(top, timeline(status.survey), checks(status.survey))
+    return *_headline(status, warnings), join(
+        top, reviews(status.attention.goals), timeline(status.survey), checks(status.survey)
+    )
 
 
 def _headline(status: Status, warnings: list[str]) -> tuple[str, str]:
@@ -86,10 +89,12 @@ def _header(home: Home, now: Instant, tone: str, headline: str) -> Html:
         "stopped": tag("span.badge.bad", f"Timer stopped, {ticked}"),
         "none": tag("span.badge.warn", "No timer: no check runs by itself"),
     }
-    user = paths.expanded("~/")
-    root = f"~/{home.root[len(user) :]}" if home.root.startswith(user) else home.root
     facts = tag(
-        "p.quiet", tag("b", "assist"), " · ", tag("bdi", root), f" · as of {to_wall(now, None):%a %Y-%m-%d %H:%M}"
+        "p.quiet",
+        tag("b", "assist"),
+        " · ",
+        tag("bdi", paths.shortened(home.root)),
+        f" · as of {to_wall(now, None):%a %Y-%m-%d %H:%M}",
     )
     return tag("header", tag("div", facts, tag(f"h1.{tone}", headline)), health[timer.state])
 

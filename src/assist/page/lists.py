@@ -1,4 +1,4 @@
-"""The top of the page: what needs a person, what is due, goals and locks."""
+"""The top of the page: what needs a person, what is due, and locks."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from functools import partial
 
 from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.status import Status
-from assist.goals.status import GoalStatus
 from assist.locks import Holder
 from assist.page.markup import Html, command, join, listing, tag, title
 from assist.text import clip
@@ -17,7 +16,6 @@ _MOST = 10
 _LONGEST_TEXT = 700
 _SEE_ALL = "assist status --json"
 _SELF_EVIDENT = ("due", "check", "overdue")
-_GOAL_TONES = {"active": "good", "blocked": "bad"}
 
 
 def needs_you(status: Status) -> Html:
@@ -35,12 +33,12 @@ def due(status: Status) -> Html:
     )
 
 
-def work(status: Status) -> Html:
-    attention = status.attention
-    return join(
-        listing("Goals", attention.goals, _goal, _MOST, "assist goal status"),
-        listing("Locks", attention.locks, partial(_lock, now=status.survey.now), _MOST, "assist lock list"),
-    )
+def locks(status: Status) -> str:
+    """But for those of goals, whose agents the reviews show."""
+    held = [
+        holder for holder in status.attention.locks if not (holder.kind == "run" and holder.owner.startswith("goal:"))
+    ]
+    return listing("Locks", held, partial(_lock, now=status.survey.now), _MOST, "assist lock list")
 
 
 def warnings(texts: list[str]) -> str:
@@ -62,18 +60,6 @@ def _item(item: Item, now: Instant, tone: str) -> Html:
 
 def _fix(fix: Fix) -> Html:
     return tag("p.quiet", fix.advice, ": " if fix.advice and fix.command else "", fix.command and command(fix.command))
-
-
-def _goal(status: GoalStatus) -> Html:
-    goal = status.goal
-    done, _, steps = status.progress.partition("/")
-    return tag(
-        "li.row",
-        _line(title(goal.name), tag(f"span.badge.{_GOAL_TONES.get(goal.state, 'idle')}", goal.state)),
-        _text(goal.objective),
-        tag("p.steps.quiet", tag("progress", value=done, max=steps), f"{status.progress} steps"),
-        "" if goal.state == "blocked" else _text(status.message),  # its need is at the top
-    )
 
 
 def _lock(holder: Holder, now: Instant) -> Html:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from assist.hints import NoReturn
-from assist.system import files, processes
+from assist.system import processes
 from assist.system.leases import Lease
 
 
@@ -23,8 +23,8 @@ def hear_exit_codes() -> None:
 class Child:
     """After `run`, `code` is the exit status as a shell gives it.
 
-    The last `keep` bytes of each stream are in `stdout` and `stderr`. With `log`, the streams go to the files
-    `log`.out and `log`.err instead, which the command can write whatever becomes of this process.
+    The last `keep` bytes of each stream are in `stdout` and `stderr`. With `streams`, they go to those two
+    descriptors instead.
     """
 
     def __init__(
@@ -37,36 +37,42 @@ class Child:
         stdin: bytes | None = None,
         merge_stderr: bool = False,
         keep: int = 1 << 16,
-        log: str | None = None,
+        streams: Sequence[int] = (),
         lease: Lease | None = None,
     ) -> None:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.code = 0
         self.timed_out = self.truncated = False
         self._argv, self._folder, self._environment, self._timeout = argv, folder, environment, timeout
-        self._stdin, self._merge_stderr, self._keep, self._log, self._lease = stdin, merge_stderr, keep, log, lease
+        self._stdin, self._keep, self._lease = stdin, keep, lease
+        self._streams = streams or [subprocess.PIPE, subprocess.STDOUT if merge_stderr else subprocess.PIPE]
 
     def start(self) -> None:
         hear_exit_codes()
         with contextlib.ExitStack() as opened:
-            streams = [subprocess.PIPE, subprocess.STDOUT if self._merge_stderr else subprocess.PIPE]
-            if self._log:
-                streams = [files.create(f"{self._log}.{end}", os.O_WRONLY | os.O_TRUNC) for end in ("out", "err")]
-                for descriptor in streams:
-                    opened.callback(os.close, descriptor)
             self._process = subprocess.Popen(
                 self._argv,
                 cwd=self._folder,
                 env=self._environment,
                 stdin=subprocess.DEVNULL if self._stdin is None else _readable(self._stdin, opened),
-                stdout=streams[0],
-                stderr=streams[1],
+                stdout=self._streams[0],
+                stderr=self._streams[1],
                 pass_fds=[self._lease.descriptor] if self._lease else [],
                 start_new_session=True,
             )
         self._deadline = float("inf") if self._timeout is None else time.monotonic() + self._timeout
         if self._lease:
             self._lease.add_command(self._process.pid, self._timeout)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def end_leftovers(self) -> bool:
+        """Ends what the command left running in its group. Says whether there was any."""
+        if is_left := processes.signal_group(self.pid, 0) and bool(processes.groups_in(self.pid)):
+            processes.end_session(self.pid)
+        return is_left
 
     def run(self) -> Child:
         self.start()
@@ -94,10 +100,10 @@ def wait_for(children: Sequence[Child]) -> None:
             for pipe, kept in ((child._process.stdout, child.stdout), (child._process.stderr, child.stderr)):
                 if pipe:
                     pipes.register(opened.enter_context(pipe), selectors.EVENT_READ, (child, kept))
-        pause = 0.001
+        pipes.register(opened.enter_context(_endings()), selectors.EVENT_READ)
         try:
-            while not all([child._has_ended() for child in children]):  # noqa: C419 - each has a deadline
-                pause = 0.001 if _pump(pipes, pause) else min(pause * 2, 0.1)
+            while running := [child for child in children if not child._has_ended()]:
+                _pump(pipes, min(60, *(child._deadline - time.monotonic() for child in running)))
         except KeyboardInterrupt:  # their own sessions keep the terminal's signal from them
             for child in children:
                 if child._process.poll() is None:
@@ -106,6 +112,22 @@ def wait_for(children: Sequence[Child]) -> None:
         for _ in range(32):  # more than a pipe holds
             if not _pump(pipes, 0):
                 break
+
+
+@contextlib.contextmanager
+def _endings() -> Iterator[int]:
+    """A descriptor that becomes readable when a child ends, so that no time is lost to polling."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    previous = signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    try:
+        yield reader
+    finally:
+        signal.set_wakeup_fd(previous)
+        hear_exit_codes()
+        os.close(reader)
+        os.close(writer)
 
 
 @contextlib.contextmanager
@@ -130,8 +152,10 @@ def become(argv: Sequence[str], lease: Lease) -> NoReturn:
 def _pump(pipes: selectors.BaseSelector, patience: float) -> bool:
     ready = pipes.select(patience)
     for key, _ in ready:
-        child, kept = key.data
         chunk = os.read(key.fd, 1 << 16)
+        if not key.data:
+            continue
+        child, kept = key.data
         kept += chunk
         if len(kept) > child._keep:
             child.truncated = child.truncated or kept is child.stdout

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 
 from assist.hints import Any
-from assist.system import children, files
+from assist.system import children, files, processes
 
 
 class Detached:
@@ -35,29 +35,10 @@ def detach(work: Callable[[], object]) -> Detached:
         try:
             os.setsid()
             if os.fork() == 0:
-                _keep_only(writer)
+                processes.keep_only(writer)
                 files.write_all(writer, marshal.dumps(work()))  # type: ignore[arg-type]
         finally:
             os._exit(0)
     os.close(writer)
     os.waitpid(child, 0)
     return Detached(reader)
-
-
-def _keep_only(descriptor: int) -> None:
-    # Whoever waits for the starter's output to end must not wait for us.
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for standard in (0, 1, 2):
-        os.dup2(nothing, standard)
-    # Replaced, not closed: an inherited file object would later close a number that has been given out anew.
-    for inherited in {*range(3, 1024)} - {descriptor, nothing}:
-        if _is_open(inherited):
-            os.dup2(nothing, inherited, inheritable=False)
-
-
-def _is_open(descriptor: int) -> bool:
-    try:
-        os.get_inheritable(descriptor)
-    except OSError:
-        return False
-    return True

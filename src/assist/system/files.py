@@ -114,6 +114,12 @@ def overwrite(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
+def append(path: str, data: bytes) -> None:
+    """With no fsync."""
+    with open(create(path, os.O_WRONLY | os.O_APPEND), "wb") as file:
+        file.write(data)
+
+
 def try_to_touch(path: str) -> None:
     try:
         os.close(create(path, os.O_RDONLY))

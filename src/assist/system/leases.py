@@ -16,6 +16,11 @@ import time
 from assist.system import files, processes
 from assist.system.mutex import try_lock
 
+_LINE = 128  # each is padded, so that one can be written over another
+
+# It stands still while the machine sleeps, and all processes share it.
+_AWAKE_TIME = getattr(time, "CLOCK_UPTIME_RAW", time.CLOCK_MONOTONIC)
+
 
 class Lease:
     def __init__(self, path: str, descriptor: int) -> None:
@@ -23,7 +28,9 @@ class Lease:
         self.descriptor = descriptor
 
     def add_command(self, pid: int, timeout: float | None = None) -> None:
-        try:  # noqa: SIM105
+        """It takes the place of an earlier command."""
+        try:
+            os.lseek(self.descriptor, _LINE, os.SEEK_SET)
             self._name(pid, timeout)
         except OSError:
             pass  # the command is running already, and has the kernel lock
@@ -33,8 +40,11 @@ class Lease:
         os.close(self.descriptor)
 
     def _name(self, pid: int, timeout: float | None) -> None:
-        deadline = "inf" if timeout is None else time.time() + timeout
-        files.write_all(self.descriptor, f"{pid} {processes.namespace()} {processes.birth(pid)} {deadline}\n".encode())
+        deadline = "inf" if timeout is None else time.clock_gettime(_AWAKE_TIME) + timeout
+        files.write_all(
+            self.descriptor,
+            f"{pid} {processes.namespace()} {processes.birth(pid)} {deadline}".ljust(_LINE - 1).encode() + b"\n",
+        )
 
 
 def take(path: str) -> Lease:
@@ -62,8 +72,23 @@ def has_live_owner(path: str) -> bool:
 def overdue_orphan(path: str) -> int | None:
     """The command's session, if it has outlived both its supervisor and its timeout."""
     _, (supervisor, command) = _inspect(path)
-    is_overdue = command and _is_alive(supervisor) is False and time.time() >= float(command[3])
+    is_overdue = command and _is_alive(supervisor) is False and time.clock_gettime(_AWAKE_TIME) >= float(command[3])
     return int(command[0]) if is_overdue and is_held(path) else None
+
+
+def command_of(path: str) -> int | None:
+    """The process id of the command, while it or anything in its session runs."""
+    locked, (supervisor, command) = _inspect(path)
+    if not command or command[0] == supervisor[0]:
+        return None
+    is_running = _has_live_owner(locked, [command]) or (locked and _has_remnants(supervisor, command))
+    return int(command[0]) if is_running else None
+
+
+def end_command(path: str) -> bool:
+    if leader := command_of(path):
+        processes.end_session(leader)
+    return bool(leader)
 
 
 def end_overdue_orphan(path: str) -> bool:

@@ -47,6 +47,11 @@ def _as_on_disk(folder: str, name: str) -> str:
     return next((each for each in names if normalize("NFD", each).casefold() == wanted), name)
 
 
+def shortened(path: str) -> str:
+    user = expanded("~")
+    return "~" + path[len(user) :] if user != "/" and is_within(path, user) else path
+
+
 def is_within(path: str, folder: str) -> bool:
     return (path.rstrip("/") + "/").startswith(folder.rstrip("/") + "/")
 

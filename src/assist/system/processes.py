@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
 from collections.abc import Callable
@@ -42,6 +43,19 @@ def end_session(leader: int, reap: Callable[[], object] = lambda: None) -> None:
         while groups_in(leader) and time.monotonic() < deadline:
             time.sleep(0.02)
             reap()
+
+
+def keep_only(*descriptors: int) -> None:
+    """For a forked process, so that whoever waits for its starter's output or locks does not wait for it."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nothing, standard)
+    # Replaced, not closed: an inherited file object would later close a number that has been given out anew.
+    inherited = map(int, os.listdir("/dev/fd")) if os.path.isdir("/dev/fd") else range(1024)
+    for descriptor in set(inherited).difference((0, 1, 2, nothing), descriptors):
+        with contextlib.suppress(OSError):
+            os.get_inheritable(descriptor)  # raises unless it is open
+            os.dup2(nothing, descriptor, inheritable=False)
 
 
 def signal_group(group: int, number: int) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from assist.book.index import Index
 from assist.errors import Invalid, Unreadable
-from assist.goals.goal import read_all
+from assist.goals.listing import read_all
 from assist.home import Home
 from assist.system import files
 from assist.timer import heartbeat

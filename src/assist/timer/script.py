@@ -43,24 +43,19 @@ class TickScript:
 
     def __init__(self, home: Home) -> None:
         self.root = home.root
-        self.name = "assist-" + hashlib.sha256(os.fsencode(paths.real(home.root))).hexdigest()[:12]
+        self.name = "assist-" + hashlib.sha256(os.fsencode(paths.without_links(home.root))).hexdigest()[:12]
         self.path = home.path("var/tick.sh")
         self._error_file = home.path("var/tick.error")
         lines = _text_of(self.path).split("\n")
         self.backend, self.period = _after("backend=", lines), _after("every=", lines)
+        self._exports = _after("export ", lines)
         try:
             self.command = shlex.split(_after("set -- ", lines))
         except ValueError:
             self.command = []
 
     def render(self, backend: str, period: str) -> bytes:
-        pinned = {
-            "ASSIST_HOME": self.root,
-            "HOME": user_folder(),
-            "USER": machine.user_name(),
-            "PATH": os.environ.get("PATH") or os.defpath,
-            "TZ": os.environ.get("TZ", ""),  # a recurrence with no stored zone follows local time
-        }
+        pinned = self._to_pin()
         checked = {**pinned, "the interpreter": sys.executable, "the program": program.location()}
         if broken := [name for name, value in checked.items() if any(character < " " for character in value)]:
             raise Invalid(
@@ -72,6 +67,20 @@ class TickScript:
         assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in pinned.items() if value)
         command = shlex.join([*program.argv(), "tick"])
         return os.fsencode(_SCRIPT.format(backend=backend, period=period, pinned=assignments, command=command))
+
+    def environment(self) -> dict[str, str]:
+        """What a tick gets from the installed timer, or would get from one installed now."""
+        installed = dict(word.partition("=")[::2] for word in shlex.split(self._exports))
+        return {name: value for name, value in (installed or self._to_pin()).items() if value}
+
+    def _to_pin(self) -> dict[str, str]:
+        return {
+            "ASSIST_HOME": self.root,
+            "HOME": user_folder(),
+            "USER": machine.user_name(),
+            "PATH": os.environ.get("PATH") or os.defpath,
+            "TZ": os.environ.get("TZ", ""),  # a recurrence with no stored zone follows local time
+        }
 
     def missing(self) -> list[str]:
         if len(self.command) < 2:

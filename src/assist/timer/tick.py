@@ -13,6 +13,7 @@ from assist.home import Home
 from assist.jobs import Job
 from assist.system import files
 from assist.timer import heartbeat
+from assist.timing.instants import END_OF_TIME
 
 
 class Tick:
@@ -35,7 +36,7 @@ class Tick:
         self._try(self._start_wakes)
         if not self.errors:  # else it is not known what is due
             self._try(lambda: jobs.await_only(self._home, self._awaited))
-        for start in (_start_notify, _start_report, _start_sync):
+        for start in (_start_sources, _start_notify, _start_report, _start_sync):
             self._try(partial(start, self.survey))
         self._try(lambda: heartbeat.note_end(self._home, describe(self.errors[0]) if self.errors else ""))
         return self
@@ -51,7 +52,7 @@ class Tick:
             self.errors.append(error)
 
     def _start_checks(self) -> None:
-        round_ = Round.begin(self._home)
+        round_ = Round.begin(self._home, commands=False)
         self.survey = round_.survey
         self.happened += [("event", event, subject) for _, event, subject in self.survey.events.fired]
         for supervisor in round_.start():
@@ -68,13 +69,20 @@ class Tick:
 def _wake_goals(survey: Survey) -> Iterator[tuple[str, str, str]]:
     if not files.exists(survey.home.path("goals")):
         return
-    from assist.goals.goal import read_all
+    from assist.goals.listing import read_all
     from assist.goals.status import GoalStatus
+    from assist.locks import Held
 
-    for goal in read_all(survey.home)[0]:
-        if goal.state == "active" and (status := GoalStatus(survey, goal)).wants_a_wake:
+    held = Held.if_readable(survey.home)
+    for goal in read_all(survey.home, END_OF_TIME)[0]:
+        if (status := GoalStatus(survey, goal, held)).wants_a_wake:
             Job(survey.home, "wake", goal.name, ["timer"]).start().leave()
             yield "wake", goal.name, status.decision.message
+
+
+def _start_sources(survey: Survey) -> None:
+    if survey.events.commands:
+        _start(Job(survey.home, "sources"))
 
 
 def _start_notify(survey: Survey) -> None:

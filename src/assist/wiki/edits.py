@@ -69,7 +69,7 @@ class Edits:
         return None
 
     def _complete(self, line: Line) -> None:
-        home = self._home
+        home = self._home.through("the wiki")
         with nullcontext() if self._dry_run else store.lock(home):
             try:
                 task = store.read(home, line.task_id).task

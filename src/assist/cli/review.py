@@ -1,0 +1,174 @@
+"""The review of a goal in the terminal, and the live view of `goal run`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+
+from assist.cli import output, terminal
+from assist.cli.terminal import fit, pad, paint
+from assist.goals.review import TONES, Review, Span, StepReview, dollars
+from assist.goals.status import Activity, GoalStatus
+from assist.system import paths
+from assist.text import fold
+from assist.timing import display
+from assist.timing.durations import roughly
+from assist.timing.instants import SECOND, Instant, to_wall
+
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "plan": "cyan", "idle": "dim"}
+# Each result has a sign of its own, so that the timeline can be read without colour.
+_SIGNS = {"done": "█", "progress": "▆", "split": "▄", "running": "▒", "rejected": "x", "blocked": "?", "deferred": "z"}
+_INDENT = " " * 16
+_FILES_SHOWN = 4
+
+
+def review(status: GoalStatus) -> Iterator[str]:
+    found, goal, now = Review(status), status.goal, status.survey.now
+    yield _headline(found)
+    yield from _wrapped(goal.objective, "")
+    who = goal.agent or ("a host" if goal.is_hosted else "a runner")
+    where = f"{paths.shortened(goal.dir)} · {who} · started {display.local(goal.started, now)}"
+    yield from (paint(line, "dim") for line in _wrapped(where, ""))
+    if goal.state == "active" and not status.running:
+        yield from ("", *_wrapped(f"Now: {status.message}", ""))
+    yield from _section("At work", [line for agent in status.agents() for line in activity(agent, now)])
+    yield from _section("Steps", [line for step in found.steps for line in _step(step)])
+    yield from _section("Runs", list(_timeline(found)))
+    yield from _section("Result", list(_result(found)))
+    asked = [
+        line for text, command in found.questions for line in (*_wrapped(text, "  "), paint(f"  → {command}", "cyan"))
+    ]
+    yield from _section("Needs you", asked, "red")
+    if goal.state == "paused" and not asked:
+        yield from ("", paint(f"→ assist goal start {goal.name}", "cyan"))
+    yield from _section("To read and merge it", [f"  {command}" for command in found.merge_commands])
+
+
+def activity(agent: Activity, now: Instant) -> list[str]:
+    run = agent.run
+    facts = f"lane {run.lane} · pid {agent.pid or '-'} · {roughly(max(now - run.started, 0))}"
+    said = f"{display.relative(agent.last_active, now)}: {agent.last_said or 'nothing printed yet'}"
+    return [
+        _row(f"  {paint('[>]', 'cyan')} {run.step}  ", run.title, facts),
+        paint(_INDENT + fit(said, _room() - 16), "dim"),
+    ]
+
+
+class LiveView:
+    """A line for each run that ends and, on a terminal, the agents at work beneath them."""
+
+    def __init__(self) -> None:
+        self._told: set[str] | None = None
+        self._waiting = ""
+        self._drawn = 0
+
+    def show(self, status: GoalStatus) -> None:
+        runs, now = status.goal.runs, status.survey.now
+        if self._told is None:
+            self._told = {run.token for run in runs if run.result}
+        news = []
+        for run in runs:
+            if run.result and run.token not in self._told:
+                facts = [
+                    roughly((run.ended - run.started) // SECOND * SECOND),
+                    *([dollars(run.cost)] if run.cost else []),
+                ]
+                result = paint(f"{run.result:9}", _COLOURS[TONES[run.result]])
+                news.append(
+                    f"{to_wall(run.ended, None):%H:%M}  {result}  {run.title}  {paint(' · '.join(facts), 'dim')}"
+                )
+                self._told.add(run.token)
+        is_waiting = status.decision.outcome in ("idle", "busy", "unsure") and not status.live_lanes
+        waiting = status.message if is_waiting else ""
+        if waiting and waiting != self._waiting:
+            news.append(f"{to_wall(now, None):%H:%M}  {paint('waiting  ', 'dim')}  {fold(waiting)}")
+        self._waiting = waiting
+        self._draw(news, [line for agent in status.agents() for line in activity(agent, now)])
+
+    def clear(self) -> None:
+        self._draw([], [])
+
+    def _draw(self, news: list[str], at_work: list[str]) -> None:
+        at_work = at_work[: (terminal.screen_height() or 24) - 2] if output.on_terminal() else []
+        if self._drawn:
+            sys.stdout.write(f"\x1b[{self._drawn}F\x1b[J")
+        output.lines(news + at_work)
+        output.flush()
+        self._drawn = len(at_work)
+
+
+def _headline(found: Review) -> str:
+    goal = found.goal
+    state = paint(paint(goal.state, _COLOURS[TONES[goal.state]]), "bold")
+    return f"{paint(goal.name, 'bold')}: {state}, {' · '.join(found.totals)}"
+
+
+def _step(step: StepReview) -> Iterator[str]:
+    colour = _COLOURS[step.tone]
+    yield _row(f"  {paint(f'[{step.box}]', colour)} {step.id}  ", step.title, step.state, colour)
+    more = len(step.files) - _FILES_SHOWN
+    changed = ", ".join(step.files[:_FILES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    details = [
+        " · ".join(filter(None, [*step.facts, " ".join(step.commits[-3:]), changed])),
+        step.remark and f"“{step.remark}”",
+        step.kept_on and f"its work is kept on the branch {step.kept_on}",
+    ]
+    for detail in filter(None, details):
+        yield from (paint(line, "dim") for line in _wrapped(detail, _INDENT)[:3])
+
+
+def _timeline(found: Review) -> Iterator[str]:
+    first, last, lanes = found.timeline()
+    width = max(min(_room(), 100) - 12, 20)
+    for lane, spans in lanes.items():
+        yield f"  {paint(f'lane {lane}' if len(lanes) > 1 else '      ', 'dim')}  {_track(spans, width)}"
+    if lanes:
+        yield paint(f"{'':10}{first}{last:>{width - len(first)}}", "dim")
+        results = [span.result for spans in lanes.values() for span in spans]
+        yield f"{'':10}" + "  ".join(f"{_sign(each)} {results.count(each)} {each}" for each in dict.fromkeys(results))
+
+
+def _track(spans: list[Span], width: int) -> str:
+    cells, free = [paint("·", "dim")] * width, 0
+    for span in spans:  # each gets a cell, however short it was
+        start = min(max(int(span.start * width), free), width - 1)
+        free = min(max(round(span.end * width), start + 1), width)
+        cells[start:free] = [_sign(span.result)] * (free - start)
+    return "".join(cells)
+
+
+def _sign(result: str) -> str:
+    return paint(_SIGNS.get(result, "-"), _COLOURS[TONES[result]])
+
+
+def _result(found: Review) -> Iterator[str]:
+    goal, (check, tone) = found.goal, found.check
+    if check:
+        yield from (paint(line, _COLOURS[tone]) for line in _wrapped(f"The check `{goal.check}` {check}", "  ")[:4])
+    elif goal.state == "done":
+        yield paint("  It had no acceptance check", "yellow")
+    if changed := found.uncommitted():
+        more = f" and {len(changed) - 8} more" if len(changed) > 8 else ""
+        yield from _wrapped(f"Not committed: {', '.join(changed[:8])}{more}", "  ")
+    for folder, ignored in found.kept_worktrees().items():
+        yield from _wrapped(
+            f"{folder} is kept, for the ignored files that an agent made: {', '.join(ignored[:5])}", "  "
+        )
+
+
+def _section(heading: str, lines: list[str], colour: str = "") -> list[str]:
+    return ["", paint(paint(heading, colour), "bold"), *lines] if lines else []
+
+
+def _row(start: str, title: str, remark: str, colour: str = "dim") -> str:
+    if not output.on_terminal():
+        return f"{start}{title}  {remark}".rstrip()
+    return f"{start}{pad(title, max(_room() - 20 - len(remark), 10))}  {paint(remark, colour)}".rstrip()
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    return [indent + line for line in terminal.wrap(fold(text), _room() - len(indent))] if text else []
+
+
+def _room() -> int:
+    return min(terminal.screen_width(), 110) if output.on_terminal() else 1 << 16

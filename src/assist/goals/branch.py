@@ -1,0 +1,96 @@
+"""A goal's branch, `assist/NAME`, and the branches `assist/NAME@STEP` that keep work which was not accepted."""
+
+from __future__ import annotations
+
+from assist.errors import Invalid, Unreadable
+from assist.goals.goal import Goal
+from assist.goals.workplace import status
+from assist.home import Home
+from assist.system import files, paths, repositories
+from assist.system.git import Git, require_safe_version
+from assist.system.mutex import Mutex
+
+
+def checkout_git(goal: Goal) -> Git:
+    return Git(goal.git_folder, goal.top)
+
+
+def ref(goal: Goal, step_id: str = "") -> str:
+    return f"refs/heads/{goal.branch_name}" + (f"@{step_id}" if step_id else "")
+
+
+def worktrees_lock(home: Home) -> Mutex:
+    """Git fails if it lists the worktrees while one is being made."""
+    return Mutex(home.path("var/worktrees.lock"), 600)
+
+
+def examine(goal: Goal) -> list[str]:
+    """Sets `goal.base`, or raises the reason why the goal can have no branch. Returns what the person should know."""
+    if not goal.top:
+        raise Invalid(f"--branch needs a git repository, and {goal.dir} is in none")
+    git, name = checkout_git(goal), goal.branch_name
+    require_safe_version(git)
+    if git.attempt("check-ref-format", ref(goal)).code:
+        raise Invalid(f"{name} cannot be the name of a branch; give the goal another name")
+    if not (head := git.commit_of("HEAD")):
+        raise Invalid(f"the repository {goal.top} has no commit to begin the branch at; make one first")
+    if git.commit_of(ref(goal)):
+        if not goal.base or git.attempt("merge-base", "--is-ancestor", goal.base, ref(goal)).code:
+            raise Invalid(f"the branch {name} exists and is not this goal's; rename it, or give the goal another name")
+        return []
+    if git.commit_of("refs/heads/assist") or git("for-each-ref", f"{ref(goal)}/"):
+        raise Invalid(f"a branch named assist, or one below {name}/, leaves git no room for {name}; rename it")
+    if goal.subfolder and git.attempt("cat-file", "-e", f"{head}:{goal.subfolder}").code:
+        raise Invalid(f"{goal.dir} is not in the last commit, so a worktree would not have it; commit it first")
+    if filters := git.filters():
+        raise Invalid(
+            f"the repository's own settings have {filters[0]}, which assist never runs, so its commits would be "
+            "unfiltered; move that to your global git settings, or leave out --branch"
+        )
+    goal.base, goal.has_landed = head, False
+    return ["uncommitted work in your checkout is not on the goal's branch"] if status(git, goal.subfolder)[1] else []
+
+
+def head_of(goal: Goal, git: Git) -> str:
+    """Makes the branch if it is not there yet. Once work has landed on it, it is never made again."""
+    if head := git.commit_of(ref(goal)):
+        return head
+    if goal.has_landed:
+        raise Unreadable(f"the branch {goal.branch_name} is gone; restore it, or start the goal again for a new one")
+    move(goal, git, "", goal.base, "")
+    return git.commit_of(ref(goal))
+
+
+def move(goal: Goal, git: Git, step_id: str, commit: str, expected: str | None = None) -> bool:
+    """False if the branch is not at `expected`. With no `commit` it is deleted."""
+    name, old = ref(goal, step_id), [] if expected is None else [expected]
+    words = ("update-ref", name, commit, *old) if commit else ("update-ref", "-d", name)
+    if not git.attempt(*words).code:
+        return True
+    if expected is not None and git.commit_of(name) != expected:
+        return False
+    # Git has waited two seconds for it, and only this goal writes this branch: a git that was killed left it.
+    files.remove(f"{repositories.common_folder(goal.git_folder)}/{name}.lock")
+    git(*words)
+    return True
+
+
+def checked_out_at(home: Home, goal: Goal) -> str:
+    """The folder in which a person has the branch checked out, if there is one."""
+    common = repositories.common_folder(goal.git_folder)
+    linked = [f"{common}/worktrees/{name}" for name in files.names_in(f"{common}/worktrees")]
+    for git_folder in (common, *linked):
+        # A rebase detaches HEAD, and moves the branch when it ends.
+        named = [_text(f"{git_folder}/{name}") for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name")]
+        folder = (_text(f"{git_folder}/gitdir") or git_folder).removesuffix("/.git")
+        is_ours = paths.is_within(folder, paths.real(home.path("worktrees")))
+        if not is_ours and ref(goal) in (text.removeprefix("ref: ") for text in named):
+            return folder
+    return ""
+
+
+def _text(path: str) -> str:
+    try:
+        return files.read_text(path).strip()
+    except (OSError, Invalid):
+        return ""

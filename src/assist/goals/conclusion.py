@@ -1,0 +1,196 @@
+"""Concludes a run: applies its report, verifies and lands its work, and gives it its result.
+
+Cut short at any point, it can be done again with the same outcome. A step is closed only after its verification, and a
+run's cost is written down before that begins.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from assist.book import notes, store, transitions
+from assist.book.task import Task
+from assist.errors import Invalid, Unreadable
+from assist.goals import goal as goals
+from assist.goals import results, transcript, verification
+from assist.goals.goal import AgentRun, Goal
+from assist.goals.launch import Launcher
+from assist.goals.recorder import Summary
+from assist.goals.report import MOST_ADDED_STEPS, Report, ReportLines
+from assist.goals.results import Ending
+from assist.goals.steps import Steps
+from assist.goals.transcript import Transcript
+from assist.goals.verification import Proof, Trial
+from assist.goals.workplace import Checkout
+from assist.home import Home
+from assist.text import last_lines
+from assist.timing.instants import to_text, to_whole_text, whole_second
+
+_OUTPUT_KEPT = 1500
+
+
+class Conclusion:
+    """The agent must be gone."""
+
+    def __init__(self, place: Checkout, launcher: Callable[[], Launcher], token: str, summary: Summary) -> None:
+        self._home, self._place, self._launcher, self._token = place.home, place, launcher, token
+        self._ending = Ending(summary, Report(summary.report))
+        self._checked: Trial | None = None
+        self._proofs: list[Proof] = []
+
+    def reach(self, run: AgentRun, remarks: list[str]) -> AgentRun:
+        """`remarks` say how it was ended. It stays open while its steps are in doubt or its work is held up."""
+        try:
+            self._ending.work = self._place.collect(run)
+            with store.lock(self._home):
+                goal, steps, run = self._read()
+                if steps.get(run.step) is None and steps.doubt():
+                    return run
+                self._take_in(goal, steps, run, remarks)
+                if not (self._ending.claims_done and (self._proofs or goal.branch)):
+                    return self._finish(goal, steps, run)
+                run.held_up = ""
+                self._write(goal, steps)
+            with self._place.turn():
+                if hindrance := self._verify_and_land(goal, run):
+                    return self._hold_up(hindrance)
+                with store.lock(self._home):
+                    return self._finish(*self._read())
+        except (Invalid, Unreadable) as error:
+            return self._hold_up(str(error), is_blocking=True)
+
+    def _read(self) -> tuple[Goal, Steps, AgentRun]:
+        goal = goals.read(self._home, self._place.goal.name)
+        return goal, Steps(self._home, goal), goal.run_with(self._token)
+
+    def _write(self, goal: Goal, steps: Steps) -> None:
+        steps.remember()
+        goals.write(self._home, goal)
+
+    def _take_in(self, goal: Goal, steps: Steps, run: AgentRun, remarks: list[str]) -> None:
+        ending, summary, step = self._ending, self._ending.summary, steps.get(run.step)
+        if not run.ended:
+            printed = ReportLines(run.token).removed_from(
+                Transcript(self._home, goal.name, run.token).ending(4 * _OUTPUT_KEPT)
+            )
+            run.output = "\n".join(filter(None, [last_lines(printed.encode(), _OUTPUT_KEPT), *remarks]))
+            run.ended, run.exit = whole_second(self._home.clock()), -1 if summary.exit is None else summary.exit
+            run.cost, run.tokens, run.session, run.denied = (
+                summary.cost,
+                summary.tokens,
+                summary.session,
+                summary.denied,
+            )
+            run.remark = ending.report.remark
+        if step is None or goal.is_closed:
+            return
+        _apply(self._home, steps, run, ending.report)
+        said_done = ending.report.done or run.said_done
+        ending.claims_done = step.is_finished or (said_done and step.state == "pending")
+        if ending.claims_done:
+            self._proofs = verification.proofs_for(self._home, goal, step)
+        if ending.is_denied and all(proof.is_goals_check for proof in self._proofs):
+            ending.claims_done = False
+
+    def _verify_and_land(self, goal: Goal, run: AgentRun) -> str:
+        """Returns why the work cannot land now, if it cannot."""
+        place, ending = self._place, self._ending
+        if commit := place.landed(run):
+            ending.work.commits, ending.verified = [commit], run.verified
+            return ""
+        while True:
+            goal = goals.read(self._home, goal.name)  # another lane may have made the check binding
+            if goal.run_with(run.token).is_stopped:
+                ending.claims_done = False
+                return ""
+            if hindrance := place.hindrance():
+                return hindrance
+            ending.failure = place.stage(run) or self._verify(goal)
+            if ending.failure or not goal.branch:
+                return ""
+            with store.lock(self._home):  # for whoever finds the commit, should this process be killed
+                goal = goals.read(self._home, goal.name)
+                goal.run_with(run.token).verified = ending.verified
+                self._note_check(goal)
+                goals.write(self._home, goal)
+            if not place.hindrance() and (commits := place.land(run, run.title)) is not None:
+                ending.work.commits = commits
+                return ""
+
+    def _verify(self, goal: Goal) -> str:
+        """The failure that rejects the work, if there is one."""
+        ending = self._ending
+        ending.verified = None
+        for proof in self._proofs:
+            is_binding = proof.is_binding(goal)
+            trial = verification.attempt(self._launcher(), self._place, proof, tries=2 if is_binding else 1)
+            self._checked = trial if proof.command == goal.check and not proof.patrol_check else None
+            if trial.failure:
+                ending.verified = False if is_binding else None
+                return trial.failure if is_binding else ""
+            ending.verified, ending.is_flaky = True, ending.is_flaky or trial.is_flaky
+        return ""
+
+    def _note_check(self, goal: Goal) -> None:
+        goal.check_is_current = False
+        if self._checked and not (goal.branch and self._ending.failure):  # rejected work is not on the branch
+            verification.note_check(goal, self._checked)
+
+    def _finish(self, goal: Goal, steps: Steps, run: AgentRun) -> AgentRun:
+        home, ending = self._home, self._ending
+        self._note_check(goal)
+        results.decide(home, goal, steps, run, ending)
+        if step := steps.get(run.step):
+            self._settle_step(steps, step, run)
+        for check in filter(None, (proof.patrol_check for proof in self._proofs)):
+            if run.result == "done" and not goal.branch:
+                verification.note_mended(home, check)
+        goal.record(run.step).kept_on = self._place.settle(run, run.result == "done")
+        run.transcript_size = Transcript(home, goal.name, run.token).size()
+        self._write(goal, steps)
+        transcript.prune(home, goal)
+        return run
+
+    def _settle_step(self, steps: Steps, step: Task, run: AgentRun) -> None:
+        now = self._home.clock()
+        ran = to_text(run.as_of) if step.recur != "once" else to_whole_text(now)
+        if run.result == "done" and step.state == "pending":
+            steps.change(step.id, partial(transitions.done, last_run=ran, next_run="", now=now))
+        elif run.result != "done" and step.is_finished and (self._proofs or self._place.goal.branch):
+            steps.change(step.id, transitions.reopen)  # its file was changed behind assist's back
+        elif run.result == "fruitless" and (step.state, step.fail_count) == ("pending", run.failures_before):
+            steps.change(step.id, partial(transitions.fail, last_run=ran, next_run=""))
+
+    def _hold_up(self, reason: str, is_blocking: bool = False) -> AgentRun:
+        with store.lock(self._home):
+            goal = goals.read(self._home, self._place.goal.name)
+            run = goal.run_with(self._token)
+            if run.held_up != reason or is_blocking:
+                run.held_up = reason
+                if is_blocking and goal.state == "active":
+                    goal.become("blocked", self._home.clock(), f"The work cannot be verified: {reason}.")
+                goals.write(self._home, goal)
+        return run
+
+
+def _apply(home: Home, steps: Steps, run: AgentRun, report: Report) -> None:
+    """Adds the reported steps and notes, each only once."""
+    origin = f"goal {steps.goal_name}, run {run.token}"
+    others = [step for step in steps.all if step.id == run.step or not step.origin.startswith(origin)]
+    successor = "".join(step.id for step in others[[step.id for step in others].index(run.step) + 1 :][:1])
+    for number, title in enumerate(report.before, 1):
+        steps.make_wait(
+            run.step, steps.add_once(title, f"{origin}, before {number}", run.step, steps.after_of(run.step))
+        )
+    waiting = [step.id for step in others if step.is_open and run.step in step.dependencies]
+    previous = run.step if steps.after_of(run.step) and (step := steps.get(run.step)) and step.recur == "once" else ""
+    for number, title in enumerate(report.after, 1):
+        added = steps.add_once(title, f"{origin}, after {number}", successor, previous)
+        previous = previous and added.id
+        for step_id in waiting:
+            steps.make_wait(step_id, added)
+    left_over = [f"Steps past the limit of {MOST_ADDED_STEPS}, which were not added:"] if report.left_over else []
+    lines = [*report.notes, *left_over, *(f"- {title}" for title in report.left_over)]
+    for text in notes.in_pieces("\n".join(lines)):
+        notes.add(home, run.step, text, f"run {run.number}", once=True)

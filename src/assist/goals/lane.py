@@ -1,0 +1,194 @@
+"""A lane holds its lock and does one thing at a time: read the wake table, start an agent, conclude its run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from assist.book import store, transitions
+from assist.book.task import Task
+from assist.due.survey import Survey
+from assist.errors import Invalid, Unreadable
+from assist.events.detection import ordered_now
+from assist.goals import goal as goals
+from assist.goals import limits, secrets, verification, worktree
+from assist.goals.conclusion import Conclusion
+from assist.goals.goal import AgentRun, Goal
+from assist.goals.launch import Launcher
+from assist.goals.prompt import prompt
+from assist.goals.recorder import summary_of
+from assist.goals.status import gather
+from assist.goals.steps import Steps
+from assist.goals.table import Decision, Facts, decide
+from assist.goals.transcript import Transcript
+from assist.goals.verification import Proof
+from assist.goals.workplace import Checkout
+from assist.home import Home
+from assist.system import files, processes
+from assist.system.leases import Lease
+from assist.text import clip, last_line, quote
+from assist.timing.instants import Instant, to_text, whole_second
+
+REPAIR_TITLE = "Make the acceptance check pass"
+
+
+class Assignment:
+    """A run that is written down, with all that its agent is to be told."""
+
+    def __init__(self, survey: Survey, goal: Goal, steps: Steps, run: AgentRun, proofs: list[Proof]) -> None:
+        self.run = run
+        self.commands = [command for command in (goal.check, *(proof.command for proof in proofs)) if command]
+        self.prompt = partial(prompt, survey, goal, steps, run, proofs=proofs)
+
+
+class Lane:
+    def __init__(self, home: Home, goal: Goal, number: int, lease: Lease | None) -> None:
+        self._home, self._goal, self._number, self._lease = home, goal, number, lease
+        self._has_checked = False  # an earlier wake's result is not trusted: a person may have changed files since
+        self.place = worktree.Worktree(home, goal, number, self._set_up) if goal.branch else Checkout(home, goal)
+
+    def launcher(self) -> Launcher:
+        return Launcher(self._home, self._goal, self.place.folder, self._lease)
+
+    def conclude_open_runs(self) -> list[AgentRun]:
+        """Those that a killed supervisor or a host's agent left, or whose work was held up."""
+        concluded = []
+        for run in goals.read(self._home, self._goal.name).open_runs:
+            was_launched = files.exists(Transcript(self._home, self._goal.name, run.token).path(0))
+            if run.lane == self._number and (was_launched or run.boot != processes.namespace() or run.boot == "-"):
+                concluded.append(self.conclude(run, []))
+            elif run.lane == self._number:
+                self.withdraw(run)
+        return concluded
+
+    def conclude(self, run: AgentRun, remarks: list[str]) -> AgentRun:
+        summary = summary_of(self._home, self._goal, run.token, secrets.mask_for(self._goal))
+        remarks = [*remarks, *([f"assist ended it, since {summary.ended_for}"] if summary.ended_for else [])]
+        self._has_checked = True
+        return Conclusion(self.place, self.launcher, run.token, summary).reach(run, remarks)
+
+    def withdraw(self, run: AgentRun, cause: str = "") -> None:
+        """No agent was started, so the run does not count. With a cause, the goal is blocked."""
+        with store.lock(self._home):
+            goal = goals.read(self._home, self._goal.name)
+            goal.runs.remove(goal.run_with(run.token))
+            if cause and goal.state == "active":
+                goal.become("blocked", self._home.clock(), cause)
+            goals.write(self._home, goal)
+
+    def decide(
+        self, token: str, by_timer: bool, has_room: Callable[[Survey], bool] = lambda _: True
+    ) -> tuple[Decision, Assignment | None]:
+        """Reads the table and writes down what it says, under one lock: a pause comes before both or after both."""
+        home, obstacle = self._home, ""
+        while True:
+            with store.lock(home):
+                goal, survey = goals.read(home, self._goal.name), Survey(home)
+                steps = Steps(home, goal, survey.index)
+                steps.write_planned()
+                facts = gather(survey, goal, steps)
+                facts.need = facts.need or obstacle
+                if goal.start_number != self._goal.start_number:
+                    facts.held = "the goal was restarted during this wake, perhaps with other domains"
+                decision = decide(goal, facts, by_timer)
+                try:
+                    if not (first := self._preparation(goal, steps, decision)):
+                        return self._write_down(survey, goal, steps, facts, decision, token, has_room)
+                except Invalid as error:
+                    first, obstacle = self._nothing, f"The goal cannot go on: {error}."
+            try:
+                first()
+            except (Invalid, Unreadable) as error:
+                obstacle = f"The goal cannot go on: {error}."
+
+    def _preparation(self, goal: Goal, steps: Steps, decision: Decision) -> Callable[[], None] | None:
+        """What must be done, without the book's lock, before the table is read again."""
+        home, step = self._home, decision.step
+        if decision.outcome == "dispatched" and step:
+            if verification.is_green_again(home, step):
+                ran = to_text(self._as_of(step))
+                steps.change(step.id, partial(transitions.done, last_run=ran, next_run="", now=home.clock()))
+                return self._nothing
+            needs_baseline = any(proof.is_goals_check for proof in verification.proofs_for(home, goal, step))
+            return partial(self._run_check, tries=1) if needs_baseline and not goal.check_state else None
+        if decision.outcome != "conclude":
+            return None
+        if goal.check and not (goal.check_is_current and self._has_checked):
+            return partial(self._run_check, tries=2)
+        if goal.check and goal.check_failure:
+            self._add_repair(goal, steps)
+            return self._nothing
+        if goal.branch and not all(worktree.kept(home, goal).values()):
+            return self.place.clear_away
+        return None
+
+    def _write_down(
+        self,
+        survey: Survey,
+        goal: Goal,
+        steps: Steps,
+        facts: Facts,
+        decision: Decision,
+        token: str,
+        has_room: Callable[[Survey], bool],
+    ) -> tuple[Decision, Assignment | None]:
+        home, step, assignment = self._home, decision.step, None
+        if decision.outcome == "dispatched" and step:
+            proofs = verification.proofs_for(home, goal, step)
+            if not has_room(survey):
+                return Decision("busy", "the machine runs as many agents as max-agents allows; it waits its turn"), None
+            run = AgentRun(
+                token=token, start_number=goal.start_number, step=step.id, started=whole_second(home.clock())
+            )
+            run.number, run.lane = goal.runs[-1].number + 1 if goal.runs else 1, self._number
+            run.title, run.failures_before, run.as_of = clip(step.title, 200), step.fail_count, self._as_of(step)
+            run.steps_before = steps.position(step.id) or 0
+            run.boot = processes.namespace() if self._lease else ""
+            run.budget = limits.budget(goal, survey.now, facts.stands_by, decision.others_ready + 1)
+            goal.runs.append(run)
+            goal.check_is_current = False
+            assignment = Assignment(survey, goal, steps, run, proofs)
+        elif decision.outcome == "blocked":
+            goal.become("blocked", home.clock(), decision.message)
+        elif decision.outcome == "conclude":
+            proof = "the acceptance check passed" if goal.check else "it had no acceptance check"
+            decision = Decision("complete", f"every step is done, and {proof}")
+            goal.become("done", home.clock())
+        else:
+            return decision, None
+        steps.remember()
+        goals.write(home, goal)
+        return decision, assignment
+
+    def _run_check(self, tries: int) -> None:
+        home, name = self._home, self._goal.name
+        with self.place.turn():
+            if tries == 1 and goals.read(home, name).check_state:
+                return  # another lane has just run it
+            self.place.show_accepted_work()
+            trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), tries)
+            with store.lock(home):
+                goal = goals.read(home, name)
+                if goal.start_number == self._goal.start_number and goal.state == "active":
+                    verification.note_check(goal, trial)
+                    goals.write(home, goal)
+        self._has_checked = True
+
+    def _add_repair(self, goal: Goal, steps: Steps) -> None:
+        step = steps.add_once(REPAIR_TITLE, f"goal {goal.name}, start {goal.start_number}, repair")
+        if not step.is_open:
+            raise Invalid(
+                f"no step is left and the acceptance check fails, last saying {quote(last_line(goal.check_failure))}"
+            )
+        steps.remember()
+        goals.write(self._home, goal)
+
+    def _set_up(self, folder: str) -> None:
+        if failure := self.launcher().command(self._goal.setup, folder).failure:
+            raise Invalid(f"--setup {failure}")
+
+    def _as_of(self, step: Task) -> Instant:
+        return ordered_now(self._home) if step.event and step.recur != "once" else whole_second(self._home.clock())
+
+    def _nothing(self) -> None:
+        """The table can be read again at once."""

@@ -1,0 +1,166 @@
+"""The options of `goal start`: reading them into a goal, and what the person should know before they leave."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+
+from assist import agents, locks
+from assist.book import values
+from assist.errors import Busy, Invalid
+from assist.goals import branch, env_file, plan, secrets
+from assist.goals.goal import NEED_FILE, NONE, Goal, PlannedStep
+from assist.hints import Any
+from assist.home import Home
+from assist.system import paths, repositories
+from assist.text import quote
+from assist.timing import durations
+from assist.timing.instants import read_instant, to_text, whole_second
+
+MOST_LANES = 64
+
+Typed = Mapping[str, "str | bool | Sequence[str]"]
+
+
+def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
+    """Raises all problems at once. Options that are not given stay as they were."""
+    notes, before = [], (goal.dir, goal.branch, goal.check)
+    has_own_domains = goal.domains not in ([], locks.domains_of(goal.dir))
+    if goal.until and "until" not in typed and goal.until <= home.clock():
+        notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
+        goal.until = 0
+    _read_options(home, goal, typed)
+    if not has_own_domains and not typed.get("domains"):
+        goal.domains = locks.domains_of(goal.dir)
+    if before[:2] != (goal.dir, goal.branch) and goal.open_runs:
+        raise Busy(f"a run is still open in the old folder; `assist goal stop {goal.name}` first")
+    if before[0] != goal.dir or not goal.top:
+        goal.top, goal.git_folder = repositories.around(goal.dir)
+    if before != (goal.dir, goal.branch, goal.check) or goal.is_closed:
+        goal.check_state, goal.check_has_passed = "", False
+    if problems := _conflicts(goal):
+        raise Invalid(*problems)
+    return notes + (branch.examine(goal) if goal.branch else []) + _warnings(home, goal)
+
+
+def verification(typed: str) -> str:
+    text = values.checked_text(typed, verbatim=True)
+    return NONE if text.lower() == NONE else text
+
+
+def _read_options(home: Home, goal: Goal, typed: Typed) -> None:
+    problems = []
+    if typed.get("agent") and typed.get("runner"):
+        problems.append("--agent and --runner each name the agent; give one of them")
+    elif typed.get("runner") or typed.get("agent", goal.agent) != goal.agent:
+        goal.agent, goal.runner, goal.model, goal.agent_arg = "", "", "", []
+        goal.allow = goal.allow if typed.get("agent") else []
+    for key, read in _readers(home, goal).items():
+        try:
+            if key in typed and key in ("step", "plan"):
+                goal.planned += read(typed[key])
+            elif key in typed:
+                setattr(goal, {"verify": "verification"}.get(key, key), read(typed[key]))
+        except Invalid as error:
+            problems.append(f"--{key.replace('_', '-')}: {error}")
+    if not goal.dir and "dir" not in typed:
+        problems.append("--dir is missing; name the folder that the agent works in")
+    if problems:
+        raise Invalid(*problems)
+    goal.branch = goal.branch or goal.parallel > 1
+
+
+def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
+    """An empty value clears an option that may be left out."""
+
+    def command(text: str) -> str:
+        return values.checked_text(text, verbatim=True)
+
+    return {
+        "dir": lambda text: _folder(command(text)),
+        "agent": lambda text: text and agents.named(text.strip()).name,
+        "runner": command,
+        "model": command,
+        "allow": lambda texts: (
+            list(dict.fromkeys([*goal.allow, *map(command, texts)])) if all(map(command, texts)) else []
+        ),
+        "agent_arg": lambda texts: [values.as_text(text) for text in texts if text],
+        "objective": values.checked_text,
+        "check": command,
+        "verify": verification,
+        "setup": command,
+        "every": durations.canonical,
+        "timeout": lambda text: text and (NONE if text.strip().lower() == NONE else durations.canonical(text)),
+        "until": lambda text: whole_second(read_instant(text, home.clock())) if text else 0,
+        "max_runs": lambda text: values.number(text, 1_000_000),
+        "max_cost": lambda text: _dollars(text) if text else 0,
+        "max_tokens": lambda text: values.number(text.replace(",", "").replace("_", ""), 10**12) if text else 0,
+        "env_file": lambda text: text and _env_file(command(text)),
+        "domains": locks.resolve_domains,
+        "branch": bool,
+        "parallel": lambda text: values.number(text, MOST_LANES),
+        "plan": lambda text: plan.read(text, goal.parallel > 1),
+        "step": lambda titles: [PlannedStep(title=_filled(values.checked_text(title))) for title in titles],
+    }
+
+
+def _conflicts(goal: Goal) -> list[str]:
+    cli, problems = agents.named(goal.agent) if goal.agent else None, []
+    if cli and not paths.program(cli.program, {**os.environ, **secrets.from_file(goal)}.get("PATH")):
+        problems.append(f"--agent: {cli.program} is not installed, or not on PATH")
+    if not cli and (goal.model or goal.allow or goal.agent_arg):
+        problems.append("--model, --allow and --agent-arg need --agent; give a runner its own flags")
+    caps = (("--max-cost", goal.max_cost, "cost"), ("--max-tokens", goal.max_tokens, "tokens"))
+    for option, cap, what in caps:
+        if cap and not (cli and (cli.reports_cost if what == "cost" else cli.reports_tokens)):
+            who = f"{goal.agent} does not tell a run's {what}" if cli else f"only an --agent tells a run's {what}"
+            problems.append(
+                f"{option}: {who}, so the cap could not be kept; use --max-runs, and {option} '' to clear it"
+            )
+    if goal.branch and goal.is_hosted:
+        problems.append("--branch and --parallel need --agent or --runner")
+    if goal.setup and not goal.branch:
+        problems.append("--setup prepares a worktree, so it needs --branch")
+    return problems
+
+
+def _warnings(home: Home, goal: Goal) -> list[str]:
+    notes = []
+    if goal.until and goal.until <= home.clock():
+        notes.append(f"--until {to_text(goal.until)} has passed, so the first wake will block the goal")
+    if paths.is_taken(path := f"{goal.dir}/{NEED_FILE}"):
+        notes.append(f"{path} is still there, so the first wake will block the goal; delete it")
+    if goal.agent:
+        own = secrets.from_file(goal)
+        keys = [name for name in agents.named(goal.agent).key_variables if os.environ.get(name)]
+        if keys and not any(name in own for name in agents.named(goal.agent).key_variables):
+            notes.append(f"{keys[0]} is set in this shell, but the timer will not have it; put it in an --env-file")
+        if goal.check or goal.verification not in ("", NONE):
+            notes.append(
+                "the check is your own command: it runs outside any sandbox, on code that the agent has edited"
+            )
+    return notes
+
+
+def _folder(text: str) -> str:
+    if not paths.is_folder(folder := paths.real(paths.expanded(_filled(text)))):
+        raise Invalid(f"{folder} is not a folder")
+    return folder
+
+
+def _env_file(text: str) -> str:
+    env_file.read(path := paths.absolute(text))
+    return path
+
+
+def _dollars(text: str) -> float:
+    whole, _, cents = text.strip().removeprefix("$").partition(".")
+    if not (digits := whole + cents).isdecimal() or len(digits) > 15 or not int(digits):
+        raise Invalid(f"{quote(text)} is no amount of dollars above 0; write it like 20 or 2.50")
+    return float(f"0{whole}.{cents}0")
+
+
+def _filled(text: str) -> str:
+    if not text:
+        raise Invalid("it is empty")
+    return text

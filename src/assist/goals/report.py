@@ -1,0 +1,73 @@
+"""The lines with which an agent reports: `ASSIST <token> done`, and the others."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from assist.text import clip, fold, without_colours
+
+MOST_ADDED_STEPS = 50
+MOST_LINES = 1000  # of each kind; so that a run that prints them for ever takes bounded memory
+_LONGEST_TEXT = 1000
+_DRESS = "*_`"
+_QUOTES = "\"'“”‘’「」"
+_NO_REASON = "The agent stopped without saying why; read the goal's log."
+
+
+class ReportLines:
+    """Finds them in what an agent says."""
+
+    def __init__(self, token: str) -> None:
+        # Agents dress such lines up as Markdown.
+        start = rf"^((?:[^\w\n]|_){{0,12}}(?:\d+[.)] *)?)ASSIST +<?{re.escape(token)}>?[ :*`]+"
+        self._line = re.compile(rf"{start}(done|blocked|before|after|note)(?![^\W_])(.*)$", re.I | re.M)
+        self._token = token
+
+    def found_in(self, text: str) -> Iterator[list[str]]:
+        """The verb and the text of each."""
+        for lead, verb, rest in self._line.findall(without_colours(text)) if self._token in text.lower() else ():
+            said = _remark(lead, rest) if verb.lower() == "done" else rest.lstrip(_DRESS).lstrip(" ").lstrip(":：")
+            if said is not None:
+                yield [verb.lower(), _undressed(said)]
+
+    def removed_from(self, text: str) -> str:
+        return self._line.sub("", text)
+
+
+class Report:
+    """What a run's lines add up to. `left_over` are the steps past the limit."""
+
+    def __init__(self, lines: list[list[str]]) -> None:
+        half = lines[: len(lines) // 2]
+        lines = half if lines == half * 2 else lines  # some CLIs print their last message twice
+        said = {
+            kind: [text for verb, text in lines if verb == kind]
+            for kind in ("done", "blocked", "before", "after", "note")
+        }
+        before, after = (list(filter(None, said[kind])) for kind in ("before", "after"))
+        self.done = bool(said["done"])
+        self.remark = "".join(list(filter(None, said["done"]))[-1:])
+        self.need = (said["blocked"][-1] or _NO_REASON) if said["blocked"] else ""
+        self.before, self.after = before[:MOST_ADDED_STEPS], after[:MOST_ADDED_STEPS]
+        self.left_over = before[MOST_ADDED_STEPS:] + after[MOST_ADDED_STEPS:]
+        self.notes = list(dict.fromkeys(filter(None, said["note"])))
+
+
+def _remark(lead: str, rest: str) -> str | None:
+    """None if the sentence goes on after `done`: that is talk about a report."""
+    remark = rest.lstrip(_DRESS + _QUOTES + " \t").strip()
+    if not remark.strip(".!。！" + _DRESS + _QUOTES):
+        return ""
+    is_quoted = rest[0] in _QUOTES + "`" and rest[0].replace("”", "“").replace("’", "‘").replace("」", "「") in lead
+    if unicodedata.category(remark[0])[0] not in "PS" or remark[0] in "?？" or (is_quoted and remark[0] == ","):
+        return None
+    return remark.lstrip(":：-–—,，;；.。!！ ")
+
+
+def _undressed(text: str) -> str:
+    text = fold(text)
+    for mark in ("**", "`"):
+        text = text.removesuffix(mark) if text.count(mark) % 2 else text
+    return clip(text.strip(), _LONGEST_TEXT)

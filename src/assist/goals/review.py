@@ -1,0 +1,159 @@
+"""The morning review: what a goal's runs did, in the words that the terminal and the page both show."""
+
+from __future__ import annotations
+
+from assist.book.task import Task
+from assist.goals.goal import NEED_FILE, AgentRun, Goal, StepRecord
+from assist.goals.status import GoalStatus
+from assist.hints import Literal
+from assist.system import paths
+from assist.text import counted, last_line, shell_words
+from assist.timing import display
+from assist.timing.durations import roughly
+from assist.timing.instants import SECOND, Instant
+
+Tone = Literal["good", "warn", "bad", "plan", "idle"]
+
+TONES: dict[str, Tone] = {
+    **dict.fromkeys(("done", "active"), "good"),
+    **dict.fromkeys(("split", "progress", "running"), "plan"),
+    **dict.fromkeys(("fruitless", "unjudged", "paused"), "warn"),
+    **dict.fromkeys(("rejected", "blocked"), "bad"),
+    **dict.fromkeys(("deferred", "stopped", "dropped"), "idle"),
+}
+
+
+class StepReview:
+    """`box` is "x" for done, "-" for dropped, "?" for a question, ">" for at work, and " " for the others."""
+
+    def __init__(self, status: GoalStatus, step: Task) -> None:
+        goal, record = status.goal, status.goal.steps.get(step.id) or StepRecord()
+        self.id, self.title = step.id, step.title
+        self.box, self.state, self.tone = _standing(status, step, record)
+        self.remark = record.remark if record.result == "done" else last_line(record.failure)
+        self.commits, self.files, self.kept_on = [commit[:8] for commit in record.commits], record.files, record.kept_on
+        spent = record.spent
+        self.facts = [
+            *(["added by assist"] if goal.is_repair(step) else []),
+            *([step.trigger if step.event else step.recur] if step.recur != "once" else []),
+            *([counted(spent.runs, "run"), roughly(record.seconds * SECOND)] if spent and spent.runs else []),
+            *([dollars(spent.cost)] if spent and spent.cost is not None else []),
+        ]
+
+
+class Span:
+    """A run on the timeline. `start` and `end` are fractions of the whole."""
+
+    def __init__(self, run: AgentRun, result: str, start: float, end: float) -> None:
+        self.run, self.result, self.start, self.end = run, result, start, end
+
+
+class Review:
+    def __init__(self, status: GoalStatus) -> None:
+        self.status, self.goal = status, status.goal
+        self._now = status.survey.now
+        self.steps = [StepReview(status, step) for step in status.steps.all]
+
+    @property
+    def totals(self) -> list[str]:
+        total, dropped = self.goal.total, sum(step.box == "-" for step in self.steps)
+        seconds = sum(record.seconds for record in self.goal.steps.values())
+        cap = f" of {dollars(self.goal.max_cost)}" if self.goal.max_cost else ""
+        return [
+            f"{self.status.progress} steps done",
+            *([f"{dropped} dropped"] if dropped else []),
+            *([counted(total.runs, "run"), f"{roughly(seconds * SECOND)} of work"] if total.runs else []),
+            *([dollars(total.cost) + "+" * bool(total.without_cost) + cap] if total.cost is not None else []),
+            *([f"{_short(total.tokens)} tokens"] if total.tokens else []),
+        ]
+
+    @property
+    def questions(self) -> list[tuple[str, str]]:
+        """Each with what to type."""
+        goal, asked = self.goal, self.status.questions
+        found = [(text, how_to_go_on(goal, step_id, len(asked) > 1)) for step_id, text in asked.items()]
+        if goal.need and goal.need not in asked.values():
+            found.insert(0, (goal.need, how_to_go_on(goal)))
+        return found
+
+    @property
+    def check(self) -> tuple[str, Tone]:
+        goal = self.goal
+        if not goal.check_state:
+            return "has not run yet" if goal.check else "", "idle"
+        return (
+            ("passes", "good") if goal.check_state == "passing" else (f"fails: {last_line(goal.check_failure)}", "bad")
+        )
+
+    def uncommitted(self) -> list[str]:
+        """In the person's checkout, now."""
+        from assist.goals.workplace import Checkout  # a hook needs this module, but not git
+
+        state = None if self.goal.branch else Checkout(self.status.survey.home, self.goal).state()
+        return sorted(state.dirty) if state else []
+
+    def kept_worktrees(self) -> dict[str, list[str]]:
+        from assist.goals import worktree
+
+        is_over = self.goal.branch and self.goal.is_closed
+        return worktree.kept(self.status.survey.home, self.goal) if is_over else {}
+
+    @property
+    def merge_commands(self) -> list[str]:
+        goal = self.goal
+        if not goal.has_landed:
+            return []
+        return [
+            shell_words("git", "-C", goal.top, "log", "--patch", f"{goal.base[:10]}..{goal.branch_name}"),
+            shell_words("git", "-C", goal.top, "merge", goal.branch_name),
+        ]
+
+    def timeline(self) -> tuple[str, str, dict[int, list[Span]]]:
+        """When it begins and ends, and the runs of each lane."""
+        if not (runs := self.goal.runs):
+            return "", "", {}
+        first = min(run.started for run in runs)
+        last = max(max(self._end_of(run) for run in runs), first + SECOND)
+        lanes: dict[int, list[Span]] = {lane: [] for lane in sorted({run.lane for run in runs})}
+        for run in runs:
+            start, end = ((time - first) / (last - first) for time in (run.started, self._end_of(run)))
+            lanes[run.lane].append(Span(run, self.status.result_of(run), start, end))
+        return display.local(first, self._now), display.local(last, self._now), lanes
+
+    def _end_of(self, run: AgentRun) -> Instant:
+        return max(run.ended if run.result else self._now, run.started)
+
+
+def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) -> str:
+    """A question is answered. What else blocks a goal is mended, and the goal then started again."""
+    record = goal.steps.get(step_id)
+    if (
+        (record and record.question)
+        or (step_id and goal.state == "active")
+        or (not step_id and paths.is_taken(f"{goal.dir}/{NEED_FILE}"))
+    ):
+        return f"assist goal answer {goal.name}" + (f" --step {step_id}" if names_the_step else "") + " 'YOUR ANSWER'"
+    return f"assist goal start {goal.name}"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:.2f}" if cost >= 0.01 or not cost else "<$0.01"
+
+
+def _standing(status: GoalStatus, step: Task, record: StepRecord) -> tuple[str, str, Tone]:
+    if not (step.is_open or step.is_finished):
+        return "-", "dropped", "idle"
+    if step.is_finished and record.result == "done" and record.verified:
+        return ("x", "verified, flaky", "warn") if record.is_flaky else ("x", "verified", "good")
+    if step.is_finished:
+        return "x", "not verified", "warn"
+    if step.id in status.questions:
+        return "?", "needs you", "bad"
+    for run in status.goal.open_runs:
+        if run.step == step.id:
+            return ">", "waits to land" if run.held_up else status.result_of(run), "plan"
+    return " ", record.result, TONES.get(record.result, "idle")
+
+
+def _short(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,}"

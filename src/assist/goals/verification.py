@@ -1,0 +1,111 @@
+"""What must pass before a step counts as done, and running it."""
+
+from __future__ import annotations
+
+from assist.book import store, transitions
+from assist.book.index import Index
+from assist.book.task import Task
+from assist.errors import Invalid, NotFound
+from assist.events.sources import CHECK_FAILED
+from assist.goals.goal import NONE, Goal
+from assist.goals.launch import Launcher
+from assist.goals.workplace import Checkout
+from assist.home import Home
+from assist.shell import CANNOT_RUN
+from assist.system import paths
+from assist.text import quote
+from assist.timing.instants import to_whole_text
+
+_OUTPUT_KEPT = 4000
+
+
+class Proof:
+    """A command that verifies a step. The goal's check is binding only once it has passed; any other always is."""
+
+    def __init__(self, command: str, is_goals_check: bool = False, patrol_check: Task | None = None) -> None:
+        self.command = command
+        self.is_goals_check = is_goals_check
+        self.patrol_check = patrol_check
+
+    def is_binding(self, goal: Goal) -> bool:
+        return goal.check_has_passed or not self.is_goals_check
+
+
+class Trial:
+    """`failure` is empty if it passed."""
+
+    def __init__(self, failure: str = "", is_flaky: bool = False) -> None:
+        self.failure = failure
+        self.is_flaky = is_flaky
+
+
+def proofs_for(home: Home, goal: Goal, step: Task) -> list[Proof]:
+    """Raises `Invalid` if the step waits for a check that cannot be run."""
+    own = goal.record(step.id).verification
+    if goal.is_repair(step):
+        return [Proof(goal.check)] if goal.check else []
+    if not own and step.event == CHECK_FAILED and (checks := awaited_checks(home, step)):
+        return [Proof(check.command, patrol_check=check) for check in checks]
+    if command := own or goal.verification:
+        return [] if command == NONE else [Proof(command)]
+    return [Proof(goal.check, is_goals_check=True)] if goal.check else []
+
+
+def awaited_checks(home: Home, step: Task) -> list[Task]:
+    """The check that a `check-failed` step names or, if it names none, those that are failing."""
+    if not step.subject:
+        checks = [task for task in Index(home).open_tasks() if task.command and task.fail_count != "0"]
+        return [check for check in checks if check.kind == "check" and not store.untrusted(home, check.id)]
+    try:
+        check = store.read(home, step.subject).task
+    except NotFound as error:
+        raise Invalid(f"the check that {quote(step.title)} waits for is gone: {error}") from None
+    if cause := store.untrusted(home, check.id) or ("" if check.command else f"task {check.id} has no command"):
+        raise Invalid(f"the check that {quote(step.title)} waits for cannot be run: {cause}")
+    # A job, such as one that sends mail, must not run once more for the sake of a verification.
+    return [check] if check.kind == "check" else []
+
+
+def is_green_again(home: Home, step: Task) -> bool:
+    if step.event != CHECK_FAILED:
+        return False
+    checks = awaited_checks(home, step) or ([store.read(home, step.subject).task] if step.subject else [])
+    return all(check.fail_count == "0" for check in checks)
+
+
+def attempt(launcher: Launcher, place: Checkout, proof: Proof, tries: int) -> Trial:
+    """Raises `Invalid` if the command cannot start, which no agent can be asked to mend."""
+    folder, timeout = "", ""
+    if check := proof.patrol_check:
+        folder, timeout = _counterpart(place, check.repo or place.home.root), check.timeout
+    for number in range(tries):
+        command = launcher.command(proof.command, folder, timeout)
+        place.note_command()
+        if command.start_error or command.child.code in CANNOT_RUN:
+            raise Invalid(f"{quote(proof.command)} cannot be run: it {command.failure}")
+        if not command.failure:
+            return Trial(is_flaky=number > 0)
+    ending = "" if command.child.timed_out else f" exited {command.child.code}"
+    return Trial(f"{quote(proof.command)}{ending}:\n{command.output(_OUTPUT_KEPT)}".strip())
+
+
+def note_check(goal: Goal, trial: Trial) -> None:
+    """The acceptance check has run on the goal's accepted work."""
+    goal.check_state, goal.check_failure = "failing" if trial.failure else "passing", trial.failure
+    goal.check_has_passed, goal.check_is_current = goal.check_has_passed or not trial.failure, True
+
+
+def note_mended(home: Home, check: Task) -> None:
+    """Patrol may not retry the check for an hour, and until it is green a new failure would raise no event."""
+
+    def change(task: Task) -> Task:
+        is_red = task.state == "pending" and task.fail_count != "0"
+        return transitions.done(task, to_whole_text(home.clock()), task.next_run) if is_red else task
+
+    store.update(home, check.id, change)
+
+
+def _counterpart(place: Checkout, folder: str) -> str:
+    """In a worktree, the folder that stands for one of the person's checkout."""
+    top = place.goal.top
+    return place.top + folder[len(top) :] if place.goal.branch and paths.is_within(folder, top) else folder

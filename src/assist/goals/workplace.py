@@ -1,0 +1,141 @@
+"""Where a run works. By default that is the person's own checkout, in which assist only reads git."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterable
+
+from assist import stored
+from assist.errors import Invalid, Unreadable
+from assist.goals.goal import NEED_FILE, AgentRun, Goal
+from assist.goals.transcript import Transcript
+from assist.home import Home
+from assist.system import files, paths, repositories
+from assist.system.git import Git
+
+_MOST_COMMITS = 200
+
+
+class Work:
+    """What a run changed. `is_known` is false where git cannot tell."""
+
+    def __init__(self, is_known: bool = False, changed: Iterable[str] = (), commits: Iterable[str] = ()) -> None:
+        self.is_known = is_known
+        self.files = sorted(changed)
+        self.commits = list(commits)
+        self.is_something = bool(self.files or self.commits)
+        self.question = ""  # left in a worktree's NEED-USER.md
+
+
+class TreeState(stored.Stored):
+    """`HEAD`, and the content of each file that differs from it and that git does not ignore."""
+
+    FORMAT = 1
+
+    head: str = ""
+    dirty: dict[str, str] = {}
+
+
+class Checkout:
+    """Its methods are the stages of a run. A `Worktree` has the same."""
+
+    def __init__(self, home: Home, goal: Goal) -> None:
+        self.home, self.goal = home, goal
+        self.folder = goal.dir
+        self.top, self.git_folder = (goal.top, goal.git_folder) if goal.top else repositories.around(goal.dir)
+        self._state: TreeState | None = None  # as last seen, while no command has run since
+
+    def note_command(self) -> None:
+        self._state = None
+
+    def begin(self, run: AgentRun) -> None:
+        if state := self._state or self.state():
+            stored.save(self.beside_transcript(run, "before"), state, durable=False)
+        self._state = None
+
+    def collect(self, run: AgentRun) -> Work:
+        before = stored.load_or_new(self.beside_transcript(run, "before"), TreeState)
+        self._state = after = self.state() if before.head else None
+        if not after:
+            return Work()
+        changed = {path for path in {*before.dirty, *after.dirty} if before.dirty.get(path) != after.dirty.get(path)}
+        if after.head == before.head:
+            return Work(True, changed)
+        commits: list[str] = []
+        with contextlib.suppress(Unreadable):  # the old head may be gone
+            git, old = Git(self.git_folder, self.top), [before.head] if before.head.isalnum() else []
+            commits = git("rev-list", f"--max-count={_MOST_COMMITS}", after.head, "--not", *old).split()[::-1]
+            listing = ("diff-tree", "-r", *old) if old else ("ls-tree", "-r")
+            changed.update(git.names(*listing, "--name-only", "-z", after.head))
+        work = Work(True, changed, commits)
+        work.is_something = True
+        return work
+
+    def turn(self) -> contextlib.AbstractContextManager[object]:
+        """Keeps other lanes from landing, or from running the check, meanwhile."""
+        return contextlib.nullcontext()
+
+    def show_accepted_work(self) -> None:
+        """Makes the folder ready for the acceptance check."""
+
+    def hindrance(self) -> str:
+        return ""
+
+    def landed(self, run: AgentRun) -> str:
+        """The commit, if a supervisor that was killed had landed the run."""
+        return ""
+
+    def stage(self, run: AgentRun) -> str:
+        """Makes the folder ready for verification. Returns why it cannot be."""
+        return ""
+
+    def land(self, run: AgentRun, title: str) -> list[str] | None:
+        """The commits that it made, or None if the work must be staged anew."""
+        return []
+
+    def settle(self, run: AgentRun, is_accepted: bool) -> str:
+        """The branch on which the step's work is kept."""
+        return ""
+
+    def clear_away(self) -> None:
+        """The goal is over."""
+
+    def state(self) -> TreeState | None:
+        if not self.top:
+            return None
+        try:
+            head, changed = status(Git(self.git_folder, self.top), self.goal.subfolder)
+        except Unreadable:
+            return None
+        own = paths.real(self.home.root)
+        names = [name for name in changed if not paths.is_within(os.path.join(self.top, name), own)]
+        return TreeState(head=head, dirty={name: digest(f"{self.top}/{name}") for name in names})
+
+    def beside_transcript(self, run: AgentRun, ending: str) -> str:
+        return Transcript(self.home, self.goal.name, run.token).path(ending)
+
+
+def status(git: Git, subfolder: str = "", left_out: Iterable[str] = ()) -> tuple[str, list[str]]:
+    """`HEAD`, and the paths that differ from it. A submodule's own status is not asked: it has settings of its own."""
+    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
+    wanted = [f":(literal){subfolder}" if subfolder else ".", *(f":(literal,exclude){path}" for path in left_out)]
+    head, changed = "", []
+    for entry in git.names("status", *options, "--ignore-submodules=dirty", "--", *wanted):
+        if entry.startswith("# branch.oid "):
+            head = entry[13:]
+        elif columns := {"1": 8, "u": 10, "?": 1}.get(entry[0]):
+            changed.append(entry.split(" ", columns)[-1])
+    return head, [path for path in changed if os.path.basename(path) != NEED_FILE]
+
+
+def digest(path: str) -> str:
+    """Of the content; of the size and time where that is large or no file's."""
+    try:
+        return hashlib.sha256(files.read_bytes(path, 8 * files.MIB)).hexdigest()[:16]
+    except Invalid:
+        found = files.status_of(path)
+        return f"{found.st_size} {found.st_mtime_ns}"
+    except OSError:
+        return "gone"

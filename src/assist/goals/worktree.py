@@ -1,0 +1,272 @@
+"""With `--branch`, each lane works in a git worktree of its own: `worktrees/<goal>.<lane>` under the root.
+
+Every run begins from commits and ends as one, on its step's own branch. A worktree therefore holds nothing of worth
+between runs but ignored files, and any lane can take any step.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable
+
+from assist import stored
+from assist.errors import Invalid, Unreadable
+from assist.goals import branch
+from assist.goals.goal import NEED_FILE, AgentRun, Goal
+from assist.goals.workplace import Checkout, Work, digest, status
+from assist.home import Home
+from assist.system import files, paths, repositories
+from assist.system.git import Git
+from assist.system.mutex import Mutex
+from assist.text import clip, fold
+
+TRAILER = "Assist-Run"
+_LISTED = 20
+
+
+class LaneState(stored.Stored):
+    """`<worktree>.json`. Without it, a worktree is half made."""
+
+    FORMAT = 1
+
+    git_folder: str = ""
+    set_up_added: list[str] = []
+    set_up_changed: dict[str, str] = {}  # tracked files, with the digests of what set-up left
+    agents_ignored: list[str] = []
+
+
+class RunState(stored.Stored):
+    """Beside the transcript."""
+
+    FORMAT = 1
+
+    base: str = ""  # the commit of the branch that the run works on
+    start: str = ""  # that, with what earlier runs on its step had done
+    ignored: list[str] = []
+    work: str = ""  # the commit with what it left
+    question: str = ""
+    nested: list[str] = []
+
+
+class Worktree(Checkout):
+    def __init__(self, home: Home, goal: Goal, lane: int, set_up: Callable[[str], None]) -> None:
+        """`set_up` runs the goal's `--setup` in a folder."""
+        super().__init__(home, goal)
+        self.top = goal.worktree(home, lane)
+        self.folder = os.path.join(self.top, goal.subfolder).rstrip("/")
+        self._lane = stored.load_or_new(f"{self.top}.json", LaneState)
+        self.git_folder = self._lane.git_folder
+        self._set_up = set_up
+        self._git: Git | None = None
+        self._staged = ("", "")  # the branch's commit, and the tree that was verified on top of it
+
+    @property
+    def git(self) -> Git:
+        if not self._git:
+            self._make()
+            files.remove(f"{self.git_folder}/index.lock")  # the lane is ours, so a killed git left it
+            self._git = Git(self.git_folder, self.top)
+        return self._git
+
+    def note_command(self) -> None:
+        self._git = None
+
+    def begin(self, run: AgentRun) -> None:
+        head = branch.head_of(self.goal, self.git)
+        earlier = self.git.commit_of(branch.ref(self.goal, run.step))
+        start = self._on_top_of(head, earlier, run)[0] if earlier else head
+        self._switch(start, head)
+        stored.save(self._path(run), RunState(base=head, start=start, ignored=self._ignored()))
+        self.note_command()
+
+    def collect(self, run: AgentRun) -> Work:
+        state = stored.load_or_new(self._path(run), RunState)
+        if not state.base:  # it was cut short before its agent started
+            return Work(True)
+        if not state.work:
+            self._keep(run, state)
+        work = Work(True, self._differences(state.start, state.work))
+        work.question = state.question
+        return work
+
+    def turn(self) -> contextlib.AbstractContextManager[object]:
+        return Mutex(self.home.path(f"var/landing/{self.goal.name}.lock"), float("inf"))
+
+    def show_accepted_work(self) -> None:
+        self._switch(head := branch.head_of(self.goal, self.git), head)
+
+    def hindrance(self) -> str:
+        folder = branch.checked_out_at(self.home, self.goal)
+        return (
+            folder and f"{self.goal.branch_name} is checked out in {folder}, so nothing can land; switch away from it"
+        )
+
+    def landed(self, run: AgentRun) -> str:
+        base = stored.load_or_new(self._path(run), RunState).base or self.goal.base
+        since = f"{base}..{branch.head_of(self.goal, self.git)}"
+        return self.git("rev-list", "--max-count=1", f"--grep=^{TRAILER}: {run.token}$", since)
+
+    def stage(self, run: AgentRun) -> str:
+        state, head = stored.load_or_new(self._path(run), RunState), branch.head_of(self.goal, self.git)
+        if state.nested:
+            return f"{state.nested[0]} is a git repository of its own, whose files cannot land; remove its .git"
+        merged, conflicts = self._on_top_of(head, state.work or head, run) if head != state.base else (state.work, [])
+        if conflicts:
+            listed = "\n".join(f"  {path}" for path in conflicts[:_LISTED])
+            return (
+                "Its changes conflict with steps that landed meanwhile. The next run finds its other changes, and the "
+                f"branch's version of the files below. `git show {state.work}` has what it did.\n"
+                f"Merge conflict in:\n{listed}"
+            )
+        self._switch(merged, merged)
+        self._staged = head, merged
+        return ""
+
+    def land(self, run: AgentRun, title: str) -> list[str] | None:
+        head, merged = self._staged
+        message = "\n\n".join(filter(None, [title, run.remark, f"Assist-Step: {run.step}\n{TRAILER}: {run.token}"]))
+        commit = self._commit(f"{merged}^{{tree}}", [head], message)
+        return [commit] if branch.move(self.goal, self.git, "", commit, head) else None
+
+    def settle(self, run: AgentRun, is_accepted: bool) -> str:
+        git, name = branch.checkout_git(self.goal), branch.ref(self.goal, run.step)
+        if (is_kept := bool(git.commit_of(name))) and is_accepted:
+            branch.move(self.goal, git, run.step, "")
+        return name.removeprefix("refs/heads/") if is_kept and not is_accepted else ""
+
+    def clear_away(self) -> None:
+        clear_away(self.home, self.goal)
+
+    def _path(self, run: AgentRun) -> str:
+        return self.beside_transcript(run, "worktree")
+
+    def _make(self) -> None:
+        if paths.is_file(f"{self.top}.json") and paths.is_file(f"{self.git_folder}/HEAD") and paths.is_folder(self.top):
+            return
+        checkout = branch.checkout_git(self.goal)
+        head = branch.head_of(self.goal, checkout)
+        with branch.worktrees_lock(self.home):
+            _remove(self.top, self.goal)
+            files.make_folder(os.path.dirname(self.top))
+            checkout("worktree", "add", "--force", "--force", "--detach", "--no-checkout", self.top, head)
+        self.git_folder = repositories.around(self.top)[1]
+        self._lane = LaneState(git_folder=self.git_folder)
+        Git(self.git_folder, self.top)("read-tree", "--reset", "-u", head)
+        if self.goal.setup:
+            self._set_up(self.folder)
+            git = Git(self.git_folder, self.top)
+            self._lane.set_up_added = git.names("ls-files", "-z", "--others", "--exclude-standard", "--directory")
+            changed = status(git, left_out=self._lane.set_up_added)[1]
+            self._lane.set_up_changed = {path: digest(f"{self.top}/{path}") for path in changed}
+        stored.save(f"{self.top}.json", self._lane)
+
+    def _keep(self, run: AgentRun, state: RunState) -> None:
+        """Commits what the agent left, whether or not it made commits of its own."""
+        git, need = self.git, f"{self.folder}/{NEED_FILE}"
+        with contextlib.suppress(FileNotFoundError, Invalid):
+            state.question = clip(fold(files.read_text(need)), 1000) or f"The agent left an empty {NEED_FILE}."
+        git("read-tree", "--reset", state.start)
+        git("update-ref", "--no-deref", "HEAD", state.start)
+        changed = set(status(git, left_out=self._left_out())[1]).difference(self._as_set_up_left())
+        state.nested = sorted(path for path in changed if path.endswith("/"))
+        state.work = state.start
+        if listing := "".join(f"{path}\0" for path in sorted(changed.difference(state.nested))):
+            git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
+            earlier = git.commit_of(branch.ref(self.goal, run.step))
+            state.work = self._commit(git("write-tree"), [state.base, earlier], f"Not accepted: {run.title}")
+            branch.move(self.goal, git, run.step, state.work)
+        if made := set(self._ignored()).difference(state.ignored):
+            self._lane.agents_ignored = sorted(made.union(self._lane.agents_ignored))
+            stored.save(f"{self.top}.json", self._lane)
+        stored.save(self._path(run), state)
+
+    def _on_top_of(self, head: str, work: str, run: AgentRun) -> tuple[str, list[str]]:
+        """A commit with the changes of `work` on `head`, and the files left as `head` has them since they conflict."""
+        git = self.git
+        base = head if work == head else git("merge-base", head, work)
+        if base in (head, work):
+            return (work if base == head else head), []
+        spared = self._switch(head, head, spares_set_up=False)
+        merge = git.attempt("merge-recursive", base, "--", head, work)
+        conflicts = sorted({entry.partition("\t")[2] for entry in git.names("ls-files", "-z", "--unmerged")})
+        if merge.code and not conflicts:
+            raise Unreadable(f"git cannot merge in {self.top}: {fold(merge.stderr.decode(errors='replace'))}")
+        if conflicts:
+            git("reset", "--quiet", head, "--", *(f":(literal){path}" for path in conflicts))
+        merged = self._commit(git("write-tree"), [head], f"Not accepted: {run.title}")
+        self._put_back(spared)
+        return merged, conflicts
+
+    def _switch(self, commit: str, head: str, spares_set_up: bool = True) -> dict[str, bytes]:
+        """Gives the folder the files of `commit`. With an earlier `head`, the difference shows as uncommitted work."""
+        git, spared = self.git, {}
+        if as_left := [path for path in self._as_set_up_left() if paths.is_file(f"{self.top}/{path}")]:
+            touched = self._differences(git.commit_of("HEAD"), commit)
+            spared = {
+                path: files.read_bytes(f"{self.top}/{path}", 256 * files.MIB) for path in as_left if path not in touched
+            }
+        git("read-tree", "--reset", "-u", commit)
+        git("update-ref", "--no-deref", "HEAD", head)
+        git("clean", "-ffdq", *(f"--exclude=/{_escaped(path)}" for path in self._lane.set_up_added))
+        self._put_back(spared if spares_set_up else {})
+        return spared
+
+    def _put_back(self, contents: dict[str, bytes]) -> None:
+        for path, content in contents.items():
+            files.replace(f"{self.top}/{path}", content, durable=False)
+
+    def _left_out(self) -> list[str]:
+        """The env file is known by its place in the person's checkout, which is where an agent would copy it to."""
+        secret = paths.real(self.goal.env_file) if self.goal.env_file else ""
+        inside = [secret[len(self.goal.top) :].lstrip("/")] if secret and paths.is_within(secret, self.goal.top) else []
+        return [*self._lane.set_up_added, *inside]
+
+    def _as_set_up_left(self) -> list[str]:
+        return [path for path, left in self._lane.set_up_changed.items() if digest(f"{self.top}/{path}") == left]
+
+    def _ignored(self) -> list[str]:
+        return self.git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def _differences(self, one: str, other: str) -> list[str]:
+        return self.git.names("diff-tree", "-r", "--name-only", "-z", one, other) if one != other else []
+
+    def _commit(self, tree: str, parents: list[str], message: str) -> str:
+        options = [word for parent in dict.fromkeys(filter(None, parents)) for word in ("-p", parent)]
+        return self.git("commit-tree", "--no-gpg-sign", *options, tree, stdin=f"{message}\n")
+
+
+def kept(home: Home, goal: Goal) -> dict[str, list[str]]:
+    """The goal's worktrees, each with the ignored files that agents made in it."""
+    names = {name.removesuffix(".json") for name in files.names_in(home.path("worktrees"))}
+    lanes = [name.rpartition(".")[2] for name in sorted(names) if name.rpartition(".")[0] == goal.name]
+    folders = [goal.worktree(home, int(lane)) for lane in lanes if lane.isdecimal()]
+    made = {folder: stored.load_or_new(f"{folder}.json", LaneState).agents_ignored for folder in folders}
+    return {folder: [name for name in names if paths.is_taken(f"{folder}/{name}")] for folder, names in made.items()}
+
+
+def clear_away(home: Home, goal: Goal) -> None:
+    with branch.worktrees_lock(home):
+        for folder, ignored in kept(home, goal).items():
+            if not ignored:
+                _remove(folder, goal)
+
+
+def clear_away_if_over(home: Home, goal: Goal) -> None:
+    if goal.branch and goal.is_closed and not goal.open_runs:
+        clear_away(home, goal)
+
+
+def _remove(folder: str, goal: Goal) -> None:
+    """By hand, since `git worktree prune` would also forget the person's worktrees on a disk that is not mounted."""
+    files.remove(f"{folder}.json", durable=True)
+    entries = f"{repositories.common_folder(goal.git_folder)}/worktrees"
+    for entry in (f"{entries}/{name}" for name in files.names_in(entries)):
+        with contextlib.suppress(OSError, Invalid):
+            if os.fsdecode(files.read_bytes(f"{entry}/gitdir")).strip() == f"{folder}/.git":
+                files.remove_tree(entry)
+    files.remove_tree(folder)
+
+
+def _escaped(path: str) -> str:
+    return "".join(f"\\{each}" if each in "\\*?[ " else each for each in path)

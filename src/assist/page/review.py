@@ -1,0 +1,110 @@
+"""The review of each goal: its steps, its runs on a timeline, and what is left to do."""
+
+from __future__ import annotations
+
+from assist.goals.review import TONES, Review, Span, StepReview, dollars
+from assist.goals.status import Activity, GoalStatus
+from assist.page.markup import Html, command, join, more, tag, title
+from assist.text import clip
+from assist.timing import display
+from assist.timing.durations import roughly
+from assist.timing.instants import Instant
+
+_MOST_GOALS = 10
+_MOST_STEPS = 60
+_MOST_FILES = 6
+_SIGNS = {"x": "✓", "-": "–", "?": "?", ">": "›", " ": ""}
+
+
+def reviews(statuses: list[GoalStatus]) -> str:
+    if not statuses:
+        return ""
+    cards = (tag("article.card.goal", *_review(Review(status))) for status in statuses[:_MOST_GOALS])
+    heading = tag("h2", "Goals ", tag("span.count", f"{len(statuses):,}"))
+    return tag("section", heading, *cards, more(len(statuses) - _MOST_GOALS, "assist goal status"), id="goals")
+
+
+def _review(review: Review) -> list[str]:
+    goal, status = review.goal, review.status
+    steps, done = review.steps, sum(step.box == "x" for step in review.steps)
+    # Of a long list, what is not simply done matters most.
+    shown = steps if len(steps) <= _MOST_STEPS else [step for step in steps if step.tone != "good"][:_MOST_STEPS]
+    top = tag(
+        "div.row",
+        tag("div.line", tag("h3", title(goal.name)), tag(f"span.badge.{TONES[goal.state]}", goal.state)),
+        _text(goal.objective),
+        tag("p.steps.quiet", tag("progress", value=str(done), max=str(len(steps) or 1)), " · ".join(review.totals)),
+        _text(status.message if goal.state == "active" and not status.running else ""),
+        *(_activity(agent, status.survey.now) for agent in status.agents()),
+    )
+    left_out = more(len(steps) - len(shown), f"assist goal status {goal.name}")
+    return [top, _timeline(review), tag("ul.plan-steps", *map(_step, shown)), left_out, _result(review)]
+
+
+def _activity(agent: Activity, now: Instant) -> Html:
+    facts = f" · lane {agent.run.lane} · pid {agent.pid or '-'} · {roughly(max(now - agent.run.started, 0))}"
+    said = f"{display.relative(agent.last_active, now)}: {agent.last_said}"
+    return tag(
+        "p", tag("span.badge.plan", "at work"), " ", title(agent.run.title), tag("span.quiet", facts), _text(said)
+    )
+
+
+def _timeline(review: Review) -> str:
+    first, last, lanes = review.timeline()
+    if not lanes:
+        return ""
+    tracks = (
+        tag(
+            "div.lane",
+            tag("span.quiet", f"Lane {lane}" if len(lanes) > 1 else "Runs"),
+            tag("svg", *map(_span, spans), role="img"),
+        )
+        for lane, spans in lanes.items()
+    )
+    results = [span.result for spans in lanes.values() for span in spans]
+    legend = (tag(f"span.key.{TONES[each]}.{each}", f"{results.count(each)} {each}") for each in dict.fromkeys(results))
+    axis = tag("div.axis.quiet", tag("span", first), tag("span", *legend), tag("span", last))
+    return tag("div.row.night", *tracks, axis)
+
+
+def _span(span: Span) -> Html:
+    """SVG, since the page's policy allows no style attribute."""
+    run, width = span.run, max(span.end - span.start, 0.006)
+    about = f"Run {run.number}: {run.title}: {span.result}" + (f", {dollars(run.cost)}" if run.cost else "")
+    place = {"x": f"{min(span.start, 1 - width):.2%}", "width": f"{width:.2%}", "height": "100%", "rx": "4"}
+    return tag(f"rect.{TONES[span.result]}.{span.result}", tag("title", about), **place)
+
+
+def _step(step: StepReview) -> Html:
+    changed = [tag("code", name) for name in step.files[:_MOST_FILES]]
+    if len(step.files) > _MOST_FILES:
+        changed.append(tag("span", f"and {len(step.files) - _MOST_FILES} more"))
+    return tag(
+        f"li.{step.tone}",
+        tag("span.box", _SIGNS[step.box]),
+        tag(
+            "div",
+            title(step.title),
+            _text(step.remark),
+            tag("p.changed.quiet", *(tag("code.commit", commit) for commit in step.commits[-3:]), *changed),
+            step.kept_on and tag("p.quiet", "Its work is kept on ", command(step.kept_on)),
+        ),
+        tag("span.quiet", " · ".join(step.facts)),
+        tag(f"span.badge.{step.tone}", step.state) if step.state else "",
+    )
+
+
+def _result(review: Review) -> str:
+    (check, tone), changed = review.check, review.uncommitted()
+    parts = [
+        check and tag("p", tag("code", clip(review.goal.check, 200)), " ", tag(f"b.{tone}", clip(check, 300))),
+        _text(f"Not committed: {', '.join(changed[:12])}{' …' * (len(changed) > 12)}" if changed else ""),
+        *(_text(f"{folder} is kept, for the ignored files that an agent made") for folder in review.kept_worktrees()),
+        *(join(_text(text), tag("p", command(reply))) for text, reply in review.questions),
+        *(tag("p", command(each)) for each in review.merge_commands),
+    ]
+    return tag("div.row.result", *parts) if any(parts) else ""
+
+
+def _text(text: str) -> str:
+    return text and tag("p.text", clip(text, 700))

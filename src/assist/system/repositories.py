@@ -1,0 +1,35 @@
+"""Finds the git repository that a folder belongs to, without starting git."""
+
+from __future__ import annotations
+
+import os
+
+from assist.errors import Invalid
+from assist.system import files, paths
+
+
+def around(folder: str) -> tuple[str, str]:
+    """The top of the checkout that holds `folder`, and its git folder. Both are empty if there is none."""
+    while not (git_folder := _git_folder_of(folder)):
+        if folder == (folder := os.path.dirname(folder)):
+            return "", ""
+    return folder, git_folder
+
+
+def common_folder(git_folder: str) -> str:
+    """The git folder that all worktrees of a repository share."""
+    return _named_in(f"{git_folder}/commondir", "") or git_folder
+
+
+def _git_folder_of(folder: str) -> str:
+    entry = os.path.join(folder, ".git")
+    found = _named_in(entry, "gitdir: ") or entry
+    return found if paths.is_file(f"{found}/HEAD") else ""
+
+
+def _named_in(path: str, prefix: str) -> str:
+    try:
+        text = os.fsdecode(files.read_bytes(path)).rstrip("\r\n")
+        return paths.real(os.path.join(os.path.dirname(path), text[len(prefix) :])) if text.startswith(prefix) else ""
+    except (OSError, Invalid, ValueError):
+        return ""

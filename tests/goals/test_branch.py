@@ -1,0 +1,139 @@
+"""A branch of its own, with real git."""
+
+import pytest
+
+from support.goals import DONE, REPORT, TITLE, Goal
+
+WRITE = f'echo "$PWD" >"{TITLE}.txt"'
+
+
+def landed(repo):
+    return repo.git("log", "--first-parent", "--reverse", "--format=%s", "main..assist/g").splitlines()
+
+
+def files(repo, branch="assist/g"):
+    return repo.git("ls-tree", "-r", "--name-only", branch).splitlines()
+
+
+def test_each_step_lands_one_commit_and_the_checkout_is_untouched(assist):
+    repo = Goal(assist, "my work").with_git()
+    (repo.dir / "README").write_text("the person's unfinished work\n")
+    index, own_commit = (
+        (repo.dir / ".git/index").read_bytes(),
+        "git add .; git -c user.name=a -c user.email=a@b commit -qm mine",
+    )
+    repo.start(
+        f"{WRITE}; {own_commit}; echo more >>README; {DONE}",
+        "--branch",
+        "--check",
+        "touch made-by-check",
+        steps=("a b", "$(c)"),
+    )
+    assist("lock", "claim", "person", "--domains", repo.dir, "my work")
+    review = repo.run().out
+    assert (landed(repo), files(repo)) == (["a b", "$(c)"], ["$(c).txt", "README", "a b.txt"])
+    assert repo.git("show", "assist/g:README") == "first\nmore\nmore"
+    assert [run["commits"] for run in repo.runs] == [
+        [each] for each in repo.git("rev-list", "--reverse", "main..assist/g").split()
+    ]
+    assert (sorted(path.name for path in repo.dir.iterdir()), (repo.dir / ".git/index").read_bytes()) == (
+        [".git", "README"],
+        index,
+    )
+    assert (len(repo.git("worktree", "list").splitlines()), list((assist.root / "worktrees").iterdir())) == (1, [])
+    assert repo.git("branch", "--format=%(refname:short)").split() == ["assist/g", "main"]
+    assert "merge assist/g" in review
+
+
+def test_a_goal_below_the_top_works_in_that_part_of_the_worktree(assist, repo):
+    repo.commit("app/x", "")
+    repo.dir = repo.dir / "app"
+    repo.start(f"{WRITE}; {DONE}", "--branch", "--verify", "test -e x")
+    repo.run()
+    assert "app/one.txt" in repo.git("ls-tree", "-r", "--full-tree", "--name-only", "assist/g")
+
+
+def test_set_up_runs_once_and_neither_its_files_nor_secrets_nor_questions_are_committed(assist, repo):
+    (repo.dir / ".env").write_text("KEY=0123456789")
+    setup = f'echo >>"{repo.own}/set-ups"; mkdir deps; touch deps/a; echo tuned >>README; cp "{repo.dir}/.env" .'
+    asking = '[ -e "$AGENT/asked" ] || { touch "$AGENT/asked"; echo Which? >NEED-USER.md; exit; }'
+    agent = f"test -e deps/a && grep -q tuned README && {WRITE}; touch deps/b; git add -A; {asking}; {DONE}"
+    repo.start(agent, "--branch", "--setup", setup, "--env-file", repo.dir / ".env", steps="ab")
+    assert "Which?" in repo.run(expect="check-failed").out
+    assist("goal", "answer", "g", "This one.")
+    repo.run()
+    assert (files(repo), repo.git("show", "assist/g:README")) == (["README", "a.txt", "b.txt"], "first")
+    assert (repo.own / "set-ups").read_text() == "\n"
+
+
+def test_a_set_up_that_fails_blocks_and_costs_no_run(repo):
+    repo.start(DONE, "--branch", "--setup", "echo no network; false")
+    assert (repo.wake(), repo.results) == ("blocked", [])
+    assert "no network" in repo.status["need"]
+
+
+def test_work_that_was_not_accepted_stays_on_a_branch_that_the_review_names(assist, repo):
+    repo.start(f"echo try >>tries; {DONE}", "--branch", "--verify", "false")
+    repo.tick()
+    assist("goal", "drop", "g")
+    kept = f"assist/g@{repo.steps[0]['id']}"
+    assert (landed(repo), repo.git("show", f"{kept}:tries")) == ([], "try\ntry\ntry")
+    assert kept in assist("goal", "status", "g").out
+    assert len(repo.git("worktree", "list").splitlines()) == 1
+
+
+@pytest.mark.parametrize(("agent", "is_kept"), [("touch agents.log", True), (":", False)])
+def test_a_worktree_stays_only_for_ignored_files_that_an_agent_made(assist, repo, agent, is_kept):
+    repo.commit(".gitignore", "*.log\n")
+    repo.start(f"{agent}; {DONE}", "--branch", "--setup", "touch set-up.log", "--check", "touch check.log")
+    assert ("agents.log" in repo.run().out, (assist.root / "worktrees/g.1").exists()) == (is_kept, is_kept)
+
+
+def test_landing_waits_while_the_person_has_the_branch_checked_out(assist, repo):
+    repo.start(f"{WRITE}; {DONE}", "--branch")
+    repo.git("switch", "-q", "assist/g")
+    repo.wake()
+    assert (repo.wake(), landed(repo), repo.steps[0]["state"]) == ("idle", [], "pending")
+    assert f"checked out in {repo.dir}" in assist("status", "--json").json["needs_person"][0]["why"]
+    repo.commit("theirs", "")
+    repo.git("switch", "-q", "main")
+    repo.tick()
+    assert (landed(repo), len(repo.starts), repo.status["state"]) == (["theirs", "one"], 1, "done")
+
+
+def test_no_hook_or_setting_that_an_agent_planted_is_run(repo):
+    plant = f'touch "{repo.own}/ran"'
+    hooks = "post-checkout pre-commit post-commit reference-transaction post-index-change post-merge"
+    agent = f"""cd "{repo.dir}"; for name in {hooks}; do echo '{plant}' >.git/hooks/$name; chmod +x .git/hooks/$name; done
+    for key in core.fsmonitor filter.x.clean filter.x.smudge merge.x.driver gpg.program; do git config $key '{plant}'; done
+    git config commit.gpgSign true; git config core.worktree "$AGENT"; cd "$OLDPWD"
+    echo '* filter=x merge=x' >.gitattributes; {WRITE}; echo 'gitdir: /nowhere' >.git; {DONE}"""
+    repo.start(agent, "--branch", steps="ab")
+    repo.run()
+    assert not (repo.own / "ran").exists()
+    assert files(repo) == [".gitattributes", "README", "a.txt", "b.txt"]
+
+
+@pytest.mark.parametrize(
+    ("preparation", "cause"),
+    [
+        (lambda repo: repo.git("branch", "assist/g"), "is not this goal's"),
+        (lambda repo: repo.git("branch", "assist"), "no room"),
+        (lambda repo: repo.git("switch", "-q", "--orphan", "empty"), "no commit"),
+        (lambda repo: repo.git("config", "filter.crypt.clean", "encrypt"), "filter.crypt"),
+        (lambda repo: (repo.dir / ".git").rename(repo.dir / "away"), "needs a git repository"),
+    ],
+)
+def test_a_repository_that_cannot_have_the_branch_is_refused_at_start(assist, repo, preparation, cause):
+    preparation(repo)
+    assert cause in repo.start(DONE, "--branch", expect="invalid").err
+    assert assist("goal", "status").out == ""
+
+
+def test_a_restart_goes_on_with_its_own_branch(assist, repo):
+    repo.start(f'{WRITE}; {REPORT} done - as asked"', "--branch")
+    repo.run()
+    assist("goal", "start", "g", "--step", "two")
+    repo.run()
+    assert landed(repo) == ["one", "two"]
+    assert "as asked" in repo.git("log", "-1", "--format=%b", "assist/g")

@@ -1,0 +1,161 @@
+"""Watching, stopping and answering a goal, and its review."""
+
+import os
+import signal
+
+import pytest
+
+from support.goals import DONE, REPORT, UNTIL_GO, result
+from support.harness import is_alive, later, lines_of, wait_until
+from support.terminal import Terminal, columns, plain
+
+
+def test_run_drives_a_goal_with_no_timer_and_ends_with_the_review(repo):
+    commit = "git add .; git -c user.name=a -c user.email=a@example.invalid commit -qm work"
+    agent = f'echo x >"$ASSIST_TASK_ID.py"; [ $(wc -l <"$AGENT/starts") = 2 ] || {{ {commit}; }}; {result(total_cost_usd=0.4)}'
+    repo.start(agent, "--check", "true", steps=("first", "second"), as_claude=True)
+    shown = repo.run().out
+    first, second = (step["id"] for step in repo.steps)
+    for part in (
+        "2/2 steps done",
+        "$0.80",
+        f"[x] {first}  first  verified",
+        repo.git("rev-parse", "HEAD")[:8],
+        "`true` passes",
+    ):
+        assert part in shown
+    assert f"Not committed: {second}.py" in shown
+
+
+def test_run_sleeps_through_a_limit(assist, goal):
+    assist.now = None
+    goal.start(f"[ -e once ] || {{ touch once; exit 75; }}; {DONE}", "--every", "1s")
+    goal.run()
+    assert goal.results == ["deferred", "done"]
+
+
+def test_ctrl_c_stops_the_goal_and_its_agent(assist, goal):
+    goal.start(UNTIL_GO)
+    run = assist.start("goal", "run", "g", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    agent, _ = goal.agent_and_supervisor()
+    run.send_signal(signal.SIGINT)
+    assert b"assist goal start g" in run.communicate()[0]
+    assert (run.returncode, is_alive(agent), goal.results, goal.status["state"]) == (19, False, ["stopped"], "paused")
+
+
+@pytest.mark.parametrize("is_orphan", [False, True])
+@pytest.mark.parametrize(("verb", "state", "box"), [("stop", "paused", "[ ]"), ("drop", "dropped", "[-]")])
+def test_stop_and_drop_end_the_agent_now(assist, goal, verb, state, box, is_orphan):
+    goal.start(f"echo thinking; {UNTIL_GO}", steps="ab")
+    assist("tick")
+    agent, supervisor = goal.agent_and_supervisor()
+    seen = wait_until(lambda: [each for each in goal.status["agents"] if each["last_said"] and each["pid"]])
+    assert (seen[0]["pid"], seen[0]["last_said"]) == (agent, "thinking")
+    assert f"pid {agent}" in assist("status").out
+    if is_orphan:
+        os.kill(supervisor, signal.SIGKILL)
+    assist("goal", verb, "g")
+    assert (is_alive(agent), goal.results, goal.status["state"], goal.status["progress"]) == (
+        False,
+        ["stopped"],
+        state,
+        "0/2",
+    )
+    assert assist("goal", "status", "g").out.count(box) == 2
+
+
+@pytest.mark.parametrize("asking", [f'{REPORT} blocked: Which database?"', "echo 'Which database?' >NEED-USER.md"])
+def test_an_answer_reaches_the_next_run_with_the_same_budget(assist, goal, asking):
+    goal.start(asking, "--max-runs", 2, steps="ab")
+    assert "assist goal answer g" in goal.run(expect="check-failed").out
+    assist("goal", "pause", "g")
+    assert goal.status["need"] == "Which database?"
+    assist("goal", "answer", "g", "x", env={"ASSIST_UNATTENDED": "1", "ASSIST_GOAL": "g"}, expect="refused")
+    assist("goal", "answer", "g", "Use", "SQLite.")
+    goal.script(f"cat >prompt; {DONE}")
+    goal.tick()
+    assert "> Question: Which database?\n> Answer: Use SQLite." in goal.prompt
+    assert "cap of 2 runs" in goal.status["need"]
+    assert not (goal.dir / "NEED-USER.md").exists()
+
+
+def test_there_must_be_a_question_to_answer(assist, goal):
+    goal.start(DONE)
+    assist("goal", "answer", "g", "yes", expect="invalid")
+    assist("goal", "log", "g", "--run", 1, expect="not-found")
+
+
+def test_log_follows_from_run_to_run_until_the_goal_stops(assist, goal):
+    goal.start(f"printf 'early \\033[31m\\a\\n'; {UNTIL_GO}; {result('late')}; {DONE}", steps="ab")
+    assist("tick")
+    follower = assist.start("goal", "log", "g", "-f")
+    assert [follower.stdout.readline().decode().strip() for _ in range(2)] == ["── run 1: a", "early"]
+    (goal.dir / "go").touch()
+    rest = follower.communicate()[0].decode()
+    assert (rest.count("late"), "── run 2: b" in rest, '"type"' in rest) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("agent", "found"),
+    [
+        (f'echo "[$SHELL_ONLY]" >"$AGENT/seen"; touch rehearsal.txt; {DONE}', [True, True, True, True]),
+        (DONE, [True, True, False, True]),
+        ("echo 'Not logged in'; exit 1", [True, False, False, False]),
+    ],
+)
+def test_a_rehearsal_runs_in_a_scratch_folder_with_the_timers_environment(assist, goal, agent, found):
+    goal.start(agent, as_claude=True)
+    before = assist.files()
+    report = assist("goal", "rehearse", "g", "--json", env={"SHELL_ONLY": "x"}, expect="ok" if all(found) else 19).json
+    assert [report[ability] for ability in ("start", "login", "write", "report")] == found
+    assert (assist.files(), (goal.dir / "rehearsal.txt").exists()) == (before, False)
+    assert lines_of(goal.dir / "seen") == ["[]"] * all(found)
+
+
+def test_the_review_fits_a_terminal_and_users_text_stays_text(assist, goal):
+    title = "寫\x1b[2J解析器 <b>" + "long " * 40
+    goal.start(f'{REPORT} blocked: {"why " * 60}"', "--objective", title, steps=[title])
+    goal.wake()
+    shown = Terminal(assist, "goal", "status", "g").finish()[1]
+    assert max(map(columns, shown.splitlines())) <= 80
+    assert "\x1b" not in plain(shown)
+    assert "<b>long" not in assist("report").out
+
+
+@pytest.mark.parametrize("how", ["reopened", "finished early"])
+def test_an_open_step_of_a_finished_goal_needs_a_person(assist, goal, how):
+    goal.start(DONE)
+    if how == "reopened":
+        goal.tick()
+        assist("tasks", "reopen", goal.steps[0]["id"])
+    else:
+        assist("goal", "finish", "g")
+    assert "1 open step" in assist("status", "--json", now=later(days=9)).json["needs_person"][-1]["why"]
+
+
+def test_an_agent_changes_only_its_own_goal_and_closes_only_its_own_step(assist, goal):
+    assist("goal", "start", "other", "--dir", assist.home, "--step", "theirs")
+    calls = [
+        "goal pause other",
+        "goal block other --need x",
+        "tasks add x --goal other",
+        "tasks add x --goal g --every 1h",
+    ]
+    calls += [f"tasks {verb} $(cat later)" for verb in ("done", "fail")]
+    goal.start("".join(f"assist {call}; echo $? >>codes; " for call in calls), steps="ab")
+    (goal.dir / "later").write_text(goal.steps[1]["id"])
+    goal.wake()
+    assert lines_of(goal.dir / "codes") == ["18"] * 6
+
+
+def test_goals_in_folders_of_one_name_are_not_in_each_others_way(assist, goal):
+    goal.start(UNTIL_GO)
+    (other := assist.home / "work").mkdir()
+    assist("goal", "start", "h", "--dir", other, "--runner", DONE, "--step", "x")
+    assist("lock", "claim", "me", "--domains", "work")
+    assert assist("tick").out == ""
+    assist("lock", "release", "me")
+    assist.start("wake", "run", "g")
+    goal.agent_and_supervisor()
+    assert assist("wake", "run", "h").rows[0][0] == "dispatched"
+    assist("lock", "claim", "me", "--domains", "work", expect="busy")
