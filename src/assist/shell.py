@@ -17,7 +17,7 @@ CANNOT_RUN = (126, 127)  # the shell's exit codes for a program that it cannot s
 
 
 class Command:
-    """Text for `sh -c`, or a program's words, run unattended in `folder`. `timeout` is a length, or "" for none.
+    """Text for `sh -c`, or a program's words, run unattended in `folder`. `timeout` is a length, or "" or "none".
 
     It gets `variables` on top of `inherited`. `options` are those of a `Child`.
     """
@@ -33,7 +33,7 @@ class Command:
         **options: Any,
     ) -> None:
         environment = {**inherited, **variables, "ASSIST_HOME": home.root, "ASSIST_UNATTENDED": "1"}
-        seconds = durations.seconds(timeout) if timeout else None
+        seconds = durations.seconds(timeout) if timeout not in ("", "none") else None
         argv = ["/bin/sh", "-c", text] if isinstance(text, str) else text
         self.child = children.Child(argv, folder, environment, timeout=seconds, **options)
         self.left_processes = False

@@ -41,7 +41,7 @@ def pause(home: Home, task_id: str) -> Task:
 
 def resume(home: Home, task_id: str) -> Task:
     home.require_person("tasks resume")
-    return store.update(home, task_id, transitions.resume)
+    return store.update(home, task_id, partial(transitions.resume, now=home.clock()))
 
 
 def close(home: Home, task_id: str) -> Task:

@@ -60,7 +60,7 @@ class Task(tuple):  # type: ignore[type-arg]
 
     tz: str = field(None, "ZONE: the zone of its times and its calendar, such as Asia/Taipei")
     command: str = field(None, "CMD: what patrol runs when it is due", verbatim=True, for_agents=False)
-    timeout: str = field(values.length, "LENGTH: how long the command may take (10m)", for_agents=False)
+    timeout: str = field(values.length, "LENGTH: how long the command may take (10m), or none", for_agents=False)
     not_before: str = field(values.whole_time, history=True)
     armed: str = field(values.exact_time, history=True)
     goal: str = field()
@@ -80,6 +80,7 @@ class Task(tuple):  # type: ignore[type-arg]
     at_clock: str = field(values.time_of_day, history=True)
     as_typed: str = field(history=True)
     literal: str = field(history=True)
+    catch_up: str = field(values.one_of(("no",)))  # as under cron: slots that pass while it is paused are skipped
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Task:

@@ -24,11 +24,11 @@ def pause(task: Task) -> Task:
     return task.but(state="paused")
 
 
-def resume(task: Task) -> Task:
+def resume(task: Task, now: Instant) -> Task:
     require_open(task, "resume-after-close")
     if task.state == "pending":
         raise AssistError.of("resume-while-pending", f"task {task.id} is not paused, so there is nothing to resume")
-    return task.but(state="pending")
+    return task.but(state="pending", last_run=to_whole_text(now) if task.catch_up == "no" else task.last_run)
 
 
 def close(task: Task, now: Instant) -> Task:

@@ -96,7 +96,7 @@ def recurrence(text: str, *_: object) -> str:
 
 
 def length(text: str, *_: object) -> str:
-    return durations.canonical(text)
+    return "none" if text.lower() == "none" else durations.canonical(text)
 
 
 def folder(text: str, *_: object) -> str:

@@ -29,6 +29,8 @@ GROUPS = {
     "mcp": ("mcp", "Serve the book over MCP, and set that up in an agent CLI"),
     "report": ("report", "Write the monitor page"),
     "sync": ("sync", "Sync with the team wiki"),
+    "import": ("transfer", "Bring tasks in from another tool"),
+    "export": ("transfer", "Write out every task, with its notes"),
     "doctor": ("views", "Check the set-up"),
     "install": ("install", "Put the archive and the shims into a folder"),
 }
