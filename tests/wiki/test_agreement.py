@@ -12,7 +12,10 @@ def shown(assist, book, **options):
 
 
 def test_a_snoozed_task_is_neither_overdue_nor_failing_until_it_wakes(assist, book):
-    late, check = assist.add("Late", "--due", "2027-01-01"), assist.add("Check", "--command", "false")
+    late, check = (
+        assist.add("Late", "--due", "2027-01-01"),
+        assist.add("Check", "--kind", "check", "--command", "false"),
+    )
     assist("tasks", "fail", check)
     for task in (late, check):
         assist("tasks", "snooze", task, later(hours=2))
