@@ -1,4 +1,5 @@
 import importlib
+import re
 import signal
 
 import pytest
@@ -20,7 +21,7 @@ def test_help_shows_examples_and_needs_no_root(assist, command):
 
 
 def test_the_manual_has_every_command_and_exit_code():
-    manual = (PROJECT / "docs/commands.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in PROJECT.glob("docs/*.md"))
     assert [command for command in COMMANDS if f"`{command}" not in manual] == []
     assert [name for name, code in EXIT_CODES.items() if f"| {code} | `{name}` |" not in manual] == []
 
@@ -82,3 +83,12 @@ def test_a_number_out_of_range_is_invalid(assist, number):
     assist.write("exit-codes", f"usage={number}")
     with pytest.raises(Invalid, match="no exit code"):
         shims.pinned_codes(str(assist.root), "tasks")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("stauts", "status"), ("snooze", "tasks snooze"), ("goal strat", "goal start"), ("xyzzy", None)],
+)
+def test_a_mistyped_command_suggests_the_nearest(assist, typed, meant):
+    suggested = re.findall("did you mean `assist (.*?)`", assist(*typed.split(), expect="usage").err)
+    assert suggested == ([meant] if meant else [])

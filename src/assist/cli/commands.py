@@ -32,15 +32,19 @@ def flag(name: str, help: str) -> Option:
 JSON = flag("--json", "print JSON")
 TABLE = (JSON, option("--columns", "A,B", "pick and order the columns"))
 DRY_RUN = flag("--dry-run", "write nothing")
+_HELP = ("-h", "--help", "help")
 
 
 class Command:
-    def __init__(self, handler: Handler, summary: str, options: Sequence[Option], examples: str, root: bool) -> None:
+    def __init__(
+        self, handler: Handler, summary: str, options: Sequence[Option], examples: str, root: bool, acts_as: str
+    ) -> None:
         self.handler = handler
         self.summary = summary
         self.options = options
         self.examples = examples
         self.needs_root = root
+        self.acts_as = acts_as
 
 
 class Commands:
@@ -49,30 +53,32 @@ class Commands:
         self._default = default
 
     def add(
-        self, name: str, summary: str, *options: Option, examples: str, root: bool = True
+        self, name: str, summary: str, *options: Option, examples: str, root: bool = True, acts_as: str = ""
     ) -> Callable[[Handler], Handler]:
-        """`examples` has one call a line, each without the command's name."""
+        """`examples` has one call a line, each without the command's name. It has the permissions of `acts_as`."""
 
         def register(handler: Handler) -> Handler:
-            self.table[name] = Command(handler, summary, options, examples, root)
+            self.table[name] = Command(handler, summary, options, examples, root, acts_as)
             return handler
 
         return register
 
-    def run(self, argv: list[str]) -> str:
+    def within(self, group: str) -> list[str]:
+        return [name for name in self.table if name.startswith(f"{group} ")]
+
+    def find(self, argv: list[str]) -> tuple[str, list[str]]:
+        """The name of the command that is called, or none, and its arguments."""
         group, word = argv[0], "".join(argv[1:2])
         if group in self.table:
-            name, rest = group, argv[1:]
-        elif f"{group} {word}" in self.table:
-            name, rest = f"{group} {word}", argv[2:]
-        elif word in ("-h", "--help", "help"):
-            output.lines(self._overview(group))
-            return "ok"
-        elif self._default and word[:1] in ("", "-"):
-            name, rest = self._default, argv[1:]
-        else:
-            problem = f"there is no command {quote(f'{group} {word}')}" if word else f"`{group}` needs a command"
-            raise Usage(f"{problem}; use one of {', '.join(name.split()[1] for name in self.table)}")
+            return group, argv[1:]
+        if f"{group} {word}" in self.table:
+            return f"{group} {word}", argv[2:]
+        return self._default if word[:1] in ("", "-") and word not in _HELP else "", argv[1:]
+
+    def run(self, argv: list[str]) -> str:
+        name, rest = self.find(argv)
+        if not name:
+            return self._help_or_refuse(argv[0], "".join(rest[:1]))
         from assist.cli.parser import parse  # a hook needs no parser
 
         command = self.table[name]
@@ -83,8 +89,16 @@ class Commands:
         if home.unattended:
             from assist.actions.permissions import check_command
 
-            check_command(home, name, vars(args))
+            check_command(home, command.acts_as or name, vars(args))
         return command.handler(home, args) or "ok"
+
+    def _help_or_refuse(self, group: str, word: str) -> str:
+        if word in _HELP:
+            output.lines(self._overview(group))
+            return "ok"
+        names = self.within(group)
+        problem = f"there is no command {quote(f'{group} {word}')}" if word else f"`{group}` needs a command"
+        raise Usage(f"{problem}; {did_you_mean(word, names)}use one of {', '.join(name.split()[1] for name in names)}")
 
     def _overview(self, group: str) -> list[str]:
         return [
@@ -95,6 +109,18 @@ class Commands:
             "examples:",
             *(f"  assist {name} {each.examples.splitlines()[0]}".rstrip() for name, each in self.table.items()),
         ]
+
+
+def did_you_mean(word: str, names: Sequence[str]) -> str:
+    """Offers the command whose last word is nearest, the first of equals. Empty if none is near."""
+    from difflib import SequenceMatcher
+
+    def likeness(name: str) -> float:
+        matcher = SequenceMatcher(None, word.lower(), name.split()[-1])
+        return matcher.ratio() + matcher.quick_ratio()  # the second ignores swapped letters
+
+    nearest = max(names, key=likeness)
+    return f"did you mean `assist {nearest}`? " if likeness(nearest) >= 1.3 else ""
 
 
 def given(args: Namespace, names: Sequence[str]) -> dict[str, str]:

@@ -13,27 +13,41 @@ from assist.hints import NoReturn
 from assist.system import streams
 from assist.text import quote
 
-# The first word, the module that has it, and what it is for. Only the chosen module is imported.
-GROUPS = {
-    "status": ("views", "What needs you, on one screen (also bare `assist`)"),
-    "next": ("views", "The one most pressing thing for this folder"),
-    "tasks": ("tasks", "Add, list and settle tasks"),
-    "due": ("due", "What is due, and why"),
-    "patrol": ("patrol", "Run the due checks and report"),
-    "tick": ("tick", "What the timer calls"),
-    "schedule": ("schedule", "Install the timer"),
-    "goal": ("goal", "Start and stop unattended work"),
-    "wake": ("wake", "Wake a goal"),
-    "lock": ("lock", "Keep agents out of each other's way"),
-    "hook": ("hook", "Bring reminders into agent sessions"),
-    "mcp": ("mcp", "Serve the book over MCP, and set that up in an agent CLI"),
-    "report": ("report", "Write the monitor page"),
-    "sync": ("sync", "Sync with the team wiki"),
-    "import": ("transfer", "Bring tasks in from another tool"),
-    "export": ("transfer", "Write out every task, with its notes"),
-    "doctor": ("views", "Check the set-up"),
-    "install": ("install", "Put the archive and the shims into a folder"),
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.cli.commands import Commands
+
+# Under each heading of the help: the first word, the module that has it, and what it is for.
+_SECTIONS = {
+    "every day": {
+        "status": ("views", "What needs you, on one screen (also bare `assist`)"),
+        "next": ("views", "The one most pressing thing for this folder"),
+        "goal": ("goal", "Start and stop unattended work"),
+    },
+    "now and then": {
+        "tasks": ("tasks", "Edit, snooze, pause or close a task; the strict forms for scripts"),
+        "due": ("due", "What is due, and why"),
+        "patrol": ("patrol", "Run the due checks and report"),
+        "report": ("report", "Write the monitor page"),
+        "import": ("transfer", "Bring tasks in from another tool"),
+        "export": ("transfer", "Write out every task, with its notes"),
+        "sync": ("sync", "Sync with the team wiki"),
+    },
+    "setting up": {
+        "install": ("install", "Put the archive and the shims into a folder"),
+        "schedule": ("schedule", "Install the timer"),
+        "completion": ("completion", "Have Tab complete commands and ids in your shell"),
+        "doctor": ("views", "Check the set-up"),
+    },
+    "for agents and the timer": {
+        "hook": ("hook", "Bring reminders into agent sessions"),
+        "mcp": ("mcp", "Serve the book over MCP, and set that up in an agent CLI"),
+        "lock": ("lock", "Keep agents out of each other's way"),
+        "wake": ("wake", "Wake a goal"),
+        "tick": ("tick", "What the timer calls"),
+    },
 }
+GROUPS = {name: group for section in _SECTIONS.values() for name, group in section.items()}
 _AS_A_SHELL = {"not-executable": 126, "no-such-command": 127, "interrupted": 130, "pipe-closed": 141}
 
 
@@ -68,11 +82,24 @@ def run(argv: list[str]) -> str:
     if not argv or argv[0].startswith("-"):
         argv = ["status", *argv]
     if argv[0] not in GROUPS:
-        raise Usage(f"there is no command {quote(argv[0])}; use one of {', '.join(GROUPS)}")
-    module = f"assist.cli.{GROUPS[argv[0]][0]}"
+        raise Usage(f"there is no command {quote(argv[0])}; {_guess(argv[0])}`assist --help` lists them all")
+    return commands_of(argv[0]).run(argv)
+
+
+def commands_of(group: str) -> Commands:
+    """Imports only the module that has them."""
+    module = f"assist.cli.{GROUPS[group][0]}"
     __import__(module)
-    outcome: str = sys.modules[module].commands.run(argv)
-    return outcome
+    commands: Commands = sys.modules[module].commands
+    return commands
+
+
+def _guess(word: str) -> str:
+    """`assist snooze` lacks a word, where `assist lsit` has a slip."""
+    from assist.cli.commands import did_you_mean
+
+    inner = [name for group in GROUPS for name in commands_of(group).within(group)]
+    return did_you_mean(word, [*GROUPS, *inner])
 
 
 def _end(work: Callable[[], str], codes: dict[str, int]) -> NoReturn:
@@ -119,8 +146,11 @@ def _overview() -> list[str]:
         "usage: assist COMMAND [--help]",
         "",
         "The memory and alarm clock of AI coding agents.",
-        "",
-        *(f"  {name:9} {summary}" for name, (_, summary) in GROUPS.items()),
+        *(
+            line
+            for heading, section in _SECTIONS.items()
+            for line in ("", f"{heading}:", *(f"  {name:11} {summary}" for name, (_, summary) in section.items()))
+        ),
         "",
         "examples:",
         "  assist tasks add 'Review the release notes' --at 'tomorrow 9:00'",

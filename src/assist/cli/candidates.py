@@ -1,0 +1,105 @@
+"""What may come next on a command line, read from the tables of commands.
+
+An argument says what it takes by its metavar (`ID`, `DIR`, `FILE`), by being a goal, or by listing words in its help.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from argparse import REMAINDER
+
+from assist.book.index import Index
+from assist.book.values import is_name
+from assist.cli import terminal
+from assist.cli.commands import Command
+from assist.cli.main import GROUPS, commands_of
+from assist.errors import AssistError
+from assist.hints import Any
+from assist.home import Home
+from assist.system import files
+
+_MOST_IDS = 200  # shells take seconds to lay out thousands, and nobody reads them
+_ROOM = 60
+_STATE_WANTED = {"tasks reopen": "done", "tasks resume": "paused"}
+_LISTED = r"(?:^(?:only )?|one of |[:;] |, or )([a-z0-9-]+(?:(?:, |,? or )[a-z0-9-]+)+)(?:$|;)"
+
+
+def candidates(words: list[str]) -> list[str]:
+    """For the last word, which may be empty."""
+    *before, begun = words[1:] if words[0] == "help" and words[1:] else words
+    try:
+        return _after(before, begun)
+    except (AssistError, OSError):
+        return []  # a prompt is no place for it, and the command itself will tell
+
+
+def _after(before: list[str], begun: str) -> list[str]:
+    if not before:
+        tops = {"--help": "", "--version": ""} if begun[:1] == "-" else {name: each[1] for name, each in GROUPS.items()}
+        return _lines(tops, begun)
+    if before[0] not in GROUPS:
+        return []
+    commands = commands_of(before[0])
+    if len(before) == 1 and begun[:1] != "-" and (names := commands.within(before[0])):
+        return _lines({name.split()[1]: commands.table[name].summary for name in names}, begun)
+    name, typed = commands.find(before)
+    return _arguments(name, commands.table[name], typed, begun) if name else _lines({"--help": ""}, begun)
+
+
+def _arguments(name: str, command: Command, typed: list[str], begun: str) -> list[str]:
+    options = {key: each for key, each in command.options if key[0] == "-"}
+    places = [(key, each) for key, each in command.options if key[0] != "-" and each.get("nargs") != REMAINDER]
+    waiting, lead = "", ""
+    for word in typed:
+        if word == "--":
+            return []
+        if word[:1] == "-" and word != "-":
+            waiting = word if "metavar" in options.get(word, {}) else ""
+        elif waiting:
+            waiting = waiting if _takes_many(options[waiting]) else ""
+        elif places and not _takes_many(places[0][1]):
+            del places[0]
+    if begun[:2] == "--" and "=" in begun:
+        waiting, _, begun = begun.partition("=")
+        lead = f"{waiting}="
+    elif begun[:1] == "-":
+        return _lines({**{key: each["help"] for key, each in options.items()}, "--help": ""}, begun)
+    if not (waiting in options if waiting else places):
+        return [] if waiting else _lines({key: each["help"] for key, each in options.items()}, begun)
+    key, settings = (waiting, options[waiting]) if waiting else places[0]
+    if settings.get("metavar") in ("DIR", "FILE"):
+        return [settings["metavar"]]
+    if settings.get("metavar") == "ID":
+        found = _ids(_STATE_WANTED.get(name, ""), begun, typed)
+    else:
+        is_goal = key == "--goal" or settings["help"] == "the goal"
+        found = dict.fromkeys(_goals() if is_goal else listed_in(settings["help"]), "")
+    return [lead + line for line in _lines(found, begun)]
+
+
+def listed_in(help: str) -> list[str]:
+    """The words of a help such as "only pending, paused or done"."""
+    found = re.search(_LISTED, re.sub(r" \(.*?\)", "", help))
+    return re.split(r",? or |, ", found[1]) if found else []
+
+
+def _takes_many(settings: dict[str, Any]) -> bool:
+    return settings.get("nargs") in ("+", "*")
+
+
+def _ids(state: str, begun: str, typed: list[str]) -> dict[str, str]:
+    """Newest first: the open tasks, or those in `state`. Any task will do once the digits fit none of them."""
+    index = Index(Home.from_environment(os.environ))
+    tasks = [task for task in index.select(False, state) if task.id.startswith(begun)]
+    if begun and not tasks:
+        tasks = [task for task in index.select(True) if task.id.startswith(begun)]
+    return {task.id: task.title for task in reversed(tasks[-_MOST_IDS:]) if task.id not in typed}
+
+
+def _goals() -> list[str]:
+    return list(filter(is_name, files.stems_in(Home.from_environment(os.environ).path("goals"), ".json")))
+
+
+def _lines(described: dict[str, str], begun: str) -> list[str]:
+    return [f"{word}\t{terminal.fit(about, _ROOM)}" for word, about in described.items() if word.startswith(begun)]
