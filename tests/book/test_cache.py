@@ -103,4 +103,4 @@ def facts(verdict):
 
 
 def age(verdict):
-    return verdict.task.created, verdict.task.id
+    return verdict.task.created, int(verdict.task.arrival or 0), verdict.task.id

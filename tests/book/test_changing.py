@@ -82,13 +82,13 @@ def test_an_id_is_never_guessed_from_part_of_one(assist):
     assist("tasks", "done", task + "0", expect="not-found")
 
 
-def test_edit_changes_and_clears_fields_but_not_the_title(assist):
+def test_edit_changes_and_clears_fields_but_not_created(assist):
     task = assist.add("x", "--due", "2027-02-01", "--action", "a")
     assert assist.record(task)["due"] == "2027-02-01T23:59:59Z"
     assist("tasks", "edit", task, "--due", "", "--every", "1d", "--at", "tomorrow 9:00", "--tz", "asia/taipei")
     changed = {"due": "", "action": "a", "trigger": "at:2027-01-05T01:00:00Z", "tz": "Asia/Taipei"}
     assert changed.items() <= assist.record(task).items()
-    assist("tasks", "edit", task, "--title", "y", expect="usage")
+    assist("tasks", "edit", task, "--created", "now", expect="usage")
     assist("tasks", "edit", task, "--on", "wp-merged", "--cron", "@daily", expect="invalid")
 
 

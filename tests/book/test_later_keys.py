@@ -35,7 +35,7 @@ def test_a_key_with_a_meaning_of_its_own_damages_nothing_and_stays(assist, lines
 
 
 def test_changing_a_field_replaces_its_lines_alone(assist):
-    first, task = assist.add("first"), assist.add("x")
+    first, task = assist.add("first"), assist.add("x", now=later(seconds=1))
     append(assist, task, f"After = {first} lunch", "priority=H", "after=tea")
     assert assist("tasks", "show", task, "--json").json["priority"] == "H"
     assist("tasks", "edit", task, "--after", first)

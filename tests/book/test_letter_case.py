@@ -5,6 +5,7 @@ import pytest
 
 from assist.actions import register
 from assist.book.index import Index
+from assist.book.search import Search
 from assist.errors import Duplicate
 from assist.home import Home
 from assist.system import paths
@@ -34,7 +35,7 @@ def test_two_spellings_are_one_repo(folding_disk):
     task, _ = register.add(home, {"title": "x", "kind": "check", "repo": f"{folding_disk}/app"})
     file = folding_disk / "root/tasks" / task.id
     file.write_text(file.read_text().replace("/App", "/APP"))
-    assert [each.id for each in Index(home).select(False, repo=f"{folding_disk}/app")] == [task.id]
+    assert [each.id for each in Search(home, repo=f"{folding_disk}/app").in_book(Index(home))] == [task.id]
     with pytest.raises(Duplicate):
         register.add(home, {"title": "x", "kind": "check", "repo": f"{folding_disk}/App"})
 

@@ -11,7 +11,7 @@ from assist.home import Home
 
 UNATTENDED = {"ASSIST_UNATTENDED": "1"}
 ALLOWED = {
-    "tasks": "add list show note done fail",
+    "tasks": "add list ready show claim release note done fail",
     "due": "run events next emit why preview agenda",
     "patrol": "run log",
     "schedule": "status",

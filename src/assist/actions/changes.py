@@ -45,8 +45,12 @@ def resume(home: Home, task_id: str) -> Task:
 
 
 def close(home: Home, task_id: str) -> Task:
+    def change(task: Task) -> Task:
+        permissions.check_holder(home, task)
+        return transitions.close(task, home.clock())
+
     home.require_person("tasks close")
-    return store.update(home, task_id, partial(transitions.close, now=home.clock()))
+    return store.update(home, task_id, change)
 
 
 def reopen(home: Home, task_id: str) -> Task:

@@ -31,7 +31,10 @@ class Draft:
         task = Task.of({**start, **self.given, "created": created})
         task = task.but(trigger=task.trigger or f"at:{created}", recur=task.recur or "once")
         task = task.but(literal=comments.literal_keys(task) or task.literal)
-        if base is None and not fold(typed.get("title", "")):
+        if base and task.title != base.title:
+            first = base.first_title or base.title
+            task = task.but(first_title="" if first == task.title else first)
+        if not fold(typed.get("title", base.title if base else "")):
             self._problems.append("title: it is empty; say what the task is")
         self._problems += task.conflicts() + dependencies.problems(home, task, base)
         self.task = self._check_firing(task, base)

@@ -59,7 +59,7 @@ def edit(
         transitions.require_open(task)
         draft = Draft(home, typed, task)
         notes.extend(draft.notes)
-        if (draft.task.is_standing, draft.task.repo) != (task.is_standing, task.repo):
+        if (draft.task.is_standing, draft.task.repo, draft.task.title) != (task.is_standing, task.repo, task.title):
             notes.extend(refuse_second_copy(home, draft.task))
         return finish(draft.task if draft.task.trigger == task.trigger else armed(home, draft))
 

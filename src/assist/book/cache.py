@@ -16,8 +16,9 @@ from assist.system import files, fingerprints
 from assist.timing import zones
 from assist.timing.instants import Instant
 
-_FORMAT = 2  # raise it with any change to this layout, to how a file is read, or to when a task is due
+_FORMAT = 3  # raise it with any change to this layout, to how a file is read, or to when a task is due
 _HEADER = f"assist {__version__} {_FORMAT} {' '.join(FIELDS)}\n".encode()
+_ARRIVAL = list(FIELDS).index("arrival")
 
 
 class Cache:
@@ -105,8 +106,8 @@ class Cache:
         return [self.names, self.fingerprints, self.rows, self.quiet_until]
 
     def _age(self, position: int) -> bytes:
-        name, created, _ = self.rows[position].split(b"\t", 2)
-        return created + name
+        cells = self.rows[position].split(b"\t")
+        return cells[1] + cells[_ARRIVAL].rjust(18, b"0") + cells[0]
 
     def _move_into_order(self, position: int) -> None:
         low, high, age = 0, position, self._age(position)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from itertools import compress
 from operator import eq, ne
 
@@ -18,7 +18,7 @@ from assist.book.slots import quiet_until
 from assist.book.task import FIELDS, Task, is_id
 from assist.errors import Invalid, Unreadable, cause_of
 from assist.home import Home
-from assist.system import files, fingerprints, paths
+from assist.system import files, fingerprints
 from assist.text import fold, quote
 from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, to_text
 
@@ -43,16 +43,19 @@ class Index:
         self._refresh()
         self.save_if_worthwhile()
 
-    def select(self, closed_too: bool, state: str = "", kind: str = "", repo: str | None = None) -> Iterator[Task]:
+    def select(self, closed_too: bool, state: str = "") -> Iterator[Task]:
         tasks = tasks_in(self._cache.rows) if closed_too or state == "done" else self.open_tasks()
-        if not (state or kind) and repo is None:
-            return tasks
-        is_here = lru_cache(None)(partial(paths.is_one_place, repo or ""))
-        return (
-            task
-            for task in tasks
-            if state in ("", task.state) and kind in ("", task.kind) and (repo is None or is_here(task.repo))
-        )
+        return (task for task in tasks if task.state == state) if state else tasks
+
+    def find(self, task_id: str) -> Task | None:
+        """By its id in lower case. None if it is missing or damaged."""
+        row = self._rows_by_id.get(task_id)
+        return next(tasks_in([row])) if row else None
+
+    @cached_property
+    def _rows_by_id(self) -> dict[str, bytes]:
+        rows = dict(zip(self._cache.names, self._cache.rows))
+        return {**{name.lower(): row for name, row in rows.items() if name.lower() not in self.damaged}, **rows}
 
     @property
     def hand_added(self) -> dict[str, dict[str, str]]:

@@ -6,6 +6,7 @@ A note is a heading at the start of a line, and then its text. Each line of that
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from assist.book import store, values
 from assist.errors import Invalid
@@ -61,6 +62,15 @@ def read(home: Home, task_id: str) -> list[Note]:
         else:
             sections[-1][2].append(line.removeprefix(_INDENT))
     return [Note(time, author, said) for time, author, lines in sections if (said := _plain("\n".join(lines)))]
+
+
+def say_all(home: Home, task_id: str, words: list[str], spell: Callable[[str], str]) -> bool:
+    """Whether each word is in some note. Only a file that has them all is taken apart, to leave out its headings."""
+
+    def has_them(text: str) -> bool:
+        return all(map(spell(text).__contains__, words))
+
+    return has_them(_text_of(_path_of(home, task_id))) and has_them(" ".join(each.text for each in read(home, task_id)))
 
 
 def in_pieces(text: str) -> list[str]:

@@ -11,6 +11,8 @@ from assist.errors import Invalid
 from assist.text import fold, quote
 
 _REQUIRED = [key for key, field in FIELDS.items() if field.is_required]
+# A claim is the last line of each, in the stored spelling, so that it leaves the user's own use of these keys alone.
+_CLAIM = ("owner", "claimed")
 
 
 class Record:
@@ -56,6 +58,8 @@ class Record:
         zone = given.get("tz", "")
         cleaned, bad_values = clean(given, None, zone)
         cleaned.update((key, _one_meaning(key, values, zone)) for key, values in later.items())
+        if not (cleaned.get("owner") and cleaned.get("claimed")):
+            cleaned.update(owner="", claimed="")
         task = Task.of({**DEFAULTS, **cleaned, "id": task_id})
         if "#" in text:
             problems += comments.problems(given, task, " ".join(later.get("literal", ())))
@@ -67,12 +71,17 @@ class Record:
     def holding(self, task: Task) -> Record:
         """This record after a change to its task."""
         changed = [key for key in LATER_KEYS if getattr(task, key) != getattr(self.task, key)]
+        ended = {key for key in _CLAIM if key in changed and getattr(self.task, key)}
 
         def stays(line: str) -> bool:
             key, value = _entry(line)
-            return key not in changed or not _is_ours(key, value, self.task.tz)
+            if key in ended:
+                ended.remove(key)
+                return False
+            return key not in changed or key in _CLAIM or not _is_ours(key, value, self.task.tz)
 
-        kept = {before: list(filter(stays, lines)) for before, lines in self._kept.items()}
+        from_the_end = [(before, list(filter(stays, lines[::-1]))) for before, lines in reversed(self._kept.items())]
+        kept = {before: lines[::-1] for before, lines in reversed(from_the_end)}
         kept.setdefault("", []).extend(f"{key}={value}" for key in changed if (value := getattr(task, key)))
         return Record(task, kept)
 
@@ -118,5 +127,7 @@ def _is_ours(key: str, value: str, zone: str) -> bool:
 
 
 def _one_meaning(key: str, values: list[str], zone: str) -> str:
+    if key in _CLAIM:
+        return values[-1] if _meaning(key, values[-1], zone) == values[-1] else ""
     meanings = {_meaning(key, value, zone) for value in values if _is_ours(key, value, zone)}
     return (meanings.pop() or "") if len(meanings) == 1 else ""

@@ -30,7 +30,7 @@ def credible_last_run(task: Task, now: Instant) -> Instant | None:
 
 def quiet_until(task: Task) -> Instant:
     """Before this instant a pending task is neither overdue nor in need of a look, if the clock is right."""
-    if task.event or task.goal or task.fail_count != "0":
+    if task.event or task.goal or task.fail_count != "0" or task.dependencies or task.claimed:
         return 0
     try:
         slot = awaited_slot(task, from_text(task.last_run) if task.last_run else None)

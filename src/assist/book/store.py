@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from assist.book import arrivals
 from assist.book.record import Record, entries
 from assist.book.task import FIELDS, Task, is_id
 from assist.errors import Duplicate, Invalid, NotFound, Refused
@@ -58,13 +59,17 @@ def update(home: Home, task_id: str, change: Callable[[Task], Task]) -> Task:
 
 
 def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
-    """Gives the task its id and stores it. Only with `may_repeat` can it have a twin."""
+    """Gives the task its id and stores it. Only with `may_repeat` can it have a twin.
+
+    Tasks with one `created` list by `arrival`, which is counted here unless the task has one. So a bulk writer
+    either inserts those of one second in a row, or sets it itself: "0", "1", "2" and so on.
+    """
     try:  # as `random` does: hashlib loads OpenSSL, which takes an eighth of an `add`
         from _sha1 import sha1  # type: ignore[import-not-found]
     except ImportError:
         from hashlib import sha1
 
-    digest = sha1(f"{task.created}\n{task.title}".encode(), usedforsecurity=False).hexdigest()
+    digest = sha1(f"{task.created}\n{task.first_title or task.title}".encode(), usedforsecurity=False).hexdigest()
     with lock(home):
         names = [digest[:length] for length in _ID_LENGTHS]
         # Every length is looked at: the file that made an id grow may since have been deleted.
@@ -77,7 +82,7 @@ def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
             return insert(home, task.but(created=to_text(from_text(task.created) - SECOND)), may_repeat)
         if len(taken) == len(names):
             raise Invalid(f"{len(taken)} tasks have this title and creation time; give another --created")
-        task = task.but(id=next(name for name in names if name not in taken))
+        task = arrivals.numbered(home, task).but(id=next(name for name in names if name not in taken))
         _write(home, Record.new(task))
     return task
 
@@ -111,7 +116,7 @@ def peek(home: Home, name: str, key: str) -> list[str] | None:
 
 
 def _identity(task: Task) -> tuple[str, ...]:
-    return task.created, task.title, task.repo, task.goal
+    return task.created, task.first_title or task.title, task.repo, task.goal
 
 
 def _write(home: Home, record: Record) -> None:

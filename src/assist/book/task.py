@@ -70,8 +70,8 @@ class Task(tuple):  # type: ignore[type-arg]
     retries: str = field(
         values.count, "N: how often a todo's command is tried again before its next slot (0)", for_agents=False
     )
-    priority: str = field(values.priority)
-    tags: str = field(values.words, repeats=True)
+    priority: str = field(values.priority, "P: 0 (most urgent) to 4, or high, medium or low; 2 if absent")
+    tags: str = field(values.tags, "WORD: a word to find it by", repeats=True)
     after: str = field(values.dependencies, "ID: a task that must be finished first, or none", repeats=True)
     owner: str = field(history=True)
     claimed: str = field(values.whole_time, history=True)
@@ -81,6 +81,8 @@ class Task(tuple):  # type: ignore[type-arg]
     as_typed: str = field(history=True)
     literal: str = field(history=True)
     catch_up: str = field(values.one_of(("no",)))  # as under cron: slots that pass while it is paused are skipped
+    first_title: str = field(history=True)  # the one that the id was made from, once it has been reworded
+    arrival: str = field(values.count, history=True)  # how many tasks were added before it with the same `created`
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Task:
@@ -118,6 +120,17 @@ class Task(tuple):  # type: ignore[type-arg]
     def dependencies(self) -> list[str]:
         """The ids in `after`, in lower case."""
         return [] if self.after == "none" else self.after.split()
+
+    @property
+    def holder(self) -> str:
+        """Who has claimed it, if anyone."""
+        return self.owner if self.claimed and self.state != "done" else ""
+
+    @property
+    def is_backlog(self) -> bool:
+        """Whether it is a todo with no time of its own, which is due only because it was written down."""
+        is_timeless = self.trigger[3:] == self.created and self.recur == "once" and not self.not_before
+        return is_timeless and self.kind == "todo" and not (self.command or self.goal)
 
     @property
     def is_standing(self) -> bool:

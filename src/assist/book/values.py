@@ -133,6 +133,10 @@ def words(text: str, *_: object) -> str:
     return " ".join(dict.fromkeys(text.split()))
 
 
+def tags(text: str, *_: object) -> str:
+    return words(text.replace(",", " "))
+
+
 def dependencies(text: str, *_: object) -> str:
     ids = words(text.lower())
     if ids != "none" and not all(map(is_id, ids.split())):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 
-from assist.actions import changes, register
+from assist.actions import changes, permissions, register
 from assist.actions.drafts import Draft
 from assist.book import store
 from assist.book.index import Index
@@ -21,12 +21,31 @@ from assist.system import paths, streams
 from assist.text import fold
 from assist.timing.instants import to_text
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.book.search import Search
+
+    Columns = tuple[str, ...]
+
 commands = Commands()
 
 _COLUMNS = ("id", "kind", "state", "trigger", "recur", "due", "last_run", "next_run", "fail_count", "title")
 _TERMINAL_COLUMNS = ("id", "state", "trigger", "recur", "due", "fail_count", "title")
 _ID = option("id", "ID", "the task's whole id")
+_READY_COLUMNS = ("id", "priority", "due", "tags", "title")
+_AS = option("--as", "OWNER", "your owner name (ASSIST_LOCK_OWNER)", dest="caller")
+_WORDS = option("words", "WORD", "only those with each word in title, action, tags or notes", nargs="*")
+_TAG = option("--tag", "WORD", "only those with this tag", dest="tags", action="append")
+FILTERS = (
+    option("--state", "STATE", "only pending, paused or done"),
+    option("--kind", "KIND", "only todo or check"),
+    option("--repo", "DIR", "only those of this folder"),
+    _TAG,
+    option("--owner", "OWNER", "only those that this owner holds"),
+    option("--since", "TIME", "only those finished since then"),
+)
 _RUN = (
+    _AS,
     option("--last-run", "TIME", "when it ran (now); pass the round's as_of", default=""),
     option("--next-run", "TIME", "for display only", default="", nargs="?", const=""),
     option("--note", "TEXT", "add this note too; - reads it from stdin", default=""),
@@ -34,9 +53,10 @@ _RUN = (
 _VERIFY = option("--verify", "CMD", "for a step: must pass for it to be done, or none")
 _FIELD_NAMES = [name for name in OPTIONS if name != "title"]
 _FIELDS = [
-    option(f"--{name}", each.metavar, each.help, action="append" if each.repeats else "store")
+    option(spelling, each.metavar, each.help, dest=name, action="append" if each.repeats else "store")
     for name, each in OPTIONS.items()
     if name != "title"
+    for spelling in {"tags": ["--tag"], "priority": ["--priority", "-p"]}.get(name, [f"--{name}"])
 ]
 
 
@@ -100,27 +120,97 @@ def _register(home: Home, typed: dict[str, str], args: Namespace) -> tuple[Task,
 @commands.add(
     "tasks list",
     "List open tasks, oldest first",
+    _WORDS,
     flag("--all", "closed ones too"),
-    option("--state", "STATE", "only pending, paused or done"),
-    option("--kind", "KIND", "only todo or check"),
-    option("--repo", "DIR", "only those of this folder"),
+    *FILTERS,
     *TABLE,
-    examples="--kind check\n--all --columns id,state,title",
+    examples="--kind check\nparser --tag bug\n--since yesterday\n--all --columns id,state,title",
 )
 def list_(home: Home, args: Namespace) -> str:
+    search, index = search_for(home, args), Index(home)
+    empty = "No task that can be read." if index.damaged else "No tasks."
+    _print(home, args, index, search.in_book(index, args.all), (_COLUMNS, _TERMINAL_COLUMNS), empty)
+    output.note(*index.warnings, *index.damaged.values(), *search.problems)
+    return "partial" if index.damaged or search.problems else "ok"
+
+
+@commands.add(
+    "tasks ready",
+    "List what can be taken now, most urgent first",
+    _WORDS,
+    *FILTERS,
+    *TABLE,
+    examples="--repo .\n--tag bug --json",
+)
+def ready(home: Home, args: Namespace) -> str:
+    from assist.due import ready
+    from assist.due.survey import Survey
+
+    search, survey = search_for(home, args), Survey(home)
+    doubts = [*survey.doubts(), *survey.warnings()]
+    empty = "No task is known to be ready." if doubts else "No task is ready."
+    _print(home, args, survey.index, ready.ready(survey, search), (_READY_COLUMNS, _READY_COLUMNS), empty)
+    output.note(*doubts, *search.problems)
+    return "partial" if search.problems else survey.outcome()
+
+
+@commands.add(
+    "tasks claim",
+    "Take a task, or the first ready one for this folder, and print its id",
+    option("id", "ID", "the task's whole id", nargs="?"),
+    _AS,
+    _TAG,
+    option("--repo", "DIR", "as if in this folder"),
+    JSON,
+    examples="--as alice\n3f2a9c1e --as alice",
+)
+def claim(home: Home, args: Namespace) -> None:
+    from assist.actions import claims
+
+    permissions.act_as(home, args.caller)
+    if args.id is None:
+        from assist.book.search import Search
+        from assist.due.survey import Survey
+
+        task = claims.claim_first(Survey(home), paths.absolute(args.repo or "."), Search(home, tags=args.tags or ()))
+    elif args.tags or args.repo:
+        raise Usage("--tag and --repo choose a task, so they cannot go with an id")
+    else:
+        task = claims.claim(home, args.id)
+    if args.json:
+        output.json(task.as_json())
+    else:
+        output.lines([task.id])
+
+
+@commands.add("tasks release", "Give a claimed task back", _ID, _AS, examples="3f2a9c1e")
+def release(home: Home, args: Namespace) -> None:
+    from assist.actions import claims
+
+    permissions.act_as(home, args.caller)
+    claims.release(home, args.id)
+
+
+def search_for(home: Home, args: Namespace) -> Search:
+    from assist.book.search import Search
+
     state, kind = choice("--state", args.state, STATES), choice("--kind", args.kind, KINDS)
-    index = Index(home)
+    repo = args.repo and paths.absolute(args.repo)
+    return Search(home, args.words, args.tags or (), args.owner or "", args.since or "", state, kind, repo)
+
+
+def _print(
+    home: Home, args: Namespace, index: Index, tasks: Iterable[Task], defaults: tuple[Columns, Columns], empty: str
+) -> None:
+    """`defaults` has the columns for a pipe, and those for a terminal."""
     hand_added = {key: None for keys in index.hand_added.values() for key in keys}
-    names = output.columns(args, _COLUMNS, [*FIELDS, *hand_added], _TERMINAL_COLUMNS)
-    tasks = index.select(args.all, state, kind, args.repo and paths.absolute(args.repo))
+    names = output.columns(args, defaults[0], [*FIELDS, *hand_added], defaults[1])
     if args.json:
         objects = map(index.as_json, tasks)
         output.json_list(({name: each.get(name) for name in names} for each in objects) if args.columns else objects)
     else:
         rows = (_row(index, task, names) for task in tasks) if hand_added.keys() & names else tasks
-        output.table(args, names, rows, home.clock(), "No task that can be read." if index.damaged else "No tasks.")
-    output.note(*index.warnings, *index.damaged.values())
-    return "partial" if index.damaged else "ok"
+        output.table(args, names, rows, home.clock(), empty)
 
 
 def _row(index: Index, task: Task, names: list[str]) -> object:
@@ -158,9 +248,11 @@ def show(home: Home, args: Namespace) -> str:
     "Add a note to a task",
     _ID,
     option("text", "TEXT", "the note; - reads it from stdin"),
+    _AS,
     examples="3f2a9c1e 'The parser is done; the docs are not'\n3f2a9c1e - < findings.txt",
 )
 def note(home: Home, args: Namespace) -> None:
+    permissions.act_as(home, args.caller)
     changes.add_note(home, args.id, _note_text(args.text))
 
 
@@ -176,11 +268,13 @@ def _note_text(typed: str) -> str:
     "tasks done", "Record that a task was done", _ID, *_RUN, examples='3f2a9c1e\n3f2a9c1e --last-run "$as_of"'
 )
 def done(home: Home, args: Namespace) -> None:
+    permissions.act_as(home, args.caller)
     changes.done(home, args.id, args.last_run, args.next_run, _note_text(args.note))
 
 
 @commands.add("tasks fail", "Record a failed attempt; the task stays due", _ID, *_RUN, examples="3f2a9c1e")
 def fail(home: Home, args: Namespace) -> None:
+    permissions.act_as(home, args.caller)
     changes.fail(home, args.id, args.last_run, args.next_run, _note_text(args.note))
 
 
@@ -224,14 +318,14 @@ def snooze(home: Home, args: Namespace) -> None:
     *_FIELDS,
     option("--goal", "NAME", "make it the last step of this goal"),
     _VERIFY,
-    option("--title", "TITLE", "refused: the id is made from it"),
+    option("--title", "TITLE", "new words; the id stays"),
     option("--created", "TIME", "refused: the id is made from it"),
     examples="3f2a9c1e --every 2h\n3f2a9c1e --due ''",
 )
 def edit(home: Home, args: Namespace) -> None:
-    if args.title is not None or args.created is not None:
-        raise Usage("the id is made from title and created, so they cannot change; close the task and add another")
-    typed = given(args, _FIELD_NAMES)
+    if args.created is not None:
+        raise Usage("the id is made from created, so that cannot change; close the task and add another")
+    typed = given(args, ["title", *_FIELD_NAMES])
     if not typed and args.goal is None and args.verify is None:
         raise Usage("nothing to change; see `assist tasks edit --help`")
     if args.goal is not None:

@@ -1,22 +1,85 @@
-"""What a task's `after` does to its verdict."""
+"""What a task's `after` does to its verdict. Each task is looked at once, however long the chains are."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from assist.book.task import Task
 from assist.due.verdict import Verdict
-from assist.errors import Invalid, NotFound
+
+
+class Trouble:
+    """`task_id` is the task whose `after` must change, and `dependency` the id in it that is at fault."""
+
+    def __init__(self, task_id: str, dependency: str, fault: str) -> None:
+        self.task_id = task_id
+        self.dependency = dependency
+        self.fault = fault
+
+    def reason_for(self, task: Task) -> str:
+        way = "it is" if task.id == self.task_id else f"it waits for {self.task_id}, and that is"
+        return f"{way} after {self.dependency}, which {self.fault}"
+
+
+class Dependencies:
+    """`find` gives the task for an id, or None if it is missing or damaged. Its answers are remembered."""
+
+    def __init__(self, find: Callable[[str], Task | None]) -> None:
+        self._find = cache(find)
+        self._is_stuck: dict[str, bool] = {}
+        self._troubles: dict[str, Trouble] = {}
+
+    def applied_to(self, verdict: Verdict) -> Verdict:
+        task = verdict.task
+        if not task.after or verdict.status in ("paused", "finished") or not self.unmet(task):
+            return verdict
+        trouble = self.trouble(task)
+        return Verdict(task, "unknown", trouble.reason_for(task)) if trouble else Verdict(task, "waiting", "after")
+
+    def unmet(self, task: Task) -> list[str]:
+        return [name for name in task.dependencies if not ((other := self._find(name)) and other.is_finished)]
+
+    def trouble(self, task: Task) -> Trouble | None:
+        """Why waiting is of no use, if it is not. The answer is the same whichever task is asked about first."""
+        way: dict[str, str] = {}  # each task on it, and the dependency by which it is left
+        while not (found := self._troubles.get(task.id)):
+            if task.id in way:
+                first = min(list(way)[list(way).index(task.id) :])
+                found = Trouble(first, way[first], "waits for it in turn")
+                break
+            unmet = self.unmet(task)
+            if not (name := next(filter(self._fault, unmet), "") or next(filter(self._leads_to_trouble, unmet), "")):
+                return None
+            way[task.id] = name
+            if self._fault(name) or not (other := self._find(name)):
+                found = Trouble(task.id, name, self._fault(name))
+                break
+            task = other
+        self._troubles.update(dict.fromkeys(way, found))
+        return found
+
+    def _fault(self, unmet: str) -> str:
+        if not (task := self._find(unmet)):
+            return "is missing or damaged"
+        return "was given up" if not task.is_open else "" if task.recur == "once" else "recurs and is never finished"
+
+    def _leads_to_trouble(self, start: str) -> bool:
+        """A task counts as stuck until all that it waits for is cleared, so those on a cycle stay so."""
+        stuck = self._is_stuck
+        ahead: list[tuple[str, list[str] | None]] = [(start, None)]
+        while ahead:
+            name, unmet = ahead.pop()
+            if unmet is not None:
+                stuck[name] = any(map(stuck.__getitem__, unmet))
+            elif name not in stuck:
+                stuck[name] = True
+                if (task := self._find(name)) and not self._fault(name):
+                    unmet = self.unmet(task)
+                    ahead += [(name, unmet), *((each, None) for each in unmet)]
+        return stuck[start]
 
 
 def with_dependencies(verdict: Verdict, read: Callable[[str], Task]) -> Verdict:
-    task, is_waiting = verdict.task, False
-    for name in task.dependencies if task.state == "pending" else ():
-        try:
-            other = read(name)
-        except (Invalid, NotFound, OSError):
-            return Verdict(task, "unknown", f"it is after {name}, which is missing or damaged")
-        if not (other.is_open or other.is_finished):
-            return Verdict(task, "unknown", f"it is after {name}, which was given up")
-        is_waiting = is_waiting or other.is_open
-    return Verdict(task, "waiting", "after") if is_waiting else verdict
+    """`Survey.judge` has done this already."""
+    return verdict

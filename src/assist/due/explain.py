@@ -52,6 +52,8 @@ def explain(survey: Survey, verdict: Verdict) -> list[str]:
         sentences.append(f"It is overdue: the deadline was {_moment(from_text(task.due), now)}.")
     if task.last_run and credible_last_run(task, now) is None:
         sentences.append(f"Its last run, {task.last_run}, is in the future (a wrong clock?) and is ignored.")
+    if task.holder:
+        sentences.append(f"It was claimed by {quote(task.holder)} at {_moment(from_text(task.claimed), now)}.")
     if task.goal:
         sentences.append(f"It is a step of the goal {quote(task.goal)}, whose wakes take the steps in order.")
     if verdict.status == "waiting" and (warning := unmatched_subject(task, survey.events.sources.get(task.event))):
@@ -80,6 +82,8 @@ def _main_sentence(survey: Survey, verdict: Verdict) -> str:
         return "It is finished: its rule has no slot left." if task.is_open else "It is closed."
     if verdict.status in CANNOT_TELL:
         return f"Nobody can tell whether it is due: {verdict.reason}."
+    if verdict.reason == "after":
+        return f"It is waiting for these to be finished first: {', '.join(survey.dependencies.unmet(task))}."
     if verdict.reason == "snoozed":
         return f"It is snoozed until {_moment(from_text(task.not_before), now)}."
     if verdict.reason == "retry":

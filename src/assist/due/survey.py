@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from assist.book import store
 from assist.book.index import Index
 from assist.book.slots import credible_last_run
 from assist.book.task import Task
 from assist.config import Config
-from assist.due.verdict import Verdict, judge, stays_due_until_next_run
+from assist.due.dependencies import Dependencies
+from assist.due.verdict import CANNOT_TELL, Verdict, judge, stays_due_until_next_run
+from assist.errors import Invalid
 from assist.events.detection import Events
 from assist.home import Home
 from assist.timing.instants import CLOCK_TOLERANCE, SECOND, Instant, to_text
+
+_MOST_DOUBTS = 10
 
 
 class Survey:
@@ -44,8 +49,21 @@ class Survey:
         return Index(self.home, may_write=not self._dry_run)
 
     @cached_property
+    def dependencies(self) -> Dependencies:
+        return Dependencies(self._find)
+
+    def _find(self, name: str) -> Task | None:
+        """One verdict is not worth reading the whole book for, and a task may be newer than the index."""
+        if "index" in vars(self) and (task := self.index.find(name)):
+            return task
+        try:
+            return store.read_file(self.home, name).task
+        except (Invalid, OSError):
+            return self.index.find(name)  # its file may be named in capitals
+
+    @cached_property
     def may_be_due(self) -> list[Verdict]:
-        """Includes every task that is due, overdue, unwired or unknown, goal steps aside."""
+        """Includes every task that is due, overdue, unwired, unknown or claimed, goal steps aside."""
         return [verdict for verdict in self._with_steps if not verdict.task.goal]
 
     @cached_property
@@ -59,29 +77,36 @@ class Survey:
                 verdicts.append(verdict := judge(task, self.events, now))
                 if task.tz and stays_due_until_next_run(verdict, now):
                     index.note_due_span(task, now, verdict.cause or 0, verdict.next_run or 0)
-        index.save_if_worthwhile()
-        return verdicts
+        index.save_if_worthwhile()  # with each task's own verdict only, since the rest depends on other files
+        return list(map(self.dependencies.applied_to, verdicts))
 
     def as_of_for(self, task: Task) -> Instant:
         """What to record as the task's `last_run`."""
         return self.slots_as_of if task.trigger.startswith("at:") else self.as_of
 
     def reread_book(self) -> None:
-        for derived in ("index", "may_be_due", "_with_steps"):
+        for derived in ("index", "dependencies", "may_be_due", "_with_steps"):
             vars(self).pop(derived, None)
 
     def verdicts(self, tasks: Iterable[Task]) -> Iterator[Verdict]:
-        events, now = self.events, self.now
-        return (judge(task, events, now) for task in tasks if not task.goal)
+        return (self.judge(task) for task in tasks if not task.goal)
 
     def judge(self, task: Task) -> Verdict:
-        return judge(task, self.events, self.now)
+        return self.dependencies.applied_to(judge(task, self.events, self.now))
 
     def goals_with_steps(self) -> set[str]:
         return {verdict.task.goal for verdict in self._with_steps if verdict.task.goal}
 
     def damaged(self) -> list[Verdict]:
         return [Verdict(Task.of({"id": name}), "unknown", cause) for name, cause in self.index.damaged.items()]
+
+    def doubts(self) -> list[str]:
+        """What a view that lists only due tasks must say as well."""
+        untold = [verdict for verdict in self.may_be_due if verdict.status in CANNOT_TELL]
+        said = [f"cannot tell when {verdict.task.id} is due: {verdict.reason}" for verdict in untold[:_MOST_DOUBTS]]
+        if rest := len(untold) - len(said):
+            said.append(f"cannot tell for {rest} more; `assist due run` lists them")
+        return [*said, *self.index.damaged.values(), *self.event_troubles()]
 
     def event_troubles(self) -> list[str]:
         events = self.events

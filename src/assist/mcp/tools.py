@@ -9,6 +9,7 @@ from assist.attention.confirmation import delivery_gaps, understood
 from assist.attention.status import Next, Status
 from assist.book import store
 from assist.book.index import Index
+from assist.book.search import Search
 from assist.book.task import OPTIONS
 from assist.book.values import KINDS, STATES, checked_text
 from assist.due.explain import explanation
@@ -63,7 +64,9 @@ def next_(home: Home, given: Arguments) -> Answer:
 )
 def list_tasks(home: Home, given: Arguments) -> Answer:
     index = Index(home)
-    found = index.select(given.get("all", False), given.get("state", ""), given.get("kind", ""), _folder(given, "repo"))
+    found = Search(home, state=given.get("state", ""), kind=given.get("kind", ""), repo=_folder(given, "repo")).in_book(
+        index, given.get("all", False)
+    )
     end, page, total = given["offset"] + given["limit"], [], 0
     for total, task in enumerate(found, 1):
         if given["offset"] < total <= end:

@@ -1,0 +1,82 @@
+"""Taking a task, so that nobody else does, and giving it back."""
+
+from __future__ import annotations
+
+from assist.actions import permissions
+from assist.book import store, transitions
+from assist.book.task import Task
+from assist.errors import Busy, Invalid, NotFound, Refused
+from assist.home import Home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.book.search import Search
+    from assist.due.survey import Survey
+
+
+def claim(home: Home, task_id: str) -> Task:
+    """In the name of `home.author`. A one-off task can be taken before its time, but not before its dependencies."""
+
+    def change(task: Task) -> Task:
+        taken = transitions.claim(task, home.author, home.clock())
+        if task.command or task.goal:
+            raise Refused(f"task {task.id} is left to {'its goal' if task.goal else 'the patrol'}; take another")
+        if task.state == "paused":
+            raise Refused(f"task {task.id} is paused; take another")
+        if task.after or task.recur != "once":
+            _require_its_turn(home, task)
+        return taken
+
+    return store.update(home, task_id, change)
+
+
+def claim_first(survey: Survey, folder: str | None, search: Search | None = None) -> Task:
+    """Takes the first ready task that concerns `folder`; with None, of any folder.
+
+    The book is read before the lock is taken, so that many can look at once. Under the lock each is judged anew.
+    """
+    from assist.book import folders
+    from assist.due.ready import is_ready, ready
+
+    home, is_here = survey.home, folders.seen_from(folder or "/")
+    while found := [task for task in ready(survey, search) if folder is None or is_here(task.repo)]:
+        with store.lock(home):
+            survey.reread_book()
+            for seen in found:
+                if _is_unchanged(home, seen) and is_ready(survey.judge(seen)):
+                    return store.update(home, seen.id, lambda task: transitions.claim(task, home.author, home.clock()))
+        survey.reread_book()
+        if found == [task for task in ready(survey, search) if folder is None or is_here(task.repo)]:
+            raise Invalid(f"task {found[0].id} cannot be taken by its id; see whether tasks/ has that name twice")
+    doubts = [store.missing_book(home), *(search.problems if search else ())]
+    if survey.outcome() != "ok" or any(verdict.status == "unwired" for verdict in survey.may_be_due):
+        doubts.append("for some tasks nobody can tell; see `assist status`")
+    raise NotFound("no task is ready" + ("" if folder is None else " for this folder"), *filter(None, doubts))
+
+
+def release(home: Home, task_id: str) -> Task:
+    """A task that nobody holds stays as it is."""
+
+    def change(task: Task) -> Task:
+        permissions.check_holder(home, task)
+        return transitions.release(task)
+
+    return store.update(home, task_id, change)
+
+
+def _is_unchanged(home: Home, task: Task) -> bool:
+    try:
+        return store.read(home, task.id).task == task
+    except (Invalid, NotFound):
+        return False
+
+
+def _require_its_turn(home: Home, task: Task) -> None:
+    """A recurring task that is not due was just done by someone else."""
+    from assist.due.survey import Survey
+
+    survey = Survey(home)
+    if unmet := survey.dependencies.unmet(task):
+        raise Busy(f"task {task.id} is after {', '.join(unmet)}; `assist due why {task.id}` says more")
+    if task.recur != "once" and survey.judge(task).status != "due":
+        raise Busy(f"task {task.id} is not due; `assist due why {task.id}` says more")
