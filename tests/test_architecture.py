@@ -13,7 +13,7 @@ LAYERS = [
     "__main__",
     "cli",
     "timer packaging",
-    "hooks mcp page wiki",
+    "hooks mcp page wiki transfer",
     "attention",
     "goals",
     "checks actions",
@@ -49,9 +49,10 @@ ONLY_IN = {
         "agents/",
         "hooks/",
         "mcp/",
+        "transfer/",
         "cli/output.py",
     ): r"import json|from json",
-    ("shell.py", "timer/", "packaging/"): r"/bin/sh",
+    ("shell.py", "timer/", "packaging/", "transfer/cron_command.py"): r"/bin/sh",
     ("system/", "jobs.py"): r"\bdetach\(",
 }
 

@@ -9,15 +9,18 @@ _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,9}[.)])\s*\[\s?([xX✓✔~/-]?)\s?\](
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+(.*)|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_OPEN = ("", "/")
 
 
 class Item:
     """`section` counts the headings before it. `notes` is the text indented under it, with its lines intact."""
 
-    def __init__(self, line: int, title: str, is_open: bool, section: int, heading: str) -> None:
+    def __init__(self, line: int, title: str, mark: str, section: int, heading: str, parent: Item | None) -> None:
         self.line = line
         self.title = title
-        self.is_open = is_open
+        self.mark = mark
+        self.is_open = mark in _OPEN
+        self.parent = parent
         self.section = section
         self.heading = heading
         self.beneath: list[str] = []
@@ -27,24 +30,32 @@ class Item:
         return textwrap.dedent("\n".join(self.beneath)).strip("\n")
 
 
-def items(text: str) -> list[Item]:
-    """Items in code fences and comments are none. An open item under a ticked one is an item of its own."""
+def items(text: str, nested_too: bool = False) -> list[Item]:
+    """Items in code fences and comments are none.
+
+    An open item under a ticked one is an item of its own. With `nested_too`, every item under another is.
+    """
     found: list[Item] = []
-    item, depth, section, heading, closer, previous = None, 0, 0, "", "", ""
+    around: list[tuple[int, Item]] = []  # the items that a line may lie under, each with its indent
+    section, heading, closer, previous = 0, "", "", ""
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         box, indent = None if closer else _ITEM.match(line), len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
-        is_beneath = item is not None and (not line.strip() or indent > depth)
-        if item and is_beneath and not (box and not item.is_open and box[2] in ("", "/")):
-            item.beneath.append(line)
-        elif box and box[3].strip():
-            found.append(item := Item(number, box[3].strip(), box[2] in ("", "/"), section, heading))
-            depth = indent
+        follows_item = bool(around)
+        while around and line.strip() and indent <= around[-1][0] and not closer:
+            around.pop()
+        item = around[-1][1] if around else None
+        is_item = box and box[3].strip() and (nested_too or not item or (not item.is_open and box[2] in _OPEN))
+        if box and is_item:
+            found.append(Item(number, box[3].strip(), box[2], section, heading, item))
+            around = [*(around if nested_too else ()), (indent, found[-1])]
+        elif item:
+            if not line.strip() or indent > around[-1][0]:
+                item.beneath.append(line)
         elif not closer:
             if titled := _HEADING.match(line):
                 section, heading = section + 1, (titled[1] or "").strip().rstrip("# ")
-            elif previous.strip() and not item and _UNDERLINE.fullmatch(line):
+            elif previous.strip() and not follows_item and _UNDERLINE.fullmatch(line):
                 section, heading = section + 1, previous.strip()
-            item = None
         closer, previous = _closer_after(line, closer), line
     return found
 

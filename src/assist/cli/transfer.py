@@ -1,5 +1,73 @@
 """`assist import` and `assist export`."""
 
-from assist.cli.commands import Commands
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from assist.book import values
+from assist.cli import output
+from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
+from assist.errors import Invalid, NotFound
+from assist.home import Home
+from assist.system import files, paths, streams
+from assist.text import counted
+from assist.transfer.formats import READERS, format_of
+from assist.transfer.importing import FILE_LIMIT, Import
+from assist.transfer.own import Export
 
 commands = Commands()
+
+
+@commands.add(
+    "import",
+    "Add the tasks of another tool's file that the book does not have yet",
+    option("file", "FILE", "the file, or - for stdin"),
+    option("--format", "FORMAT", f"{', '.join(READERS)} (by the file's name)"),
+    DRY_RUN,
+    JSON,
+    examples="todo.txt --dry-run\n.beads/issues.jsonl\n- --format taskwarrior",
+)
+def import_(home: Home, args: Namespace) -> None:
+    form, path = choice("--format", args.format, list(READERS)), "" if args.file == "-" else paths.absolute(args.file)
+    if path and not paths.is_present(path):
+        raise NotFound(f"there is no file {path}")
+    try:
+        text = files.read_text(path, FILE_LIMIT) if path else values.as_text(streams.read_text(FILE_LIMIT))
+        work = Import(home, path and paths.real(path), text, form or format_of(path, text))
+        work.rehearse() if args.dry_run else work.run()
+    except Invalid as error:
+        raise Invalid(*(f"{path or 'stdin'}: {problem}" for problem in error.args), "nothing was imported") from None
+    noted = [entry for entry in work.added if entry.leftovers]
+    if args.json:
+        counts = {"added": len(work.added), "known": work.known, "paused": work.held, "noted": len(noted)}
+        tasks = ({"id": each.task.id, "line": each.line, "title": each.task.title} for each in work.added)
+        output.json_object({"dry_run": args.dry_run, **counts}, "tasks", tasks)
+    else:
+        output.lines(f"{each.task.id}\t{each.task.state}\t{each.task.title}" for each in work.added)
+    output.flush()
+    output.note(*work.warnings, *_summary(work, args.dry_run))
+
+
+def _summary(work: Import, is_dry_run: bool) -> Iterator[str]:
+    known = f"; the book had {work.known} already" if work.known else ""
+    yield f"{'would import' if is_dry_run else 'imported'} {counted(len(work.added), 'task')}{known}"
+    if noted := [entry.leftovers for entry in work.added if entry.leftovers]:
+        names = list(dict.fromkeys(name for leftovers in noted for name in leftovers))
+        listed = ", ".join(names[:12]) + (", and more" if names[12:] else "")
+        yield f"{counted(len(noted), 'task')} with a note of what has no field here: {listed}"
+    if work.held:
+        yield (
+            f"{counted(work.held, 'task')} paused, so that nothing runs twice: "
+            "stop each where it came from, then `assist tasks resume ID`"
+        )
+    if is_dry_run:
+        yield "a dry run: nothing was changed"
+
+
+@commands.add("export", "Print every task, with its notes, for `assist import`", examples="> book.json")
+def export(home: Home, args: Namespace) -> str:
+    work = Export(home)
+    output.lines(work.lines())
+    output.note(*work.warnings, *work.problems)
+    return "partial" if work.problems else "ok"

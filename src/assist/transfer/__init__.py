@@ -1,0 +1,1 @@
+"""Moving tasks in from other tools, and out."""

@@ -1,0 +1,27 @@
+"""A Markdown checklist."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from assist import checklist
+from assist.errors import Invalid
+from assist.timing.instants import to_text
+from assist.transfer.entry import Entry, Source, origin_of
+
+
+def read(source: Source) -> Iterator[Entry]:
+    items = checklist.items(source.text, nested_too=True)
+    if source.text.strip() and not items:
+        raise Invalid("it has no item; write one task a line, like `- [ ] Write the parser`")
+    for item in items:
+        part_of = item.parent.title if item.parent else ""
+        # Two lists may well both say "Write the tests", so the path is a part of what an item is.
+        origin = origin_of("markdown", f"{source.path} {item.title}", f"{item.heading} {part_of}", item.is_open)
+        entry = Entry(item.line, origin)
+        entry.fields["title"] = item.title
+        if not item.is_open:
+            entry.close("dropped" if item.mark in "~-" else "finished", to_text(source.now))
+        entry.add_note(source.now, "markdown", item.notes)
+        entry.leftovers = {name: text for name, text in (("heading", item.heading), ("part of", part_of)) if text}
+        yield entry
