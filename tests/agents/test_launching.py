@@ -30,6 +30,15 @@ def test_nothing_is_switched_off(name, tmp_path):
     assert set(cli.key_variables) < set(cli.account_variables)
 
 
+@pytest.mark.parametrize(
+    ("prefixes", "denied"),
+    [([], {"git diff", "git log", "uniq"}), (["git diff --stat | uniq"], {"git log"}), (["git"], {"uniq"})],
+)
+def test_copilot_is_denied_the_reads_that_can_write_unless_they_are_allowed(prefixes, denied):
+    argv, _ = agents.named("copilot").launch(Launch("/app", prefixes=prefixes), {})
+    assert {each for each in ("git diff", "git log", "uniq") if f"--deny-tool=shell({each}:*)" in argv} == denied
+
+
 def test_an_unknown_agent_is_refused():
     with pytest.raises(Invalid, match="opencode"):
         agents.named("launch")

@@ -30,7 +30,8 @@ def perform(lab, case):
         lab.log_out()
     else:
         lab.play(works(*_STEPS, says=LAST_WORDS) if case in ("work", "flag") else refuses(case))
-    return lab.launch(PROMPT, exact=[CHECK], extra=["--no-such-flag"] if case == "flag" else [])
+    reads = ["git log", "git show"] if lab.cli == "copilot" else []
+    return lab.launch(PROMPT, exact=[CHECK], prefixes=reads, extra=["--no-such-flag"] if case == "flag" else [])
 
 
 def check(cli, case, output, reading):

@@ -15,6 +15,13 @@ if TYPE_CHECKING:
     from assist.agents.mcp_settings import Servers
     from assist.agents.story import Story
 
+# It takes these for reads and runs them unasked, yet each can write in `.git`, as `git log --output=FILE` does.
+# Its rules cannot deny one flag.
+_FALSE_READS = (
+    *(f"git {name}" for name in ("diff", "log", "show", "blame", "shortlog", "branch", "tag", "ls-remote")),
+    "uniq",
+)
+
 
 class Copilot(HookedCli):
     name = "copilot"
@@ -60,16 +67,20 @@ class Copilot(HookedCli):
     def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         import re
 
-        from assist.agents.launch import GIT_READS, with_parts
+        from assist.agents.launch import with_parts
 
-        commands = filter(None, map(_rule_for, with_parts([*request.exact, *request.prefixes])))
+        rules = dict.fromkeys(
+            filter(None, map(_rule_for, with_parts(["git status", *request.exact, *request.prefixes])))
+        )
         # A bare `write` would also let any command be redirected into a file, whatever is denied below.
-        allowed = ["write(**)", SERVER, *(f"shell({rule})" for rule in dict.fromkeys([*GIT_READS, *commands]))]
+        allowed = ["write(**)", SERVER, *(f"shell({rule}:*)" for rule in rules)]
+        denied = [f"shell({each}:*)" for each in _FALSE_READS if each not in rules and each.split()[0] not in rules]
         guarded = [".git", "**/.git/**"]
         if request.git_folder:
             guarded.append(re.sub(r"[^\w/. -]", "*", request.git_folder) + "/**")  # a rule cannot hold a parenthesis
         argv = [self.program, "--output-format=json", "--no-ask-user", "--disallow-temp-dir"]
-        argv += [f"--allow-tool={rule}" for rule in allowed] + [f"--deny-tool=write({path})" for path in guarded]
+        denied += [f"write({path})" for path in guarded]
+        argv += [f"--allow-tool={rule}" for rule in allowed] + [f"--deny-tool={rule}" for rule in denied]
         return argv + request.choices(), {"COPILOT_ALLOW_ALL": "false"}
 
     def servers(self, environment: Mapping[str, str]) -> Servers:
@@ -110,7 +121,7 @@ def _rule_for(command: str) -> str:
 
     assignments = r"""(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'"])*\s+)*"""
     found = re.match(rf"{assignments}((?:git|gh) \w[\w-]*|(?!(?:git|gh) )[\w./+@-]+)(?!\S)", command)
-    return f"{found[1]}:*" if found else ""
+    return found[1] if found else ""
 
 
 CLI = Copilot()
