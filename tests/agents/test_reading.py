@@ -112,6 +112,11 @@ def test_a_failure_that_may_pass_is_no_refusal_to_start(err, code):
     assert read(cli="copilot", err=err, code=code).trouble is None
 
 
+def test_a_crash_of_opencode_is_no_refusal_to_start():
+    crash = "Error: Unexpected error\nFailed query:\nCREATE TABLE `workspace` ("
+    assert read(cli="opencode", err=crash, code=1).trouble is None
+
+
 def test_memory_is_bounded():
     def flood(number):
         yield {"type": "tool_use", "tool_id": f"open{number}", "tool_name": "a" * 500}

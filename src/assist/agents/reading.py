@@ -21,7 +21,10 @@ _LONGEST_REMARK = 1000
 _TRY_LATER = 75
 _KILLED = range(129, 160)  # as a shell reports a signal
 _COMPLAINT = re.compile(r"\b(error|unknown|invalid)\b", re.IGNORECASE)
-_NO_NETWORK = re.compile(r"ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|fetch failed|network", re.IGNORECASE)
+# No network, or a crash: of two opencodes that set up its database at once, one fails.
+_MAY_PASS = re.compile(
+    r"^Error: Unexpected error|ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|fetch failed|network", re.IGNORECASE
+)
 
 
 class Reading(Story):
@@ -122,7 +125,7 @@ class Reading(Story):
             if said := in_sentence(*remark):
                 return said
         is_refusal = exit_code and exit_code > 0 and exit_code != _TRY_LATER and exit_code not in _KILLED
-        if self._cli and is_refusal and not (self.did_work or error or _NO_NETWORK.search(self._first_complaint)):
+        if self._cli and is_refusal and not (self.did_work or error or _MAY_PASS.search(self._first_complaint)):
             return Trouble(LAUNCH, self._first_complaint or f"{self._cli.program} exited {exit_code} and said nothing")
         return None
 
