@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from assist.goals import machine_limits
 from assist.goals.goal import AgentRun, Goal, Spending, StepRecord
 from assist.goals.recorder import Summary
@@ -11,7 +13,7 @@ from assist.goals.workplace import Work
 from assist.hints import Literal
 from assist.home import Home
 from assist.shell import CANNOT_RUN
-from assist.text import clip, last_line, quote, shell_words
+from assist.text import last_line, quote, shell_words
 from assist.timing.instants import MINUTE, SECOND
 
 Result = Literal["done", "split", "blocked", "rejected", "progress", "deferred", "fruitless", "stopped"]
@@ -104,12 +106,18 @@ def _obstacle(goal: Goal, run: AgentRun, ending: Ending) -> str:
     if not ending.is_denied or ending.met_a_limit:
         return ""
     denied = ", ".join(quote(each, 120) for each in summary.denied[:5])
-    allow = [word for command in summary.denied_commands[:5] for word in ("--allow", clip(command, 120))]
+    allow = [word for command in summary.denied_commands[:5] for word in ("--allow", _beginning(command))]
     if not goal.agent:
         fix = f"allow it in the runner's own flags, or use --agent and {shell_words(*allow) or '--allow CMD'}"
     else:
         fix = f"if it needs that, start the goal again with {shell_words(*allow) or '--allow CMD or --agent-arg'}"
     return f"The agent was denied {denied} and changed nothing; {fix}."
+
+
+def _beginning(command: str) -> str:
+    """A short command whole, and of another the words before any quote: `--allow` must match it when it is typed."""
+    found = re.match(r"""[^\n]{1,120}\Z|[^\n'"]{1,120}(?=\s)""", command)
+    return found[0].strip() if found else command
 
 
 def _overflow(run: AgentRun, report: Report) -> str:
