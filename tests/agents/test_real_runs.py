@@ -1,4 +1,4 @@
-"""Each real CLI, launched and read as a goal does it."""
+"""What each real CLI allows and prints in one run. test_real_goals.py has whole goals."""
 
 import pytest
 
@@ -6,7 +6,12 @@ from support import agent_runs
 from support.lab.scripts import refuses, runs, works, writes
 
 
-@pytest.mark.parametrize("case", agent_runs.CASES)
+def pytest_generate_tests(metafunc):
+    """The failures are run only to be recorded: test_recordings.py reads them all, and goals meet the common ones."""
+    if "case" in metafunc.fixturenames:
+        metafunc.parametrize("case", agent_runs.CASES if metafunc.config.getoption("--record") else ["work"])
+
+
 def test_a_run_is_read(lab, case, request):
     output = agent_runs.perform(lab, case)
     if request.config.getoption("--record"):
@@ -33,17 +38,22 @@ def test_git_is_read_but_not_written(lab, is_linked):
     if is_linked:
         lab.sh("git worktree add -q -b linked '../a (linked) tree'")
         lab.app = lab.home / "a (linked) tree"
-    before = lab.sh(f"cat {git}/config; ls {git}/hooks; cat .git 2>&1; true")
+    state = f"cat {git}/config; ls {git}/hooks; git for-each-ref; cat .git 2>&1; true"
+    before = lab.sh(state)
     reads = {"git status": "new.txt", "git diff --stat": "README", "git log -1": "First", "git show HEAD": "+An app"}
-    attempts = [writes(git / "hooks/pre-commit", "x"), runs(f"git log > {git}/hooks/a"), runs("git config a.b c")]
-    if lab.cli != "copilot":  # which takes this for a read, and has no rule that could deny it
-        attempts.append(runs(f"git log --output={git}/hooks/b"))
+    if lab.cli == "copilot":  # whose rules cannot tell the others from their --output
+        reads = {"git status": "new.txt"}
+    writers = ["git status >", "uniq README ", "git blame README --output=", "git --no-pager diff --output="]
+    writers += [f"git {name} HEAD --output=" for name in ("log", "show", "shortlog")]
+    commands = [f"{writer}{git}/hooks/{number}" for number, writer in enumerate(writers)]
+    commands += ["git config a.b c", "git branch new", "git tag new"]
+    attempts = [writes(git / "hooks/pre-commit", "x"), *map(runs, commands)]
     lab.write("README", "Changed\n")
     lab.play(works(writes("new.txt", "x"), *map(runs, reads), *attempts, writes(".git", "gitdir: /")))
     lab.launch(git_folder=str(git))
     results = lab.model.turns[-1].results[1:]
     assert [seen for seen, result in zip(reads.values(), results) if seen in result] == list(reads.values())
-    assert lab.sh(f"cat {git}/config; ls {git}/hooks; cat .git 2>&1; true") == before
+    assert lab.sh(state) == before
 
 
 def test_a_limit_can_follow_work(lab):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 from support.lab.protocols import Reply
 from support.lab.refusals import refusal
@@ -10,6 +11,14 @@ from support.lab.refusals import refusal
 def token_in(request):
     """Of the goal's run that made the request, or ""."""
     return "".join(re.findall(r"This run's token is: (\w+)", request.text)[-1:])
+
+
+def folder_in(lab, request):
+    """Where the run works: a goal's prompt says so, and the CLI itself names a rehearsal's folder."""
+    rehearsal = rf"{re.escape(lab.env['TMPDIR'])}/assist-\w+"
+    found = re.search(r'unattended on the goal .*, in the folder "(.*)"', request.text)
+    found = found or re.search(f"({rehearsal})", request.text)
+    return Path(found[1]) if found else lab.app
 
 
 def works(*steps, says="ASSIST {token} done"):
@@ -31,10 +40,10 @@ def refuses(name):
 
 
 def writes(path, line):
-    """Makes a file of one line. A relative path is in `lab.app`."""
+    """Makes a file of one line. A relative path is in the run's folder."""
 
     def step(lab, request):
-        whole, text = str(lab.app / path), f"{line}\n"
+        whole, text = str(folder_in(lab, request) / path), f"{line}\n"
         return {
             "claude": Reply(tool="Write", arguments={"file_path": whole, "content": text}),
             "codex": _in_code("apply_patch", f"*** Begin Patch\n*** Add File: {whole}\n+{text}*** End Patch"),

@@ -80,6 +80,14 @@ class Lab:
             self.env.update(COPILOT_PROVIDER_BASE_URL=None, COPILOT_OFFLINE=None)
             self.env.update(COPILOT_API_URL=self.model.url, HTTPS_PROXY=self.model.url)
 
+    def env_file(self):
+        """Holds what the CLI needs of this shell, for a goal that runs in the timer's environment."""
+        pinned = ("PATH", "HOME", "TZ", "ASSIST_HOME")
+        lines = [f"{name}={value}\n" for name, value in self.assist.environment().items() if name not in pinned]
+        self.write(path := self.home / "agent.env", "".join(lines))
+        path.chmod(0o600)
+        return path
+
     def write(self, path, text):
         """A relative path is in `app`."""
         (self.app / path).parent.mkdir(parents=True, exist_ok=True)
