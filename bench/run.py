@@ -11,9 +11,10 @@ from pathlib import Path
 import features
 import night
 import speed
+import steps
 from setting import Setting, install
 
-PARTS = ("speed", "calendars", "sync", "archive", "night")
+PARTS = ("speed", "calendars", "sync", "archive", "night", "steps")
 
 
 def main():
@@ -47,6 +48,8 @@ def main():
             print("\nThe archive from another Python was not timed: give --other-python.")
         if "night" in args.parts:
             night.night(Setting(installed, scratch / "night"))
+        if "steps" in args.parts:
+            steps.steps(installed, scratch, 5)
 
 
 if __name__ == "__main__":

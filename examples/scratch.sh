@@ -7,6 +7,10 @@ unset ASSIST_PYTHON ASSIST_NOW ASSIST_UNATTENDED
 export PATH="$scratch/bin:$PATH" ASSIST_HOME="$scratch/root"
 
 show() {
-    printf '\n$ %s\n' "$*"
+    printf '\n$'
+    for word; do
+        case $word in *' '*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
+    done
+    echo
     "$@"
 }

@@ -21,11 +21,14 @@ import termios
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+import example_night
 from playwright.sync_api import Browser, sync_playwright
 
 PROJECT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(PROJECT / "src"))
 IMAGES = PROJECT / "docs" / "images"
 NOW = datetime(2027, 1, 4, 9, 20, tzinfo=timezone.utc)
+EVENING = datetime(2027, 1, 3, 23, 0, tzinfo=timezone.utc)
 COLUMNS = 80
 HOURS_OF_HISTORY = 20
 
@@ -37,11 +40,13 @@ tasks add '审阅发布说明' --at '2027-01-04 08:30'
 tasks add 'Triage new issues' --cron '0 10 * * MON-FRI'
 tasks add 'Tag the release' --at '2027-01-06 14:00' --due '2027-01-07 17:00'
 tasks add '写周报' --cron '0 16 * * FRI'
-goal start parser --dir ~ --domains app/parser --objective 'Replace the config parser' \
-  --step 'Write the lexer' --step 'Write the grammar' --step 'Document it'
+tasks add 'Cache the fixtures' --priority high --tag speed
+tasks add 'Drop Python 3.8'
+"""
+GOAL = """goal start parser --dir ~/app --agent claude --plan ~/app/PLAN.md --check 'make test' --max-cost 20 \
+  --parallel 2 --objective 'Replace the config parser'
 """
 THIS_MORNING = """
-goal block parser --need 'Choose between the two grammars in NOTES.md.'
 lock claim docs-pass --domains app/docs
 """
 TESTS = """
@@ -67,7 +72,7 @@ class Book:
     def run(self, line: str, now: datetime = NOW, stdout: int = subprocess.PIPE) -> str:
         words = [str(self.home) if word == "~" else word for word in shlex.split(line)]
         environment = {
-            "PATH": os.defpath,
+            "PATH": f"{self.home}:{os.defpath}",
             "HOME": str(self.home),
             "TZ": "UTC",
             "ASSIST_PYTHON": sys.executable,
@@ -86,17 +91,19 @@ class Book:
             self.run(line, hours[0])
         for hour in hours:
             self.run("patrol run", hour)
-        lexer = next(row for row in self.run("tasks list --columns id,title").splitlines() if "lexer" in row)
-        self.run(f"tasks done {lexer.split()[0]}", hours[-1])
+        example_night.prepare(self.home)
+        self.run(GOAL, EVENING)
+        os.environ.update(HOME=str(self.home), PATH=f"{self.home}:{os.defpath}", TZ="UTC")
+        example_night.play(self.home, int(EVENING.timestamp()))
         for line in THIS_MORNING.strip().splitlines():
             self.run(line, hours[-1])
         self.run("patrol run", NOW - timedelta(seconds=20))  # leaves the tick nothing to start behind our back
         self.run("tick", NOW - timedelta(seconds=20))
 
-    def status_on_a_terminal(self) -> str:
+    def on_a_terminal(self, line: str) -> str:
         screen, device = pty.openpty()
         fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 50, COLUMNS, 0, 0))
-        self.run("status", stdout=device)
+        self.run(line, stdout=device)
         os.close(device)
         shown = b""
         with open(screen, "rb", buffering=0) as reader, contextlib.suppress(OSError):  # Linux ends it with EIO
@@ -105,20 +112,21 @@ class Book:
         return shown.decode().replace("\r\n", "\n")
 
 
-def terminal_html(ansi: str) -> str:
+def terminal_html(line: str, ansi: str) -> str:
     text = re.sub("[\u2e80-\u9fff]", r'<span class="wide">\g<0></span>', html.escape(ansi))
     markup, *pieces = re.split(r"\x1b\[(\d+)m", text)
     codes: list[str] = []
     for code, piece in zip(pieces[::2], pieces[1::2]):
         codes = [] if code == "0" else [*codes, f"sgr{code}"]
         markup += f'<span class="{" ".join(codes)}">{piece}</span>'
-    return f"<style>{TERMINAL_STYLE}</style><pre>$ assist status\n{markup.rstrip()}</pre>"
+    return f"<style>{TERMINAL_STYLE}</style><pre>$ assist {line}\n{markup.rstrip()}</pre>"
 
 
 def photograph(browser: Browser, book: Book) -> None:
     page = browser.new_page(viewport={"width": 1120, "height": 700})
-    page.set_content(terminal_html(book.status_on_a_terminal()))
-    page.locator("pre").screenshot(path=IMAGES / "status.png")
+    for name, line in {"status": "status", "review": "goal status parser"}.items():
+        page.set_content(terminal_html(line, book.on_a_terminal(line)))
+        page.locator("pre").screenshot(path=IMAGES / f"{name}.png")
     page.clock.set_fixed_time(NOW)
     page.goto(Path(book.run("report --output ~/page.html").strip()).as_uri())
     page.screenshot(path=IMAGES / "page.png", full_page=True)

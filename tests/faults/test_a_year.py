@@ -33,10 +33,11 @@ def test_all_that_assist_writes_for_itself_stays_bounded(assist):
     assist.add("passes", "--every", "1m", "--command", "seq 5000")
     assist.add("fails", "--kind", "check", "--on", "wp-merged", "--every", "1m", "--command", "seq 5000; false")
     assist.add("ignored", "--every", "1d", "--due", "+1d")
-    assist("goal", "start", "g", "--dir", ".", "--step", "s", "--runner", "seq 5000; exit 75", "--max-runs", 999)
+    assist("goal", "start", "g", "--dir", ".", "--runner", 'seq 1000; echo "ASSIST $ASSIST_RUN_TOKEN done"')
+    assist.add("daily", "--goal", "g", "--every", "1d")
     environment = assist.environment(env={"PYTHONPATH": f"{PROJECT}/src:{PROJECT}/tests"})
     year = subprocess.run([sys.executable, "-c", YEAR], env=environment, capture_output=True, text=True, check=True)
     counts, sizes = zip(*(map(int, line.split()) for line in year.stderr.splitlines()))
-    assert assist("goal", "status", "g", "--json").json["runs"] > 360
+    assert assist("goal", "log", "g", "--json").json[-1]["run"] > 360
     assert max(counts[183:]) <= max(counts[:183])
     assert max(sizes[183:]) <= max(sizes[:183]) * 1.02 < 1 << 20

@@ -28,7 +28,7 @@ def drive(home: Home, name: str) -> Iterator[GoalStatus]:
         raise Invalid(f"goal {name} has no --agent or --runner, so there is nothing to start")
     gc.enable()
     program.outlast_upgrades()
-    woken = detected = float("-inf")
+    woken, detected, woken_at = 0, float("-inf"), 0.0
     while True:
         seen, now = fingerprints.of(goals.path_of(home, name)), time.monotonic()
         if is_time_to_detect := now - detected >= _EVENTS:
@@ -36,9 +36,9 @@ def drive(home: Home, name: str) -> Iterator[GoalStatus]:
         status = GoalStatus(
             Survey.after_detection(home) if is_time_to_detect else Survey(home), goal := goals.read(home, name)
         )
-        if status.wants_a_wake and now - woken >= _WAKE:
+        if status.wants_a_wake and (now - woken_at >= _WAKE or (seen != woken and not status.live_lanes)):
             Job(home, "wake", name, [BY_TIMER]).start().leave()
-            woken = now
+            woken, woken_at = seen, now
         yield status
         if goal.state != "active" and not status.live_lanes:
             return
