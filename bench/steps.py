@@ -17,7 +17,9 @@ def steps(installed, scratch, runs):
         setting = Setting(installed, scratch / name)
         (folder := setting.scratch / "app").mkdir()
         (folder / "PLAN.md").write_text("".join(f"- [ ] Step {number}\n" for number in range(count)))
-        script = "git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm first"
+        script = (
+            "git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm first"
+        )
         subprocess.run(script, shell=True, cwd=folder, env=setting.environment, check=True)
         setting.assist("goal", "start", "g", "--dir", folder, "--runner", runner, "--plan", folder / "PLAN.md", *flags)
         began = time.perf_counter()
@@ -26,16 +28,25 @@ def steps(installed, scratch, runs):
 
     def step_ms(name, *flags):
         """From the difference between a long night and a short one, so without `goal run`'s own start and end."""
-        return (night(f"{name}-many", MANY, DONE, *flags) - night(f"{name}-few", FEW, DONE, *flags)) / (MANY - FEW) * 1000
+        return (
+            (night(f"{name}-many", MANY, DONE, *flags) - night(f"{name}-few", FEW, DONE, *flags)) / (MANY - FEW) * 1000
+        )
 
-    rows, kinds = [], {"In a checkout": (), "With `--check true`": ("--check", "true"), "With `--branch`": ("--branch",)}
+    rows, kinds = (
+        [],
+        {"In a checkout": (), "With `--check true`": ("--check", "true"), "With `--branch`": ("--branch",)},
+    )
     for kind, (name, flags) in enumerate(kinds.items()):
         whole = statistics.median(step_ms(f"{kind}-{number}", *flags) for number in range(runs))
         jobs = {"bare": Job(BARE), "agent": Job(["/bin/sh", "-c", DONE.replace('"$ASSIST_TASK_ID.txt"', "/dev/null")])}
         bare, agent = (job.ms for job in measure(jobs, {}, 41).values())
         ratio = (whole - agent) / bare
         rows.append([name, f"{whole - agent:.1f}", f"{ratio:.2f}" if flags else against(ratio, 4)])
-    table("assist's own cost for a step, with an instant agent in a git repository", ["Goal", "ms", "Bare start-ups"], rows)
+    table(
+        "assist's own cost for a step, with an instant agent in a git repository",
+        ["Goal", "ms", "Bare start-ups"],
+        rows,
+    )
 
     slow = f"sleep 2; {DONE}"
     one, four = night("one", 12, slow, "--branch"), night("four", 12, slow, "--parallel", 4)

@@ -25,7 +25,10 @@ PLAN = """\
 RUNS = {
     "lexer": [(34, 1.12, "src/lexer.py tests/test_lexer.py", "done - 41 tests pass")],
     "fixtures": [(21, 0.48, "tests/fixtures.py", "done")],
-    "grammar": [(47, 1.90, "src/grammar.py BUG", "done"), (18, 0.71, "tests/test_grammar.py", "done - empty files parse")],
+    "grammar": [
+        (47, 1.90, "src/grammar.py BUG", "done"),
+        (18, 0.71, "tests/test_grammar.py", "done - empty files parse"),
+    ],
     "errors": [(3, 0, "", "limit"), (39, 1.35, "src/errors.py src/lexer.py", "done")],
     "loader": [(52, 2.04, "src/loader.py", "done - all 212 tests pass")],
     "old parser": [(9, 0.27, "", "blocked: Two plugins import old_parser. Keep a shim for them, or break them?")],
@@ -79,7 +82,7 @@ def act() -> None:
         path.parent.mkdir(exist_ok=True)
         path.write_text(name)
     if ending == "limit":
-        sys.exit("You've hit your 5-hour limit · resets 2am (UTC)")
+        sys.exit("You've hit your 5-hour limit · resets 1am (UTC)")
     said = f"ASSIST {os.environ['ASSIST_RUN_TOKEN']} {ending}"
     usage = {"input_tokens": int(cost * 150_000), "output_tokens": int(cost * 9000)}
     print(json.dumps({"type": "result", "subtype": "success", "result": said, "total_cost_usd": cost, "usage": usage}))

@@ -13,10 +13,14 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("flags", [(), ("--branch",)], ids=["checkout", "branch"])
-@pytest.mark.parametrize("claim", [result(total_cost_usd=1), f"assist tasks done $ASSIST_TASK_ID; {result('', total_cost_usd=1)}"], ids=["line", "command"])
+@pytest.mark.parametrize(
+    "claim",
+    [result(total_cost_usd=1), f"assist tasks done $ASSIST_TASK_ID; {result('', total_cost_usd=1)}"],
+    ids=["line", "command"],
+)
 def test_no_kill_leaves_an_unverified_step_closed_or_a_paid_run_uncounted(assist, python, flags, claim):
     goal = Goal(assist).with_git()
-    agent = f'if [ -e lie ]; then rm lie; touch truth; else touch lie; fi; {claim}'
+    agent = f"if [ -e lie ]; then rm lie; touch truth; else touch lie; fi; {claim}"
     goal.start(agent, "--verify", "test -e truth", *flags, as_claude=True)
     folders, log, kept = (assist.root, goal.dir, goal.own), assist.scratch / "calls", assist.scratch / "before"
     driver = [python, "-I", "-S", PROJECT / "tests/support/faulty.py", assist.bin / "assist.pyz", "crash"]
@@ -27,7 +31,9 @@ def test_no_kill_leaves_an_unverified_step_closed_or_a_paid_run_uncounted(assist
             for folder in folders:
                 shutil.rmtree(folder)
                 shutil.copytree(kept / str(is_true) / folder.name, folder, symlinks=True)
-            subprocess.run([*driver, str(number), log, "wake", "run", "g"], env=assist.environment(), capture_output=True)
+            subprocess.run(
+                [*driver, str(number), log, "wake", "run", "g"], env=assist.environment(), capture_output=True
+            )
             if "FAULT" not in log.read_text():
                 break
             wait_until(lambda: not assist("lock", "list").out)

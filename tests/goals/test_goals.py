@@ -1,8 +1,12 @@
 import random
+import time
 
+from assist.goals import listing
 from assist.goals.steps import between
+from assist.home import Home
+from assist.timing.instants import from_text
 from support.goals import DONE
-from support.harness import NOW, later
+from support.harness import NOW, later, wait_until
 
 
 def test_repeated_titles_are_separate_steps_in_order(assist, goal):
@@ -94,3 +98,17 @@ def test_a_restart_never_passes_off_undone_work_as_done(assist, goal):
     assert lost in assist("goal", "start", "g", "--step", "more").err
     assist("goal", "drop", "g")
     assist("goal", "start", "g", expect="invalid")
+
+
+@pytest.mark.slow
+def test_a_goal_that_ended_long_ago_is_not_read_again_until_it_changes(assist, goal, monkeypatch):
+    goal.start(DONE)
+    goal.tick()
+    path, home = assist.root / "goals/g.json", Home(str(assist.root), lambda: from_text(NOW))
+    wait_until(lambda: time.time() > path.stat().st_ctime + 2.1)
+    assist("status", now=later(days=9))
+    with monkeypatch.context() as patched:
+        patched.delattr(listing.goals, "find")
+        assert listing.read_all(home, from_text(later(days=6))) == ([], {})
+    path.write_text("{")
+    assert list(listing.read_all(home, from_text(later(days=6)))[1]) == ["g"]

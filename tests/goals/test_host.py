@@ -79,3 +79,12 @@ def test_a_database_that_cannot_be_read_is_never_in_line(assist, hosted):
     assist(*check, expect="invalid")
     (assist.scratch / "host.db").write_text("not a database")
     assist(*check, expect="io")
+
+
+def test_a_table_without_deleted_at_is_read(assist, hosted):
+    with sqlite3.connect(assist.scratch / "host.db") as database:
+        database.execute("CREATE TABLE automations (id TEXT, status TEXT, next_run_at INTEGER)")
+        rows = [(name, from_text(later(minutes=minutes)) // 1000) for name, minutes in (("a", 10), ("b", 40))]
+        database.executemany("INSERT INTO automations VALUES (?, 'ACTIVE', ?)", rows)
+    database.close()
+    assert assist("goal", "host", "g", "--ids", "a,b", "--db", "host.db", "--json").json["findings"] == []

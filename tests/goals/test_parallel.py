@@ -105,6 +105,16 @@ def test_caps_count_all_lanes_together(repo):
     ] == [2, 2]
 
 
+def test_a_limit_rests_all_lanes_though_another_run_ends_well(assist, repo):
+    limit = """echo "You've hit your limit · resets 2pm (UTC)"; exit 1"""
+    start(repo, f"{BOTH_BEGUN}; if [ {TITLE} = a ]; then {limit}; fi; {UNTIL_GO}; {DONE}", "abc")
+    assist("tick")
+    wait_until(lambda: "deferred" in repo.results)
+    (repo.own / "go").touch()
+    wait_until(lambda: not assist("lock", "list").out)
+    assert (sorted(repo.results), repo.status["next_wake"]) == (["deferred", "done"], later(hours=5))
+
+
 def test_max_agents_bounds_the_machine_and_goals_take_turns(assist):
     assist.write("config.ini", "[goals]\nmax-agents = 1\n")
     gate = "until [ $(ls var/queue | wc -l) = 2 ] || [ -s turns ]; do sleep 0.01; done"

@@ -24,11 +24,12 @@ _FILES_SHOWN = 4
 
 def review(status: GoalStatus) -> Iterator[str]:
     found, goal, now = Review(status), status.goal, status.survey.now
-    yield _headline(found)
+    state = paint(paint(goal.state, _COLOURS[TONES[goal.state]]), "bold")
+    yield f"{paint(goal.name, 'bold')}: {state}, {found.totals[0]}"
     yield from _wrapped(goal.objective, "")
     who = goal.agent or ("a host" if goal.is_hosted else "a runner")
     where = f"{paths.shortened(goal.dir)} · {who} · started {display.local(goal.started, now)}"
-    yield from (paint(line, "dim") for line in _wrapped(where, ""))
+    yield from (paint(line, "dim") for text in (where, " · ".join(found.totals[1:])) for line in _wrapped(text, ""))
     if goal.state == "active" and not status.running:
         yield from ("", *_wrapped(f"Now: {status.message}", ""))
     yield from _section("At work", [line for agent in status.agents() for line in activity(agent, now)])
@@ -97,20 +98,16 @@ class LiveView:
         self._drawn = len(at_work)
 
 
-def _headline(found: Review) -> str:
-    goal = found.goal
-    state = paint(paint(goal.state, _COLOURS[TONES[goal.state]]), "bold")
-    return f"{paint(goal.name, 'bold')}: {state}, {' · '.join(found.totals)}"
-
-
 def _step(step: StepReview) -> Iterator[str]:
     colour = _COLOURS[step.tone]
     yield _row(f"  {paint(f'[{step.box}]', colour)} {step.id}  ", step.title, step.state, colour)
     more = len(step.files) - _FILES_SHOWN
     changed = ", ".join(step.files[:_FILES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    facts = " · ".join(filter(None, [*step.facts, " ".join(step.commits[-3:])]))
+    fits = len(f"{_INDENT}{facts} · {changed}") <= min(_room(), 110)
     details = [
-        " · ".join(filter(None, [*step.facts, " ".join(step.commits[-3:]), changed])),
         step.remark and f"“{step.remark}”",
+        *([" · ".join(filter(None, [facts, changed]))] if fits else [facts, changed]),
         step.kept_on and f"its work is kept on the branch {step.kept_on}",
     ]
     for detail in filter(None, details):
@@ -133,7 +130,10 @@ def _track(spans: list[Span], width: int) -> str:
     for span in spans:  # each gets a cell, however short it was
         start = min(max(int(span.start * width), free), width - 1)
         free = min(max(round(span.end * width), start + 1), width)
-        cells[start:free] = [_sign(span.result)] * (free - start)
+        # A gap sets a long run apart from the next.
+        cells[start:free] = [_sign(span.result)] * (free - start - 1) + [
+            " " if free - start > 3 else _sign(span.result)
+        ]
     return "".join(cells)
 
 

@@ -97,7 +97,7 @@ class Conclusion:
         """Returns why the work cannot land now, if it cannot."""
         place, ending = self._place, self._ending
         if commit := place.landed(run):
-            ending.work.commits, ending.verified = [commit], run.verified
+            ending.work, ending.verified = place.work_in(commit), run.verified
             return ""
         while True:
             goal = goals.read(self._home, goal.name)  # another lane may have made the check binding
@@ -114,8 +114,8 @@ class Conclusion:
                 goal.run_with(run.token).verified = ending.verified
                 self._note_check(goal)
                 goals.write(self._home, goal)
-            if not place.hindrance() and (commits := place.land(run, run.title)) is not None:
-                ending.work.commits = commits
+            if not place.hindrance() and (commit := place.land(run)):
+                ending.work = place.work_in(commit)
                 return ""
 
     def _verify(self, goal: Goal) -> str:

@@ -40,7 +40,7 @@ def account_rests_until(home: Home, goal: Goal, now: Instant) -> Instant:
 
 def most_agents(config: Config) -> int:
     try:
-        return values.number(config.section("goals").get("max-agents") or MAX_AGENTS, 1000)
+        return values.number(config.get("goals", "max-agents") or MAX_AGENTS, 1000)
     except Invalid as error:
         raise Invalid(f"config.ini, [goals] max-agents: {error}") from None
 

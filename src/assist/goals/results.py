@@ -140,11 +140,12 @@ def _set_rest(home: Home, goal: Goal, run: AgentRun, ending: Ending) -> None:
         )
     if ending.met_a_limit and summary.exit != TRY_LATER:
         machine_limits.note_limit(home, goal, run.rest_until)
-    elif ending.did_work and goal.deferrals:  # a person's wake got through, so the limit is over
-        machine_limits.lift_limit(home, goal)
+    elif ending.did_work and not ending.met_a_limit:
+        # A person's wake may get through before a limit was to end. Another lane's run may have begun before it.
         for earlier in goal.runs:
-            if earlier.result != "fruitless":
+            if earlier.rest_until > run.started and earlier.result == "deferred" and goal.parallel == 1:
                 earlier.rest_until = 0
+                machine_limits.lift_limit(home, goal)
 
 
 def _account(goal: Goal, record: StepRecord, run: AgentRun, ending: Ending) -> None:
@@ -155,7 +156,8 @@ def _account(goal: Goal, record: StepRecord, run: AgentRun, ending: Ending) -> N
     record.result, record.verified, record.is_flaky, record.remark = run.result, run.verified, run.is_flaky, run.remark
     record.seconds += (run.ended - run.started) // SECOND
     record.commits = [*record.commits, *run.commits][-_MOST_LISTED:]
-    record.files = sorted({*record.files, *ending.work.files})[:_MOST_LISTED]
+    is_landed = goal.branch and run.result == "done"  # its commit has all that the step's runs did
+    record.files = sorted({*([] if is_landed else record.files), *ending.work.files})[:_MOST_LISTED]
     if run.result == "done":
         record.results, record.failure, record.last_done = [], "", run.as_of
         goal.has_landed = goal.branch

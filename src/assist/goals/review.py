@@ -17,8 +17,8 @@ Tone = Literal["good", "warn", "bad", "plan", "idle"]
 TONES: dict[str, Tone] = {
     **dict.fromkeys(("done", "active"), "good"),
     **dict.fromkeys(("split", "progress", "running"), "plan"),
-    **dict.fromkeys(("fruitless", "unjudged", "paused"), "warn"),
-    **dict.fromkeys(("rejected", "blocked"), "bad"),
+    **dict.fromkeys(("rejected", "fruitless", "unjudged", "paused"), "warn"),
+    "blocked": "bad",
     **dict.fromkeys(("deferred", "stopped", "dropped"), "idle"),
 }
 
@@ -103,10 +103,10 @@ class Review:
         goal = self.goal
         if not goal.has_landed:
             return []
-        return [
-            shell_words("git", "-C", goal.top, "log", "--patch", f"{goal.base[:10]}..{goal.branch_name}"),
-            shell_words("git", "-C", goal.top, "merge", goal.branch_name),
-        ]
+        short = paths.shortened(goal.top)
+        folder = f"~/{shell_words(short[2:])}" if short.startswith("~/") else shell_words(goal.top)
+        log = shell_words("log", "--patch", f"{goal.base[:8]}..{goal.branch_name}")
+        return [f"git -C {folder} {log}", f"git -C {folder} {shell_words('merge', goal.branch_name)}"]
 
     def timeline(self) -> tuple[str, str, dict[int, list[Span]]]:
         """When it begins and ends, and the runs of each lane."""

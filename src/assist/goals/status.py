@@ -54,6 +54,8 @@ class GoalStatus:
             return False
         if any(leases.overdue_orphan(self._lease_path(lane)) for lane in self.live_lanes):
             return True
+        if len(self.running) < len(self.live_lanes):
+            return False  # a lane is between runs, and starts the others when there is work for them
         left = [run for run in goal.open_runs if run.lane not in self.live_lanes]
         if self.decision.outcome in ("inactive", "unsure", "busy"):
             return not self.facts.held and any(not run.held_up for run in left)

@@ -47,6 +47,10 @@ class Checkout:
         self.top, self.git_folder = (goal.top, goal.git_folder) if goal.top else repositories.around(goal.dir)
         self._state: TreeState | None = None  # as last seen, while no command has run since
 
+    @property
+    def git(self) -> Git:
+        return Git(self.git_folder, self.top)
+
     def note_command(self) -> None:
         self._state = None
 
@@ -65,7 +69,7 @@ class Checkout:
             return Work(True, changed)
         commits: list[str] = []
         with contextlib.suppress(Unreadable):  # the old head may be gone
-            git, old = Git(self.git_folder, self.top), [before.head] if before.head.isalnum() else []
+            git, old = self.git, [before.head] if before.head.isalnum() else []
             commits = git("rev-list", f"--max-count={_MOST_COMMITS}", after.head, "--not", *old).split()[::-1]
             listing = ("diff-tree", "-r", *old) if old else ("ls-tree", "-r")
             changed.update(git.names(*listing, "--name-only", "-z", after.head))
@@ -91,9 +95,12 @@ class Checkout:
         """Makes the folder ready for verification. Returns why it cannot be."""
         return ""
 
-    def land(self, run: AgentRun, title: str) -> list[str] | None:
-        """The commits that it made, or None if the work must be staged anew."""
-        return []
+    def land(self, run: AgentRun) -> str:
+        """The commit, or "" if the work must be staged anew."""
+        return ""
+
+    def work_in(self, commit: str) -> Work:
+        return Work(True, self.git.names("diff-tree", "-r", "--name-only", "-z", f"{commit}^", commit), [commit])
 
     def settle(self, run: AgentRun, is_accepted: bool) -> str:
         """The branch on which the step's work is kept."""
@@ -106,7 +113,7 @@ class Checkout:
         if not self.top:
             return None
         try:
-            head, changed = status(Git(self.git_folder, self.top), self.goal.subfolder)
+            head, changed = status(self.git, self.goal.subfolder)
         except Unreadable:
             return None
         own = paths.real(self.home.root)

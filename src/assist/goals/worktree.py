@@ -123,11 +123,11 @@ class Worktree(Checkout):
         self._staged = head, merged
         return ""
 
-    def land(self, run: AgentRun, title: str) -> list[str] | None:
+    def land(self, run: AgentRun) -> str:
         head, merged = self._staged
-        message = "\n\n".join(filter(None, [title, run.remark, f"Assist-Step: {run.step}\n{TRAILER}: {run.token}"]))
+        message = "\n\n".join(filter(None, [run.title, run.remark, f"Assist-Step: {run.step}\n{TRAILER}: {run.token}"]))
         commit = self._commit(f"{merged}^{{tree}}", [head], message)
-        return [commit] if branch.move(self.goal, self.git, "", commit, head) else None
+        return commit if branch.move(self.goal, self.git, "", commit, head) else ""
 
     def settle(self, run: AgentRun, is_accepted: bool) -> str:
         git, name = branch.checkout_git(self.goal), branch.ref(self.goal, run.step)

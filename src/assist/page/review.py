@@ -100,7 +100,11 @@ def _result(review: Review) -> str:
         check and tag("p", tag("code", clip(review.goal.check, 200)), " ", tag(f"b.{tone}", clip(check, 300))),
         _text(f"Not committed: {', '.join(changed[:12])}{' …' * (len(changed) > 12)}" if changed else ""),
         *(_text(f"{folder} is kept, for the ignored files that an agent made") for folder in review.kept_worktrees()),
-        *(join(_text(text), tag("p", command(reply))) for text, reply in review.questions),
+        *(
+            join(tag("p", tag("b.bad", "Needs you: "), clip(text, 700)), tag("p", command(reply)))
+            for text, reply in review.questions
+        ),
+        _text("To read and merge its branch:" if review.merge_commands else ""),
         *(tag("p", command(each)) for each in review.merge_commands),
     ]
     return tag("div.row.result", *parts) if any(parts) else ""
