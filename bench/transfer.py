@@ -53,9 +53,10 @@ def transfer(setting, size, runs):
     shutil.rmtree(place)
     ms = {name: job.ms for name, job in jobs.items()}
     ours, chained = ms["`import`"], ms["`import`, a chain of dependencies"]
-    ratios = {"`import`, a fifth of that chain": f"the whole takes {against(chained / ms[list(ms)[4]], 6)} × as long"}
+    part = "`import`, a fifth of that chain"
+    ratios = {part: f"the whole takes {against(chained / ms[part], 6)} × as long"}
     if task:
-        peer, peer_chained = list(ms.values())[-2:]
+        peer, peer_chained = ms["Taskwarrior's `import`"], ms["Taskwarrior's `import`, the chain"]
         ratios["`import`"] = f"{against(peer / ours, 2, True)} × as fast"
         ratios["`import`, a chain of dependencies"] = f"{against(peer_chained / chained, 2, True)} × as fast"
         ratios["floor"] = f"{peer / ms['floor']:.2f} × as fast: only parsing, one file a task and one sync"

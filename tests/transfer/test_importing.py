@@ -40,6 +40,23 @@ def test_lines_with_the_same_words(assist):
     assert added("x Call due:2027-03-01\n(A) Call due:2027-02-02\n") == []
 
 
+@pytest.mark.parametrize("name", ["todo.txt", "list.md"])
+def test_a_line_is_known_in_another_spelling(assist, name):
+    bring(assist, name, LINES[name]("caf\u00e9 now"))
+    assert "the book had 1" in bring(assist, name, "\ufeff\x1b[1m" + LINES[name]("cafe\u0301\u00a0now\x1b[0m\r")).err
+
+
+def test_a_recurring_line_that_was_written_anew_is_no_second_series(assist):
+    bring(assist, "todo.txt", "2027-01-01 Rent rec:+1m due:2027-01-02")
+    text = "x 2027-01-03 2027-01-01 Rent rec:+1m due:2027-01-02\n2027-01-03 Rent rec:+1m due:2027-02-02"
+    assert [row[1] for row in bring(assist, "todo.txt", text).rows] == ["done"]
+
+
+def test_what_is_left_out_is_said(assist):
+    assert "1 list line with no task, from line 2" in bring(assist, "a.md", "- [ ] a\n- b\n  - c\n* * *").err
+    assert "empty" in bring(assist, "tasks.json", "").err
+
+
 def test_many_twins_keep_their_order_and_have_true_ids(assist):
     titles = [title for number in range(40) for title in ("again", f"t{number}")]
     bring(assist, "todo.txt", "\n".join(titles))

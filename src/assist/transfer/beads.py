@@ -42,11 +42,11 @@ def _entry(line: int, key: str, issue: Object, parents: dict[str, str], now: Ins
     made = issue.time("created_at")
     # Two projects may both have a bd-1.
     entry, created = Entry(line, f"beads:{key}" + (f" {to_whole_text(made)}" if made else "")), made or now
-    priority, kind = issue.take("priority", int), issue.text("issue_type")
+    priority, kind = issue.rest.pop("priority", None), issue.keyword("issue_type")
     entry.fields = {
         "title": issue.text("title"),
         "created": to_text(created),
-        "priority": "" if priority is None else str(priority),
+        "priority": "" if priority is None else str(priority).removesuffix(".0"),
         "tags": as_tags([*issue.words("labels"), "" if kind == "task" else kind]),
     }
     for name, field in (("due_at", "due"), ("defer_until", "not_before")):
@@ -58,7 +58,7 @@ def _entry(line: int, key: str, issue: Object, parents: dict[str, str], now: Ins
     for comment in map(Object, issue.each("comments", dict)):
         entry.add_note(comment.time("created_at") or created, comment.text("author"), comment.text("text"))
     for link in map(Object, issue.each("dependencies", dict)):
-        other, how = link.text("depends_on_id"), link.text("type") or "blocks"
+        other, how = link.text("depends_on_id"), link.keyword("type") or "blocks"
         if how == "blocks":
             entry.after.append(other)
         else:
@@ -71,7 +71,7 @@ def _entry(line: int, key: str, issue: Object, parents: dict[str, str], now: Ins
 
 
 def _set_state(entry: Entry, issue: Object, changed: Instant) -> None:
-    status, fields = issue.text("status").lower() or "open", entry.fields
+    status, fields = issue.keyword("status") or "open", entry.fields
     has_its_cause = (status == "deferred" and "not_before" in fields) or (status == "blocked" and entry.after)
     if status in ("closed", "tombstone"):
         how, key = ("finished", "closed_at") if status == "closed" else ("dropped", "deleted_at")

@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from unicodedata import normalize
 
 from assist.book import comments, values
 from assist.book.notes import Note
 from assist.book.record import Record
 from assist.book.task import DEFAULTS, Task, clean
 from assist.errors import Invalid
-from assist.text import fold, printable
+from assist.text import fold, printable, without_colours
 from assist.timing import recurrence, zones
 from assist.timing.instants import Instant, from_text, to_text, whole_second
 
@@ -64,6 +65,7 @@ class Entry:
         """What its fields say. Its id and its dependencies depend on the book."""
         if self.exported:
             return self.exported[0].task
+        self.fields["title"] = without_colours(self.fields["title"])
         given, problems = clean({key: text for key, text in self.fields.items() if text}, None, "UTC")
         if problems or not given.get("title"):
             raise Invalid(*problems or ["the task has no title"])
@@ -97,7 +99,9 @@ class OnLine:
 
 def origin_of(form: str, what: str, details: str, is_open: bool = True) -> str:
     """For a format with no ids."""
-    digests = (hashlib.sha256(" ".join(text.split()).encode()).hexdigest() for text in (what, details))
+    digests = (
+        hashlib.sha256(normalize("NFC", " ".join(text.split())).encode()).hexdigest() for text in (what, details)
+    )
     return f"{form}:{next(digests)[:16]}|{next(digests)[:6]}{'' if is_open else '|closed'}"
 
 

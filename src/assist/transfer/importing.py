@@ -37,7 +37,7 @@ class Import:
             with OnLine(entry.line):
                 entry.task = entry.as_task(source.now)
         _refuse_contradictions(self._entries)
-        self.warnings = source.warnings
+        self.warnings = source.warnings if text.strip() else ["the file is empty; did its export fail?"]
         self.added: list[Entry] = []
         self.known = 0
         self.held = 0  # came in paused, lest it run both here and where it came from

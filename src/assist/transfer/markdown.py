@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from assist import checklist
 from assist.errors import Invalid
+from assist.text import counted, without_colours
 from assist.timing.instants import to_text
 from assist.transfer.entry import Entry, Source, origin_of
 
 
 def read(source: Source) -> Iterator[Entry]:
-    items = checklist.items(source.text, nested_too=True)
+    items = checklist.items(without_colours(source.text), nested_too=True)
     if source.text.strip() and not items:
         raise Invalid("it has no item; write one task a line, like `- [ ] Write the parser`")
+    boxed = {item.line for item in items}
+    if plain := [
+        number for number, line in source.lines() if number not in boxed and re.match(r"[-*+] +[^\s*-]", line)
+    ]:
+        source.warnings.append(f"left out {counted(len(plain), 'list line')} with no task, from line {plain[0]} on")
     for item in items:
         part_of = item.parent.title if item.parent else ""
         # Two lists may well both say "Write the tests", so the path is a part of what an item is.

@@ -31,6 +31,9 @@ class Object:
     def text(self, key: str) -> str:
         return self.take(key) or ""
 
+    def keyword(self, key: str) -> str:
+        return self.text(key).strip().lower()
+
     def each(self, key: str, kind: type) -> list[Any]:
         found = self.take(key, list) or []
         if any(type(item) is not kind for item in found):

@@ -47,7 +47,7 @@ def read(source: Source) -> Iterator[Entry]:
 def _entry(line: int, task: Object, now: Instant) -> Entry:
     if not (uuid := task.text("uuid")):
         raise Invalid("the task has no uuid, as each from `task export` has; is --format right?")
-    if (status := task.text("status").lower() or "pending") not in _STATUSES:
+    if (status := task.keyword("status") or "pending") not in _STATUSES:
         raise Invalid(f"the status {quote(status)} is none of {', '.join(_STATUSES)}")
     entry, created = Entry(line, _origin(uuid)), task.time("entry") or now
     entry.fields = {"title": task.text("description"), "created": to_text(created)}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from assist.errors import Invalid
-from assist.text import quote
+from assist.text import quote, without_colours
 from assist.timing.instants import Instant, read_instant, to_text, to_whole_text
 from assist.transfer.entry import Entry, OnLine, Source, as_tags, origin_of
 from assist.transfer.repeats import recurrence_of
@@ -20,7 +20,7 @@ _SETTING = re.compile(r"(due):(\S+)|(t):([0-9]{4}\S+)|(rec):(\S+)|(pri):([A-Z])"
 def read(source: Source) -> Iterator[Entry]:
     for number, line in source.lines():
         with OnLine(number):
-            entry = _entry(number, " ".join(line.split()), source.now)
+            entry = _entry(number, " ".join(without_colours(line).split()), source.now)
         yield entry
 
 
@@ -31,7 +31,9 @@ def _entry(number: int, line: str, now: Instant) -> Entry:
     while len(words) > 1 and _is_tag(words[-1]):  # one in the middle is a part of the sentence
         words.pop()
     title = " ".join(words)
-    entry = Entry(number, origin_of("todotxt", f"{created} {title}", line, not done))
+    # Each completion of a recurring task writes its line anew, with that day as the creation date.
+    since = "recurring" if "rec" in settings and not done else created
+    entry = Entry(number, origin_of("todotxt", f"{since} {title}", line, not done))
     entry.fields = {"title": title, "tags": as_tags(tag.removeprefix("+") for tag in tags)}
     if created:
         entry.fields["created"] = to_text(_day("the creation date", created))
