@@ -12,9 +12,10 @@ import features
 import night
 import speed
 import steps
+import transfer
 from setting import Setting, install
 
-PARTS = ("speed", "calendars", "sync", "archive", "night", "steps")
+PARTS = ("speed", "calendars", "sync", "archive", "night", "steps", "import")
 
 
 def main():
@@ -50,6 +51,8 @@ def main():
             night.night(Setting(installed, scratch / "night"))
         if "steps" in args.parts:
             steps.steps(installed, scratch, 5)
+        if "import" in args.parts:
+            transfer.transfer(Setting(installed, scratch / "import"), 10_000, 7)
 
 
 if __name__ == "__main__":

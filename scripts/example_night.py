@@ -42,7 +42,8 @@ def prepare(home: Path) -> None:
     (app / "Makefile").write_text(f"test:\n\t@{CHECK}\n")
     (home / "claude").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{__file__}"\n')
     (home / "claude").chmod(0o700)
-    script = "git init -qb main && git add . && git -c user.name=example -c user.email=example@example.invalid commit -qm Plan"
+    identity = "-c user.name=example -c user.email=example@example.invalid"
+    script = f"git init -qb main && git add . && git {identity} commit -qm Plan"
     subprocess.run(script, shell=True, cwd=app, env={"PATH": os.defpath}, check=True)
 
 

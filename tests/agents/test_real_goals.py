@@ -124,9 +124,7 @@ def test_a_step_closed_through_mcp_is_verified_and_the_key_is_masked(lab):
 
 
 @pytest.mark.parametrize("lab", ["claude"], indirect=True)
-@pytest.mark.parametrize(
-    "in_env_file", [True, pytest.param(False, marks=pytest.mark.xfail(reason="the MCP server never learns the key"))]
-)
+@pytest.mark.parametrize("in_env_file", [True, False])
 def test_a_key_is_masked_though_the_cli_keeps_it_from_the_mcp_server(lab, in_env_file):
     lab.assist("mcp", "install", lab.cli)
     lab.play(works(calls("add_task", title=f"Use {KEY}.")))

@@ -21,7 +21,7 @@ ALLOWED = {
     "hook": "run",
     "mcp": "serve",
 }
-ALLOWED_ALONE = ("status", "next", "doctor", "report", "tick", "sync", "mcp", "completion")
+ALLOWED_ALONE = ("status", "next", "doctor", "report", "tick", "sync", "mcp", "completion", "export")
 
 
 def test_every_command_is_refused_unless_it_is_listed(monkeypatch, tmp_path):

@@ -1,6 +1,8 @@
 import random
 import time
 
+import pytest
+
 from assist.goals import listing
 from assist.goals.steps import between
 from assist.home import Home

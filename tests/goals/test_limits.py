@@ -89,6 +89,7 @@ def test_a_denied_run_that_changed_nothing_blocks_with_what_to_allow(repo, work,
     repo.wake()
     assert repo.results == [outcome]
     assert outcome == "done" or "--allow 'npm install'" in repo.status["need"]
+    assert outcome == "done" or "assist goal start g --allow 'npm install'" in repo.assist("status", "--json").out
 
 
 def test_the_cost_cap_counts_an_unknown_cost_as_the_dearest(goal):

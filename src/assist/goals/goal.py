@@ -49,6 +49,7 @@ class AgentRun(stored.Stored):
     tokens: int | None = None
     session: str = ""
     denied: list[str] = []
+    to_allow: list[str] = []  # the flags that would have let it work
     commits: list[str] = []
     verified: bool | None = None
     is_flaky: bool = False
@@ -122,6 +123,7 @@ class Goal(stored.Stored):
     model: str = ""
     allow: list[str] = []
     agent_arg: list[str] = []
+    key_hashes: dict[str, int] = {}  # each with its length, since a CLI keeps its key from its tools
     check: str = ""
     verification: str = ""
     every: str = "30m"

@@ -146,7 +146,7 @@ class Lane:
             run.boot = processes.namespace() if self._lease else ""
             run.budget = limits.budget(goal, survey.now, facts.stands_by, decision.others_ready + 1)
             goal.runs.append(run)
-            goal.check_is_current = False
+            goal.check_is_current, goal.key_hashes = False, secrets.key_hashes(goal)
             assignment = Assignment(survey, goal, steps, run, proofs)
         elif decision.outcome == "blocked":
             goal.become("blocked", home.clock(), decision.message)

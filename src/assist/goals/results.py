@@ -110,6 +110,7 @@ def _obstacle(goal: Goal, run: AgentRun, ending: Ending) -> str:
     if not goal.agent:
         fix = f"allow it in the runner's own flags, or use --agent and {shell_words(*allow) or '--allow CMD'}"
     else:
+        run.to_allow = allow
         fix = f"if it needs that, start the goal again with {shell_words(*allow) or '--allow CMD or --agent-arg'}"
     return f"The agent was denied {denied} and changed nothing; {fix}."
 

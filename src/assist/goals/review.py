@@ -133,7 +133,7 @@ def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) ->
         or (not step_id and paths.is_taken(f"{goal.dir}/{NEED_FILE}"))
     ):
         return f"assist goal answer {goal.name}" + (f" --step {step_id}" if names_the_step else "") + " 'YOUR ANSWER'"
-    return f"assist goal start {goal.name}"
+    return shell_words("assist", "goal", "start", goal.name, *(goal.runs[-1].to_allow if goal.runs else ()))
 
 
 def dollars(cost: float) -> str:

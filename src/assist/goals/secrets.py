@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from assist import agents
 from assist.errors import Invalid
@@ -18,7 +19,10 @@ _SHORTEST_PIECE = 4
 
 
 class Mask:
-    def __init__(self, values: Iterable[str]) -> None:
+    def __init__(self, values: list[str], hashes: Mapping[str, int] | None = None) -> None:
+        """`hashes` stand for keys that this process may not know."""
+        known = set(map(_hash, values))
+        self._unknown = {each: length for each, length in (hashes or {}).items() if each not in known}
         # Output is masked a line at a time, and may be JSON.
         lines = {line.strip() for value in values for line in (value, *value.splitlines())}
         secrets = {each for line in lines if len(line) >= SHORTEST for each in (line, json.dumps(line)[1:-1])}
@@ -26,6 +30,10 @@ class Mask:
         self._pattern = re.compile("|".join(map(re.escape, self._secrets)))
 
     def __call__(self, text: str) -> str:
+        for wanted, length in self._unknown.items():
+            pieces = (word[at : at + length] for word in text.split() for at in range(len(word) - length + 1))
+            if key := next((piece for piece in pieces if _hash(piece) == wanted), ""):
+                text = text.replace(key, MASK)
         if not self._secrets:
             return text
         parts = self._pattern.sub(MASK, text).split("…")
@@ -50,19 +58,29 @@ def from_file(goal: Goal) -> dict[str, str]:
 
 
 def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ) -> Mask:
-    """A plain runner may start any of the CLIs, so all their keys are masked."""
     try:
         values = list(from_file(goal).values())
     except Invalid:
         values = []  # nothing can have been started with it
+    return Mask([*values, *_keys(goal, environment)], goal.key_hashes)
+
+
+def key_hashes(goal: Goal) -> dict[str, int]:
+    return {_hash(key): len(key) for key in _keys(goal, os.environ) if len(key) >= SHORTEST}
+
+
+def _keys(goal: Goal, environment: Mapping[str, str]) -> list[str]:
+    """A plain runner may start any of the CLIs, so all their keys are masked."""
     clis = map(agents.named, [goal.agent] if goal.agent else agents.NAMES)
-    return Mask([*values, *(environment.get(name, "") for cli in clis for name in cli.key_variables)])
+    return [environment.get(name, "").strip() for cli in clis for name in cli.key_variables]
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def account(goal: Goal) -> str:
     """The same for goals that draw on one usage limit."""
-    import hashlib
-
     try:
         own = from_file(goal)
     except Invalid:
