@@ -13,7 +13,7 @@ from support.ticks import needs
 
 
 def reminders(assist, count, title):
-    text = assist.path(assist.add(title)).read_text()
+    text = assist.path(assist.add(title, "--at", "2027-01-04T08:00:00Z")).read_text()
     for number in range(1, count):
         assist.write(f"tasks/{number:08x}", text)
 

@@ -28,7 +28,11 @@ def test_status_has_every_section_and_agrees_with_patrol(assist):
     failing, failed = assist.add("failing"), assist.add("failed")
     for task in (failing, failing, failing, failed):
         assist("tasks", "fail", task)
-    overdue, due, coming = assist.add("o", "--due", "2027-01-01"), assist.add("d"), assist.add("c", "--at", "+2h")
+    overdue, due, coming = (
+        assist.add("o", "--due", "2027-01-01"),
+        assist.add("d", "--every", "1d"),
+        assist.add("c", "--at", "+2h"),
+    )
     assist("goal", "start", "g", "--dir", ".", "--step", "s")
     assist("goal", "block", "g", "--need", "Choose one.")
     assist("lock", "claim", "me", "--domains", "app")

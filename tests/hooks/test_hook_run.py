@@ -167,7 +167,7 @@ def test_a_held_event_lock_is_said_and_hides_nothing(assist, hook):
 
 
 def test_what_does_not_fit_is_counted_and_comes_later(assist, hook):
-    tasks = [assist.add(f"{number} " + '長"\\' * 100) for number in range(14)]
+    tasks = [assist.add(f"{number} " + '長"\\' * 100, "--every", "1d") for number in range(14)]
     urgent = assist.add("Urgent", "--due", "2027-01-01")
     shown = []
     while text := hook():
@@ -322,4 +322,4 @@ def test_where_no_answer_is_heard_the_next_prompt_is_told_everything(assist, hoo
 def test_codex_is_pointed_to_the_tools_that_work_in_its_sandbox(assist, hook):
     assist.add("One")
     assert "complete_task" in hook(cli="codex")
-    assert "complete_task" not in hook(cli="claude")
+    assert "sandbox" not in hook(cli="claude")

@@ -193,3 +193,25 @@ def test_a_whole_number_may_have_a_point(assist, call, exchange):
 def test_only_the_tools_that_change_a_task_are_called_destructive(exchange):
     tools = exchange(request("tools/list"))[0]["result"]["tools"]
     assert [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]] == ["complete_task", "fail_task"]
+
+
+def test_work_is_found_taken_noted_and_settled(call):
+    first = call("add_task", title="first", priority=3, tags=["a", "b"])["task"]["id"]
+    second = call("add_task", title="second", priority="high", after=first)["task"]["id"]
+    call("add_note", id=first, text="Mind the\nПарсер", owner="ann")
+    assert [task["id"] for task in call("ready_tasks")["tasks"]] == [first]
+    assert call("list_tasks", search="парсер", tags="B")["total"] == 1
+    taken = call("claim_task", owner="bob")
+    assert (taken["task"]["id"], taken["notes"][0]["author"]) == (first, "ann")
+    assert call("next", owner="ann")["next"] is None
+    call("claim_task", "not-found", owner="ann")
+    call("claim_task", "busy", id=second)
+    call("complete_task", "refused", id=first)
+    call("release_task", "refused", id=first, owner="ann")
+    call("complete_task", id=first, owner="bob", note="done")
+    assert call("explain_task", id=first)["notes"][1]["text"] == "done"
+    assert call("claim_task")["task"]["id"] == second
+    call("release_task", id=second)
+    assert call("status")["todo"][0]["id"] == second
+    call("add_note", "invalid", id=first)
+    call("ready_tasks", "invalid", tags=[1])

@@ -7,7 +7,19 @@ import pytest
 
 mcp = pytest.importorskip("mcp")
 
-TOOLS = ["status", "next", "list_tasks", "add_task", "complete_task", "fail_task", "explain_task"]
+TOOLS = [
+    "status",
+    "next",
+    "list_tasks",
+    "ready_tasks",
+    "claim_task",
+    "release_task",
+    "add_note",
+    "add_task",
+    "complete_task",
+    "fail_task",
+    "explain_task",
+]
 
 
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
@@ -32,6 +44,10 @@ def test_every_tool(assist, mode, version):
             assert await call("status") == assist("status", "--json").json
             assert await call("next") == assist("next", "--json").json
             assert (await call("list_tasks"))["tasks"] == assist("tasks", "list", "--json").json
+            assert (await call("ready_tasks"))["tasks"] == assist("tasks", "ready", "--json").json
+            assert (await call("claim_task", owner="ann"))["task"]["owner"] == "ann"
+            assert (await call("add_note", id=task, text="half done", owner="ann"))["author"] == "ann"
+            assert "owner" not in (await call("release_task", id=task, owner="ann"))["task"]
             assert (await call("fail_task", id=task))["task"]["fail_count"] == 1
             explained, why = await call("explain_task", id=task), assist("due", "why", task, "--json").json
             assert (explained["verdict"], explained["reason"], explained["why"]) == ("due", "retry", why["why"])

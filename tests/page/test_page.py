@@ -32,7 +32,7 @@ def clone(assist, task_id, count):
 
 def test_what_needs_a_person_comes_first_with_its_command(assist):
     late = assist.add("Renew", "--due", later(hours=1))
-    due = assist.add("审阅", "--action", "Read it twice")
+    due = assist.add("审阅", "--action", "Read it twice", "--at", later(hours=1))
     assist("goal", "start", "parser", "--dir", assist.home, "--step", "Write it")
     assist("goal", "block", "parser", "--need", "Choose a grammar.")
     assist("lock", "claim", "docs-pass", "--domains", "app/docs")
@@ -108,7 +108,7 @@ def test_a_stopped_timer_needs_a_person(assist):
 
 
 def test_long_lists_are_cut_and_counted(assist):
-    clone(assist, assist.add("Now " + "x" * 400), 999)
+    clone(assist, assist.add("Now " + "x" * 400, "--at", later(hours=-1)), 999)
     clone(assist, assist.add("Often", "--every", "1m", "--at", later(hours=1), "--command", "true"), 399)
     page = assist("report").out
     assert headline(page) == "1,000 tasks are due"

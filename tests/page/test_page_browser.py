@@ -111,7 +111,7 @@ def test_it_reloads_itself_and_keeps_what_is_unfolded(assist, tab):
     tab.goto(write(assist))
     tab.click("summary")
     tab.wait_for_function("() => history.state?.length")
-    assist.add("Something new")
+    assist.add("Something new", "--every", "1d")
     write(assist)
     with tab.expect_event("load"):
         tab.clock.fast_forward("00:35")

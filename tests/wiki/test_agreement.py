@@ -58,3 +58,16 @@ def test_what_needs_a_person_is_listed_as_such(assist, book):
 def test_the_page_says_how_to_tick_a_box_that_cannot_be_clicked(book):
     book.sync()
     assert "change `[ ]` to `[x]`" in book.text
+
+
+def test_the_backlog_stands_apart_from_what_has_come_due(assist, book):
+    assist.add("Alarm", "--at", later(hours=-1))
+    first = assist.add("Plain")
+    assist.add("Second", "--after", first)
+    assist("tasks", "claim", assist.add("Held", "-p", "0"), "--as", "ann")
+    assert list(shown(assist, book)[1].items()) == [
+        ("Alarm", ("Due", "")),
+        ("Held", ("To do", "in progress")),
+        ("Plain", ("To do", "")),
+        ("Second", ("Later", "waits for another task")),
+    ]

@@ -33,21 +33,25 @@ def claim(home: Home, task_id: str) -> Task:
 def claim_first(survey: Survey, folder: str | None, search: Search | None = None) -> Task:
     """Takes the first ready task that concerns `folder`; with None, of any folder.
 
-    The book is read before the lock is taken, so that many can look at once. Under the lock each is judged anew.
+    The first look is without the lock, so that many can look at once. If others were quicker, the second has it.
     """
     from assist.book import folders
     from assist.due.ready import is_ready, ready
 
     home, is_here = survey.home, folders.seen_from(folder or "/")
-    while found := [task for task in ready(survey, search) if folder is None or is_here(task.repo)]:
+
+    def look() -> list[Task]:
+        return [task for task in ready(survey, search) if folder is None or is_here(task.repo)]
+
+    def take_one_of(seen: list[Task]) -> Task | None:
+        task = next((each for each in seen if _is_unchanged(home, each) and is_ready(survey.judge(each))), None)
+        return task and store.update(home, task.id, lambda task: transitions.claim(task, home.author, home.clock()))
+
+    if seen := look():
         with store.lock(home):
             survey.reread_book()
-            for seen in found:
-                if _is_unchanged(home, seen) and is_ready(survey.judge(seen)):
-                    return store.update(home, seen.id, lambda task: transitions.claim(task, home.author, home.clock()))
-        survey.reread_book()
-        if found == [task for task in ready(survey, search) if folder is None or is_here(task.repo)]:
-            raise Invalid(f"task {found[0].id} cannot be taken by its id; see whether tasks/ has that name twice")
+            if task := take_one_of(seen) or take_one_of(look()):
+                return task
     doubts = [store.missing_book(home), *(search.problems if search else ())]
     if survey.outcome() != "ok" or any(verdict.status == "unwired" for verdict in survey.may_be_due):
         doubts.append("for some tasks nobody can tell; see `assist status`")

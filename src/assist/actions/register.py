@@ -8,7 +8,7 @@ from functools import partial
 from assist.actions import repeats
 from assist.actions.drafts import Draft
 from assist.actions.own_goal import masked
-from assist.book import store, transitions
+from assist.book import folders, store, transitions
 from assist.book.index import Index
 from assist.book.task import Task
 from assist.errors import Invalid
@@ -26,6 +26,8 @@ def add(home: Home, typed: Mapping[str, str], finish: Callable[[Task], Task] = T
         home, {key: masked(home, text) if key in ("title", "action") else text for key, text in typed.items()}
     )
     task = armed(home, draft)  # before the lock: a source command may be slow
+    if task.repo and not task.is_standing:
+        task = task.but(repo=folders.lasting(task.repo))
     with store.lock(home):
         notes = draft.notes + refuse_second_copy(home, draft.task)
         return store.insert(home, finish(task)), notes
@@ -42,6 +44,8 @@ def add_or_update(home: Home, typed: Mapping[str, str]) -> tuple[Task, list[str]
         twins, _ = _twins(home, wanted)
         if task := _the_open_one(twins):
             news = repeats.without_old_times(changes, task)
+            if not (paths.is_one_place(task.repo, wanted.repo) or news.get("command")):
+                news.pop("repo")  # it names a worktree of the same repository
             return edit(home, task.id, news, partial(repeats.noting_times, news))
         for task in reversed(twins):
             if _says_the_same(home, changes, task):
@@ -95,7 +99,13 @@ def _twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:
             raise Invalid(f"a damaged file has this title, and may be this task; mend or remove {cause}")
     twins = [each for each in index.having("title", task.title) if not each.goal]
     notes = [f"not compared with the damaged {cause}" for cause in index.damaged.values()]
-    return [each for each in twins if paths.is_one_place(each.repo, task.repo)], notes
+    # A command runs in its very folder, so each worktree may have its own.
+    lasting = folders.lasting(task.repo)
+    return [
+        each
+        for each in twins
+        if paths.is_one_place(each.repo, task.repo) or (each.repo == lasting and not each.is_standing)
+    ], notes
 
 
 def _the_open_one(twins: list[Task]) -> Task | None:

@@ -36,6 +36,7 @@ class Item:
     repo = ""
     origin = ""
     action = ""
+    holder = ""
 
     def __init__(self, kind: str, name: str, why: str, fix: Fix, occurrence: str = "", title: str = "") -> None:
         self.kind = kind
@@ -81,14 +82,20 @@ class TaskItem(Item):
         task = verdict.task
         self.kind, self.id, self.title = kind, task.id, task.title
         self.repo, self.origin, self.action = task.repo, task.origin, task.action
+        self.holder = task.holder
         self.verdict, self._home, self._now = verdict, home, now
 
     @property
     def key(self) -> str:
         task = self.verdict.task
-        if self.kind in ("due", "check"):  # not the event's time: one more while it is due changes nothing
-            return f"{self.kind} {self.id} {task.trigger} {task.last_run} {task.not_before}"
+        if self.kind in ("due", "check", "todo"):  # not the event's time: one more while it is due changes nothing
+            return f"{self._stored_kind} {self.id} {task.trigger} {task.last_run} {task.not_before}"
         return f"{self.kind} {self.id} {task.due if self.kind == 'overdue' else ''} {task.not_before}"
+
+    @property
+    def _stored_kind(self) -> str:
+        """To programs, and in the record of what was told, the backlog is `due` like the rest."""
+        return "due" if self.kind == "todo" else self.kind
 
     @property
     def level(self) -> int:
@@ -98,6 +105,12 @@ class TaskItem(Item):
     @property
     def is_overdue(self) -> bool:
         return is_overdue(self.verdict.task, self._now)
+
+    @property
+    def priority(self) -> str:
+        """Such as `P1`, unless it is the usual one."""
+        priority = self.verdict.task.priority
+        return "" if priority in ("", "2") else f"P{priority}"
 
     def why(self, when: Clock = to_whole_text) -> str:
         verdict, task, reasons = self.verdict, self.verdict.task, []
@@ -111,12 +124,27 @@ class TaskItem(Item):
             reasons.append(f"its command is not run: {store.untrusted(self._home, task.id)}")
         if verdict.status in CANNOT_TELL:
             reasons.append(f"cannot tell whether it is due: {verdict.reason}")
+        if verdict.reason == "after":
+            reasons.append("it waits for another task")
+        if self.holder:
+            reasons.append(f"{quote(self.holder)} claimed it {when(from_text(task.claimed))}")
+        if self.kind == "todo":
+            tags = task.tags and f"tags {quote(task.tags, 80)}"
+            reasons.append(", ".join(filter(None, ["it is ready", self.priority, self.in_brief(when), tags])))
         if not reasons and verdict.cause is not None:
             reasons.append(f"{task.event + ' occurred' if task.event else 'it came due'} {when(verdict.cause)}")
         return "; ".join(reasons)
 
+    def as_reminder(self) -> TaskItem:
+        """For a report that does not set the backlog apart."""
+        return TaskItem(self._stored_kind, self.verdict, self._home, self._now)
+
     def in_brief(self, when: Clock) -> str:
         task = self.verdict.task
+        if self.kind == "todo":
+            return task.due and f"deadline {when(from_text(task.due))}"
+        if self.kind == "claimed":
+            return f"{self.holder}, {when(from_text(task.claimed))}"
         if self.kind == "overdue":
             return f"deadline {when(from_text(task.due))}"
         if self.kind in ("failing", "failed"):
@@ -135,6 +163,8 @@ class TaskItem(Item):
             return Fix(f"assist due emit {task.event}", f"give [event {task.event}] a source in config.ini, or")
         if self.kind == "unknown":
             return Fix(f"assist due why {task.id}", "mend the cause, then")
+        if self.verdict.reason == "after":
+            return Fix(f"assist due why {task.id}")
         if self.kind == "untrusted":
             chmod = shell_words("chmod", "600", store.path_of(self._home, task.id))
             return Fix(chmod, "read its command, make the file your own, then")
@@ -150,12 +180,17 @@ class TaskItem(Item):
         task = self.verdict.task
         return {
             **super().as_json(),
+            "kind": self._stored_kind,
             "reason": self.verdict.reason or None,
             "action": task.action or None,
             "due": task.due or None,
             "overdue": self.is_overdue,
             "fail_count": int(task.fail_count) if task.fail_count else None,
             "origin": task.origin or None,
+            "backlog": self.kind == "todo",
+            "priority": task.priority or None,
+            "tags": task.tags or None,
+            "owner": self.holder or None,
         }
 
     def _last_output(self) -> str:

@@ -8,9 +8,9 @@ from assist.checks import pacing
 from assist.due.verdict import CANNOT_TELL, Verdict
 from assist.hints import Literal
 from assist.home import Home
-from assist.timing.instants import Instant
+from assist.timing.instants import Instant, from_text
 
-Section = Literal["needs_you", "overdue", "failing", "due", "news"]
+Section = Literal["needs_you", "overdue", "failing", "due", "claimed", "todo", "news"]
 
 
 class Kind:
@@ -32,6 +32,7 @@ KINDS = {
     "unsure": Kind("needs_you", "goals", "goal", "stuck"),
     "chore": Kind("needs_you", "files", "background job", "failing"),
     "lock": Kind("needs_you", "locks", "lock", "in need of a look"),
+    "claim": Kind("needs_you", "", "claim", "in need of a look"),
     "failing": Kind("needs_you", "", "task", "failing"),
     "overdue": Kind("overdue", "", "task", "overdue"),
     "unknown": Kind("needs_you", "files", "task", "unreadable or in doubt"),
@@ -41,6 +42,8 @@ KINDS = {
     "failed": Kind("failing"),
     "due": Kind("due"),
     "check": Kind("due"),
+    "claimed": Kind("claimed"),
+    "todo": Kind("todo"),
     "finished": Kind("news"),
 }
 
@@ -48,7 +51,7 @@ KINDS = {
 def kind_of(verdict: Verdict, home: Home, now: Instant) -> str:
     """The most pressing thing about a task, or "" if there is none. A snooze is a person's wish not to hear."""
     task, status = verdict.task, verdict.status
-    if verdict.reason == "snoozed":
+    if task.not_before and status != "finished" and from_text(task.not_before) > now:
         return ""
     if status == "due" and task.command and store.untrusted(home, task.id):
         return "untrusted"
@@ -58,6 +61,10 @@ def kind_of(verdict: Verdict, home: Home, now: Instant) -> str:
         return status
     if task.due and is_overdue(task, now):
         return "overdue"
+    if task.holder and not task.command:
+        return "claimed"
     if status != "due":
         return ""
+    if task.is_backlog and verdict.reason != "retry":
+        return "todo"
     return "failed" if verdict.reason == "retry" else "check" if task.command else "due"

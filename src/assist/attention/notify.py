@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from assist import stored
-from assist.attention.items import Fix, Item
+from assist.attention import backlog
+from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.overview import Attention
 from assist.due.survey import Survey
 from assist.errors import AssistError, Invalid, describe
@@ -67,10 +68,10 @@ def work(job: Job, text: str) -> bool:
     home = job.home
     news, told = _compare(Survey(home), _told(home))
     _keep(home, told)
-    for number, batch in enumerate(_batches(news)):
-        stored.save(home.path(_BATCH), Told(keys=list(batch)))
+    for number, (keys, lines) in enumerate(_batches(news)):
+        stored.save(home.path(_BATCH), Told(keys=keys))
         receipt = shell_words("command", "-p", "mv", "-f", home.path(_BATCH), home.path(f"var/{number}{_RECEIPT}"))
-        script, lines = f"({shell_words('eval', text)}) && {receipt}", b"".join(batch.values())
+        script = f"({shell_words('eval', text)}) && {receipt}"
         command = Command(home, script, home.root, _TIMEOUT, stdin=lines, merge_stderr=True, lease=job.lease)
         if failure := command.run().failure:
             raise Invalid(f"the notify command in config.ini {failure}")
@@ -85,21 +86,33 @@ def _compare(survey: Survey, told: set[str]) -> tuple[dict[str, Item], set[str]]
     except (AssistError, OSError) as error:
         item = Item("unknown", "book", f"it cannot be read, so nothing runs: {describe(error)}", Fix("assist doctor"))
         return {} if item.key in told else {item.key: item}, told
-    items = [*attention.needs_person, *attention.reminders, *attention.section("news")]
+    items = [*attention.needs_person, *attention.reminders, *attention.section("news"), *attention.todo]
     present = {item.key: item for item in items if (item.kind, item.id) != ("chore", "notify")}
     return {key: item for key, item in present.items() if key not in told}, told.intersection(present)
 
 
-def _batches(news: dict[str, Item]) -> Iterator[dict[str, bytes]]:
-    batch: dict[str, bytes] = {}
-    for key, item in news.items():
+def _batches(news: dict[str, Item]) -> Iterator[tuple[list[str], bytes]]:
+    """The keys that each one tells, and its lines."""
+    told: list[str] = []
+    lines: list[bytes] = []
+    for keys, item in _tellings(news):
         line = f"{clip(item.line(), _LINE_LENGTH)}\n".encode(errors="replace")
-        if len(batch) == _BATCH_LINES or sum(map(len, batch.values())) + len(line) > _BATCH_BYTES:
-            yield batch
-            batch = {}
-        batch[key] = line
-    if batch:
-        yield batch
+        if len(lines) == _BATCH_LINES or sum(map(len, lines)) + len(line) > _BATCH_BYTES:
+            yield told, b"".join(lines)
+            told, lines = [], []
+        told += keys
+        lines.append(line)
+    if lines:
+        yield told, b"".join(lines)
+
+
+def _tellings(news: dict[str, Item]) -> Iterator[tuple[list[str], Item]]:
+    """A backlog that arrives in bulk must not ring once for each task."""
+    todo = [item for item in news.values() if isinstance(item, TaskItem) and item.kind == "todo"]
+    counted = dict.fromkeys(item.key for item in todo[backlog.MOST_TOLD :] if len(todo) > _BATCH_LINES)
+    yield from (([key], item) for key, item in news.items() if key not in counted)
+    if counted:
+        yield list(counted), backlog.Rest(todo, backlog.MOST_TOLD)
 
 
 def _told(home: Home) -> set[str]:

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from assist.attention import misplaced
+from assist.attention import backlog, misplaced
 from assist.attention.chores import Chores
 from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.kinds import KINDS, kind_of
+from assist.book import folders
+from assist.due.ready import rank
 from assist.due.survey import Survey
 from assist.errors import Unreadable, describe
 from assist.system import files, paths
 from assist.text import shell_words
 from assist.timer.heartbeat import Heartbeat
-from assist.timing.instants import HOUR, to_whole_text
+from assist.timing.instants import HOUR, from_text, to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from assist.goals.status import GoalStatus
     from assist.locks import Holder
 
-OLD_LOCK = 4 * HOUR
+OLD_LOCK = 4 * HOUR  # and claim
 
 
 class Attention:
@@ -34,8 +36,10 @@ class Attention:
         self.goals: list[GoalStatus] = []
         self.locks: list[Holder] = []
         self._by_kind: dict[str, list[Item]] = {kind: [] for kind in KINDS}
+        self.todo: list[TaskItem] = []  # the backlog that is ready, in the order of taking
         for item in (*self._machinery(), *self._goals(), *self._locks(), *self._tasks()):
             self._by_kind[item.kind].append(item)
+        self._by_kind["todo"] += self.todo
         self._chores = Chores(survey, self.timer, self.goals)
         self._by_kind["chore"] += self._chores.items
         self.items = self.of(*KINDS)
@@ -52,17 +56,16 @@ class Attention:
 
     @cached_property
     def reminders(self) -> list[TaskItem]:
-        """Due tasks with no command, overdue first."""
-        tasks = (item for item in self.items if isinstance(item, TaskItem))
+        """Tasks with no command that have come due, overdue first. The backlog is not among them."""
+        tasks = (item for item in self.items if isinstance(item, TaskItem) and item.kind not in ("claimed", "todo"))
         due = [item for item in tasks if item.verdict.status == "due" and not item.verdict.task.command]
         return sorted(due, key=lambda item: not item.is_overdue)
 
-    def pressing(self, folder: str) -> list[Item]:
-        """What matters to someone at work in `folder`, most pressing first. A live timer sees to due checks."""
+    def pressing(self, folder: str, owner: str = "") -> list[Item]:
+        """What matters to `owner` at work in `folder`, most pressing first. A live timer sees to due checks."""
         kinds = [kind for kind in KINDS if kind != "finished" and (kind != "check" or self.timer.state != "alive")]
-        items, here = self.of(*kinds), paths.real(folder)
-        around = {repo for repo in {item.repo for item in items} if not repo or paths.is_within(here, paths.real(repo))}
-        return [item for item in items if item.repo in around]
+        is_here = folders.seen_from(folder)
+        return [item for item in self.of(*kinds) if item.holder in ("", owner) and is_here(item.repo)]
 
     def warnings(self) -> list[str]:
         return self.survey.warnings() + self._chores.warnings
@@ -70,12 +73,25 @@ class Attention:
     def _tasks(self) -> Iterator[Item]:
         survey, home, now = self.survey, self.survey.home, self.survey.now
         is_there = cache(paths.is_folder)
-        # Longest overdue, then longest due, first.
-        for verdict in sorted(survey.may_be_due, key=lambda verdict: (verdict.task.due or "~", verdict.cause or 0)):
-            if kind := kind_of(verdict, home, now):
-                yield TaskItem(kind, verdict, home, now)
-                if verdict.task.repo and not is_there(verdict.task.repo):
-                    yield misplaced.without_its_folder(verdict.task)
+        alarms: list[TaskItem] = []
+        with_after, homeless = [], set()
+        for verdict in survey.may_be_due:
+            if not (kind := kind_of(verdict, home, now)):
+                continue
+            task = verdict.task
+            if kind == "unknown" and task.after:
+                with_after.append(verdict)
+            else:
+                (self.todo if kind == "todo" else alarms).append(TaskItem(kind, verdict, home, now))
+            if task.claimed and now - from_text(task.claimed) >= OLD_LOCK:
+                yield backlog.old_claim(task)
+            if task.repo and not is_there(task.repo) and not (kind == "todo" and task.repo in homeless):
+                homeless.add(task.repo)  # a backlog is named once
+                yield misplaced.without_its_folder(task)
+        self.todo.sort(key=lambda item: rank(item.verdict.task))
+        # The most urgent, then the longest overdue, then the longest due, first.
+        yield from sorted(alarms, key=lambda item: (rank(item.verdict.task), item.verdict.cause or 0))
+        yield from backlog.stuck(survey, with_after)
         yield from misplaced.misnamed(home, survey.index.strays)
         for verdict in survey.damaged():
             yield TaskItem("unknown", verdict, home, now)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from assist.attention.items import Item
 from assist.attention.overview import Attention
 from assist.due.survey import Survey
@@ -28,6 +30,8 @@ class Status:
         self.overdue = attention.section("overdue")
         self.due = attention.section("due")
         self.failing = attention.section("failing")
+        self.claimed = attention.section("claimed")
+        self.todo = attention.todo
 
     @property
     def is_empty(self) -> bool:
@@ -44,11 +48,13 @@ class Status:
     def as_json(self, most: int | None = None) -> dict[str, object]:
         """With `most`, each list is cut to that many; `counts` has the whole numbers."""
         attention = self.attention
-        lists = {
+        lists: dict[str, Sequence[Item]] = {
             "needs_person": attention.needs_person,
             "overdue": self.overdue,
-            "due": self.due,
+            "due": [*self.due, *self.todo],  # programs find the backlog here too, marked as such
             "failing": attention.of("failing", "failed"),
+            "claimed": self.claimed,
+            "todo": self.todo,
         }
         return {
             "as_of": to_text(self.survey.as_of),
@@ -70,7 +76,7 @@ class Next:
 
     def __init__(self, home: Home, folder: str) -> None:
         self.survey = Survey(home)
-        items = Attention(self.survey).pressing(folder)
+        items = Attention(self.survey).pressing(folder, home.owner)
         self.item: Item | None = items[0] if items else None
         self.others = len(items[1:])
 

@@ -18,6 +18,13 @@ def in_main_checkout(folder: str) -> str:
     return f"{main}{folder.removeprefix(top.rstrip('/'))}" or "/"
 
 
+def lasting(folder: str) -> str:
+    """A worktree is soon removed, so what is noted in one is filed under the main checkout, if that has the folder."""
+    main = folder and in_main_checkout(folder)
+    top = repositories.around(main)[0] if main and main != folder and paths.is_folder(main) else ""
+    return main if top and "/.git/" not in f"{main}/" else folder
+
+
 def same_as(folder: str) -> Callable[[str], bool]:
     """Tells whether a task's `repo` is this folder. Either may be empty, for none."""
     wanted = folder and in_main_checkout(folder)

@@ -91,11 +91,13 @@ def _plain(text: str) -> str:
 
 def _in_the_past(typed: str, now: Instant) -> Instant:
     """Elsewhere `mon` and `9:00` mean the next such time. Here they mean the last, and `2d` is two days ago."""
+    length = typed.strip().lower().lstrip("+-").removesuffix("ago").strip()
+    try:
+        return now - (read_instant(f"in {length}", now) - now)
+    except Invalid:
+        pass  # it is no length, so it should be a time
     try:
         times = [read_instant(typed, now - back) for back in (0, DAY, WEEK, 365 * DAY)]
     except Invalid as error:
-        try:
-            return read_instant(f"{typed} ago", now)
-        except Invalid:
-            raise Invalid(f"since: {error}") from None
+        raise Invalid(f"since: {error}") from None
     return next((time for time in times if time <= now), times[0])

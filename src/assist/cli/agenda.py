@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from assist.attention.kinds import kind_of
 from assist.cli import output, terminal
 from assist.due.agenda import MOST_SLOTS, Entry, agenda, tasks_within
 from assist.due.survey import Survey
+from assist.text import counted
 from assist.timing.instants import to_wall, to_whole_text
 
 _COLUMNS = ("day", "time", "what", "id", "slots", "title")
@@ -22,8 +24,12 @@ def show(survey: Survey, days: int, args: Namespace) -> None:
         )
         output.records(args, _COLUMNS, rows, survey.now, "Nothing will come due.")
         return
-    for day, entries in by_day:
+    todo = {each.task.id for each in survey.may_be_due if kind_of(each, survey.home, survey.now) == "todo"}
+    for day, everything in by_day:
+        entries = [entry for entry in everything if entry.what != "due" or entry.id not in todo]
         output.lines([terminal.paint(f"{day:%a %Y-%m-%d}", "bold" if entries else "dim"), *map(_line, entries)])
+    if todo:
+        output.lines(["", f"To do: {counted(len(todo), 'task')} with no time; see `assist tasks ready`"])
 
 
 def _line(entry: Entry) -> str:

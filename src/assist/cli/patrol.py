@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from assist.attention import notify
-from assist.attention.items import Item
+from assist.attention import backlog, notify
+from assist.attention.items import Item, TaskItem
 from assist.attention.overview import Attention
 from assist.book import store
 from assist.checks import history
@@ -46,7 +46,7 @@ def run(home: Home, args: Namespace) -> str:
             "needs_person": [item.as_json() for item in attention.needs_person],
             "finished_goals": [item.as_json() for item in attention.section("news")],
         }
-        output.json_object(fields, "reminders", (item.as_json() for item in attention.reminders))
+        output.json_object(fields, "reminders", (item.as_json() for item in (*attention.reminders, *attention.todo)))
     else:
         output.lines(_report(round_, attention, warnings))
     output.note(store.missing_book(home))
@@ -77,9 +77,12 @@ def log(home: Home, args: Namespace) -> str:
 
 
 def _report(round_: Round, attention: Attention, warnings: list[str]) -> Iterator[str]:
+    # Scripts read the piped report, and find the backlog at the end of the reminders.
+    reminders = list(attention.reminders) if output.on_terminal() else _all_reminders(attention)
     sections = {
         "Checks": _checks(round_) or ["none is due"],
-        "Reminders": _items(list(attention.reminders)) or ["none"],
+        "Reminders": _items(reminders) or ["none"],
+        "To do": _todo(attention) if output.on_terminal() else [],
         "Finished goals": _items(attention.section("news")),
         "Warnings": warnings,
         "Needs a person": _items(attention.needs_person),
@@ -88,6 +91,15 @@ def _report(round_: Round, attention: Attention, warnings: list[str]) -> Iterato
     for heading, lines in sections.items():
         if lines:
             yield from ("", terminal.paint(heading, "bold"), *(f"  {line}" for line in lines))
+
+
+def _all_reminders(attention: Attention) -> list[TaskItem]:
+    return [*attention.reminders, *(item.as_reminder() for item in attention.todo)]
+
+
+def _todo(attention: Attention) -> list[str]:
+    named = [f"{item.id}  {item.title}{item.source}" for item in attention.todo[: backlog.MOST_TOLD]]
+    return [*named, backlog.Rest(attention.todo, len(named)).why()] if len(attention.todo) > len(named) else named
 
 
 def _checks(round_: Round) -> list[str]:
@@ -108,7 +120,7 @@ def _checks(round_: Round) -> list[str]:
     ]
 
 
-def _items(items: list[Item]) -> list[str]:
+def _items(items: Sequence[Item]) -> list[str]:
     lines = []
     for item in items:
         name = "  ".join(filter(None, [item.id, item.title, item.source.strip()]))

@@ -52,19 +52,33 @@ def explained(item: Item, now: Instant) -> list[str]:
     ]
 
 
+def todo_row(item: TaskItem, now: Instant) -> str:
+    """Only what sets a task apart is said, so that a plain list stays plain."""
+    tags = " ".join(f"#{tag}" for tag in item.verdict.task.tags.split())
+    deadline = item.in_brief(partial(display.relative, now=now))
+    remark = " · ".join(filter(None, [item.priority, deadline, tags]))
+    return _row(
+        item.id, item.title + item.source, remark, "yellow" if item.priority in ("P0", "P1") else "dim"
+    ).rstrip()
+
+
 class _Section:
     def __init__(
-        self, name: str, colour: str, entries: Sequence[Entry], lines_of: Callable[[Entry], list[str]]
+        self,
+        name: str,
+        colour: str,
+        entries: Sequence[Entry],
+        lines_of: Callable[[Entry], list[str]],
+        see: str = "assist status --json",
     ) -> None:
+        self._see = see
         self._heading = paint(paint(name, colour), "bold")
         self._count = len(entries)
         self._entries = [lines_of(entry) for entry in entries[:_MOST_SHOWN]]
         self._is_a_sample = name == "Coming up"
 
     def lines(self, most: int) -> list[str]:
-        count = (
-            f" ({most} of {self._count}; `assist status --json` has all)" if self._count > most else f" ({self._count})"
-        )
+        count = f" ({most} of {self._count}; `{self._see}` has all)" if self._count > most else f" ({self._count})"
         heading = self._heading + ("" if self._is_a_sample else paint(count, "dim"))
         return ["", heading, *(line for entry in self._entries[:most] for line in entry)] if self._entries else []
 
@@ -78,6 +92,8 @@ def _sections(status: Status) -> list[_Section]:
         _Section("Overdue", "red", status.overdue, task_row),
         _Section("Due", "yellow", status.due, task_row),
         _Section("Failing", "yellow", status.failing, task_row),
+        _Section("In progress", "cyan", status.claimed, task_row),
+        _Section("To do", "cyan", status.todo, lambda item: [todo_row(item, now)], "assist tasks ready"),
         _Section(
             "Coming up",
             "cyan",
@@ -123,9 +139,9 @@ def _about(status: GoalStatus) -> str:
     return purpose if status.goal.need else status.message or purpose
 
 
-def _row(name: str, text: str, remark: str) -> str:
+def _row(name: str, text: str, remark: str, style: str = "dim") -> str:
     name, remark = name + " " * (8 - terminal.width(name)) if name else "", fit(remark, 30)
     if not (name or text):
         return f"  {paint(remark, 'bold')}"
     room = max(min(terminal.screen_width(), 100) - terminal.width(name + remark) - 6, 10)
-    return f"  {paint(name, 'dim' if text else 'bold')}  {pad(text, room)}  {paint(remark, 'dim')}"
+    return f"  {paint(name, 'dim' if text else 'bold')}  {pad(text, room)}  {paint(remark, style)}"

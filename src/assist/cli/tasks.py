@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 commands = Commands()
 
 _COLUMNS = ("id", "kind", "state", "trigger", "recur", "due", "last_run", "next_run", "fail_count", "title")
-_TERMINAL_COLUMNS = ("id", "state", "trigger", "recur", "due", "fail_count", "title")
+_TERMINAL_COLUMNS = ("id", "priority", "state", "owner", "trigger", "recur", "due", "fail_count", "tags", "title")
 _ID = option("id", "ID", "the task's whole id")
 _READY_COLUMNS = ("id", "priority", "due", "tags", "title")
 _AS = option("--as", "OWNER", "your owner name (ASSIST_LOCK_OWNER)", dest="caller")

@@ -23,6 +23,7 @@ _COLOURS = {word: colour for colour, words in _MEANINGS.items() for word in word
 _COLOURED_COLUMNS = ("verdict", "state", "result")
 _TIME_COLUMNS = {"created", "due", "last_run", "next_run", "rearm_at", "as_of", "time", "since", "started", "next_wake"}
 _SAYS_NOTHING = ("", "0", "pending", "once")
+_HEADINGS = {"fail_count": "FAILS", "priority": "P"}
 _NARROWEST = 8
 
 # These would turn round the rest of the line, our own words included.
@@ -76,7 +77,7 @@ def table(
     names: Sequence[str], rows: Iterable[Sequence[str]], now: Instant, empty: str, keep_all: bool
 ) -> Iterator[str]:
     """Without `keep_all`, a column that says nothing is left out."""
-    headings = ["FAILS" if name == "fail_count" else name.upper() for name in names]
+    headings = [_HEADINGS.get(name, name.upper()) for name in names]
     widths, is_used, kept = list(map(len, headings)), [keep_all] * len(names), []
     for row in rows:
         cells = [_for_people(name, cell, now) for name, cell in zip(names, row)]
@@ -114,6 +115,8 @@ def _narrow(rooms: dict[int, int], names: Sequence[str]) -> None:
 
 
 def _for_people(name: str, cell: str, now: Instant) -> str:
+    if name == "priority" and cell.isdecimal():
+        return f"P{cell}"
     if name == "trigger" and cell.startswith("at:"):
         return display.local(from_text(cell[3:]), now)
     return display.friendly(from_text(cell), now) if cell and name in _TIME_COLUMNS else cell

@@ -10,15 +10,15 @@ from assist.due.verdict import Verdict
 
 
 class Trouble:
-    """`task_id` is the task whose `after` must change, and `dependency` the id in it that is at fault."""
+    """`task` is the one whose `after` must change, and `dependency` the id in it that is at fault."""
 
-    def __init__(self, task_id: str, dependency: str, fault: str) -> None:
-        self.task_id = task_id
+    def __init__(self, task: Task, dependency: str, fault: str) -> None:
+        self.task = task
         self.dependency = dependency
         self.fault = fault
 
     def reason_for(self, task: Task) -> str:
-        way = "it is" if task.id == self.task_id else f"it waits for {self.task_id}, and that is"
+        way = "it is" if task.id == self.task.id else f"it waits for {self.task.id}, and that is"
         return f"{way} after {self.dependency}, which {self.fault}"
 
 
@@ -42,18 +42,18 @@ class Dependencies:
 
     def trouble(self, task: Task) -> Trouble | None:
         """Why waiting is of no use, if it is not. The answer is the same whichever task is asked about first."""
-        way: dict[str, str] = {}  # each task on it, and the dependency by which it is left
+        way: dict[str, tuple[Task, str]] = {}  # each task on it, and the dependency by which it is left
         while not (found := self._troubles.get(task.id)):
             if task.id in way:
                 first = min(list(way)[list(way).index(task.id) :])
-                found = Trouble(first, way[first], "waits for it in turn")
+                found = Trouble(*way[first], "waits for it in turn")
                 break
             unmet = self.unmet(task)
             if not (name := next(filter(self._fault, unmet), "") or next(filter(self._leads_to_trouble, unmet), "")):
                 return None
-            way[task.id] = name
+            way[task.id] = task, name
             if self._fault(name) or not (other := self._find(name)):
-                found = Trouble(task.id, name, self._fault(name))
+                found = Trouble(task, name, self._fault(name))
                 break
             task = other
         self._troubles.update(dict.fromkeys(way, found))

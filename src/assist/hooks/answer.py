@@ -5,15 +5,17 @@ from __future__ import annotations
 import json
 
 from assist.agents.hook_command import invocation
-from assist.attention.items import Item
+from assist.attention.items import Item, TaskItem
+from assist.due.ready import is_ready
 from assist.hooks.call import Call
 from assist.system import paths
-from assist.text import fold, quote
+from assist.text import fold, quote, shell_words
 
 LIMIT = 4096
 
 # In bytes. Together they stay below LIMIT, so that an answer always has room for its first item.
 _ITEM_SIZE = 2000
+_ADVICE_SIZE = 600  # taken from the first item that it is for
 _ACTION_SIZE = 400
 _PREFACE_SIZE = 1000
 _SUMMARY_SIZE = 240
@@ -25,11 +27,17 @@ def compose(call: Call, root: str, items: list[Item]) -> tuple[bytes, list[Item]
     if len(items) > 1:
         summary += f" (and {len(items) - 1} more)"
     lines, answer = [_shortened(_preface(root, call.dialect.advice), _PREFACE_SIZE)], b""
+    advice: list[str] = []
     for shown, item in enumerate(items):
-        lines += _lines_of(item)
+        is_work = item.kind in ("todo", "claimed") or (isinstance(item, TaskItem) and is_ready(item.verdict))
+        lines += _lines_of(item, _ITEM_SIZE - _ADVICE_SIZE * is_work)
+        advice = advice or ([_shortened(_how_to_take(call.owner), _ADVICE_SIZE)] if is_work else [])
         rest = len(items) - shown - 1
         ending = [f"And {rest} more, which later prompts bring; `assist status` has them all."] if rest else []
-        longer = call.dialect.answer(call.moment, "\n".join(lines + ending), summary).encode(errors="replace") + b"\n"
+        longer = (
+            call.dialect.answer(call.moment, "\n".join(lines + ending + advice), summary).encode(errors="replace")
+            + b"\n"
+        )
         if len(longer) > LIMIT:
             return answer, items[:shown]
         answer = longer
@@ -48,9 +56,18 @@ def _preface(root: str, advice: str) -> str:
     return preface if is_usual else f"{preface}\nIts ASSIST_HOME is {fold(root)}"
 
 
-def _lines_of(item: Item) -> list[str]:
+def _how_to_take(owner: str) -> str:
+    name = shell_words(fold(owner)) if owner else "NAME"
+    return (
+        f"Others share this book. `assist tasks claim [ID] --as {name}` takes a task, or the first ready one; "
+        "`done`, `fail`, `release` and `note ID TEXT` take the same --as. Over MCP these are claim_task, "
+        "complete_task, fail_task, release_task and add_note, with that name as `owner`."
+    )
+
+
+def _lines_of(item: Item, size: int) -> list[str]:
     action = [_shortened(f"  action: {quote(item.action, _ACTION_SIZE)}", _ACTION_SIZE)] if item.action else []
-    return [_shortened(fold(item.line()), _ITEM_SIZE), *action]
+    return [_shortened(fold(item.line()), size), *action]
 
 
 def _shortened(text: str, size: int) -> str:

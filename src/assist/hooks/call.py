@@ -26,6 +26,8 @@ class Call:
         self.folder = named_folder or _working_folder()
         # Kiro can leave the session unnamed. Its folder then stands for it, from one start to the next.
         self.conversation = self.session or (named_folder if dialect is PLAIN else "")
+        # The end of the id, since some begin with the time.
+        self.owner = f"{dialect.name}-{''.join(filter(str.isalnum, self.session))[-8:]}" if self.session else ""
         was_emptied = payload.get("source") in ("clear", "compact")
         self.begins_afresh = self.moment == START and (was_emptied or not self.session)
 

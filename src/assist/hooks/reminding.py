@@ -6,7 +6,9 @@ import os
 from collections.abc import Callable
 
 from assist.agents.cli import END, START
-from assist.attention.items import Fix, Item
+from assist.attention import backlog
+from assist.attention.items import Fix, Item, TaskItem
+from assist.attention.kinds import KINDS
 from assist.attention.overview import Attention
 from assist.book import store
 from assist.due.survey import Survey
@@ -16,6 +18,7 @@ from assist.home import Home, is_unattended
 from assist.hooks.call import Call
 from assist.hooks.memory import Memory
 from assist.system import paths
+from assist.timing.instants import from_text
 
 _PATIENCE = 1  # Claude Code gives the hook at a session's end 1.5 seconds
 
@@ -30,6 +33,7 @@ def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
         if call.is_heard:
             _tell(call, "", [_unreadable(error)], deliver)
         return
+    call.owner = home.owner or call.owner
     memory = Memory(home, call)
     mishaps = _raise_event(home, call)
     if not call.is_heard:  # the context ends or begins anew, so the next prompt is told everything
@@ -37,11 +41,25 @@ def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
         if mishaps and call.moment == START:
             _tell(call, home.root, mishaps, deliver)  # for the person, at least
         return
-    pressing, standing = _look(home, call.folder)
-    memory.keep_only(standing)
-    if news := mishaps + memory.news(pressing):
+    pressing, standing = _look(home, call)
+    todo = [item for item in pressing if isinstance(item, TaskItem) and item.kind == "todo"]
+    rest: list[Item] = [backlog.Rest(todo, backlog.MOST_TOLD)] if len(todo) > backlog.MOST_TOLD else []
+    memory.keep_only(standing + rest)
+    alarms = sorted(memory.news([item for item in pressing if item.kind != "todo"]), key=_newest_first)
+    # In a long backlog, a task that only moves up as others are taken is no news.
+    offer = memory.news([*todo[: backlog.MOST_TOLD], *rest]) if memory.news(rest) == rest else []
+    if news := mishaps + alarms + offer:
         memory.note(_tell(call, home.root, news, deliver))
     memory.save()
+
+
+def _newest_first(item: Item) -> tuple[int, str, int]:
+    """Within its kind and priority: what does not fit should be the old, which other sessions have heard of."""
+    place = list(KINDS).index(item.kind)
+    if not isinstance(item, TaskItem):
+        return place, "", 0
+    task = item.verdict.task
+    return place, task.priority or "2", -(from_text(task.due) if item.kind == "overdue" else item.verdict.cause or 0)
 
 
 def _raise_event(home: Home, call: Call) -> list[Item]:
@@ -56,12 +74,12 @@ def _raise_event(home: Home, call: Call) -> list[Item]:
     return []
 
 
-def _look(home: Home, folder: str) -> tuple[list[Item], list[Item]]:
-    """What matters in `folder`, and what matters anywhere: leaving a folder and coming back is no news."""
+def _look(home: Home, call: Call) -> tuple[list[Item], list[Item]]:
+    """What matters to the session, and what matters anywhere: leaving a folder and coming back is no news."""
     try:
         attention = Attention(Survey(home))
         absence = [Item("unknown", "book", cause, Fix(), cause)] if (cause := store.missing_book(home)) else []
-        return absence + attention.pressing(folder), absence + attention.items
+        return absence + attention.pressing(call.folder, call.owner), absence + attention.items
     except Exception as error:  # even a bug must not pass for "nothing to do"
         return [_unreadable(error)], [_unreadable(error)]
 

@@ -16,12 +16,20 @@ Handler = Callable[[Home, Arguments], dict[str, Any]]
 Effect = Literal["reads", "adds", "changes"]
 
 
+class Required(dict[str, Any]):
+    """The schema of an argument that cannot be left out."""
+
+
 def text(description: str) -> Schema:
     return {"type": "string", "description": description}
 
 
 def one_of(choices: tuple[str, ...], description: str) -> Schema:
     return {**text(description), "enum": list(choices)}
+
+
+def words(description: str) -> Schema:
+    return {"type": "array", "items": {"type": "string"}, "description": description}
 
 
 def switch(description: str) -> Schema:
@@ -39,7 +47,7 @@ class Tool:
         self._description = description
         self._effect = effect
         self._schemas = schemas
-        self._required = [name for name in schemas if name == "id"]
+        self._required = [name for name, schema in schemas.items() if isinstance(schema, Required)]
 
     def as_json(self) -> dict[str, object]:
         required = {"required": self._required} if self._required else {}
@@ -59,7 +67,11 @@ class Tool:
             named = ", ".join(map(quote, unknown[:10]))
             raise Usage(f"{self.name} has no argument {named}; it takes {', '.join(self._schemas)}")
         # Models fill in what they mean to leave out with null or "".
-        given = {name: whole(value) for name, value in arguments.items() if value not in (None, "")}
+        given = {
+            name: _as_meant(self._schemas[name], whole(value))
+            for name, value in arguments.items()
+            if value not in (None, "")
+        }
         problems = [f"{name}: it is missing" for name in self._required if name not in given]
         for name, value in given.items():
             if wanted := _mismatch(self._schemas[name], value):
@@ -85,6 +97,13 @@ class Toolbox:
         return register
 
 
+def _as_meant(schema: Schema, value: object) -> object:
+    """Models also give one word for a list of them, and a number for a choice such as "1"."""
+    if schema["type"] == "array" and isinstance(value, str):
+        return [value]
+    return str(value) if "enum" in schema and type(value) is int else value
+
+
 def _mismatch(schema: Schema, value: object) -> str:
     """What the value should have been, if it is not."""
     if "enum" in schema:
@@ -92,6 +111,8 @@ def _mismatch(schema: Schema, value: object) -> str:
     if schema["type"] == "integer":
         fits = type(value) is int and schema["minimum"] <= value <= schema["maximum"]
         return "" if fits else f"a whole number from {schema['minimum']} to {schema['maximum']}"
+    if schema["type"] == "array":
+        return "" if isinstance(value, list) and all(isinstance(each, str) for each in value) else "a list of strings"
     if schema["type"] == "boolean":
         return "" if isinstance(value, bool) else "a boolean"
     return "" if isinstance(value, str) else "a string"

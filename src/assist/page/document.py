@@ -65,7 +65,9 @@ def _view(status: Status) -> tuple[str, str, Html]:
         headline = "There is no book here yet" if store.missing_book(status.survey.home) else "No open task"
         return "idle", headline, join(lists.warnings(warnings), section("To begin", 0, steps))
     columns = [lists.needs_you(status), join(lists.warnings(warnings), lists.due(status), lists.locks(status))]
-    top = tag("div.columns", *(tag("div", column) for column in columns if column))
+    top = join(
+        *(tag("div.columns", *(tag("div", each) for each in row if each)) for row in (columns, lists.backlog(status)))
+    )
     return *_headline(status, warnings), join(
         top, reviews(status.attention.goals), timeline(status.survey), checks(status.survey)
     )

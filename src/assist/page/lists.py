@@ -1,4 +1,4 @@
-"""The top of the page: what needs a person, what is due, and locks."""
+"""The top of the page: what needs a person, what is due, the backlog, and locks."""
 
 from __future__ import annotations
 
@@ -33,6 +33,15 @@ def due(status: Status) -> Html:
     )
 
 
+def backlog(status: Status) -> list[str]:
+    """Its two columns."""
+    row = partial(_work, now=status.survey.now)
+    return [
+        listing("To do", status.todo, row, _MOST, "assist tasks ready"),
+        listing("In progress", status.claimed, row, _MOST, _SEE_ALL),
+    ]
+
+
 def locks(status: Status) -> str:
     """But for those of goals, whose agents the reviews show."""
     held = [
@@ -56,6 +65,20 @@ def _item(item: Item, now: Instant, tone: str) -> Html:
         _text(f"Action: {item.action}") if item.action else "",
         _fix(item.fix()),
     )
+
+
+def _work(item: Item, now: Instant) -> Html:
+    """Short, since nothing is wrong with it."""
+    assert isinstance(item, TaskItem)
+    tone = {"P0": "bad", "P1": "warn"}.get(item.priority, "idle")
+    remarks = [
+        tag("bdi.quiet", clip(" ".join(f"#{each}" for each in item.verdict.task.tags.split()), 60)),
+        tag("bdi.quiet", clip(item.in_brief(partial(display.relative, now=now)), 80)),
+        item.priority and tag(f"span.badge.{tone}", item.priority),
+        command(item.id),
+    ]
+    name = tag("span", title(item.title), item.source)
+    return tag("li.row.work", name, tag("span.remarks", *remarks), _text(clip(item.action, 160)))
 
 
 def _fix(fix: Fix) -> Html:

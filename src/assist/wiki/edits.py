@@ -76,6 +76,8 @@ class Edits:
             except NotFound:
                 raise Refused("this machine has no such task") from None
             last_run = occurrences.last_run_for(task, line.occurrence, home.clock())
+            if last_run is not None and task.holder:
+                raise Refused("someone has claimed it")
             if last_run is not None and not self._dry_run:
                 changes.done(home, task.id, to_text(last_run))
         self.happened.append(("already-done" if last_run is None else "done", task.id, task.title))
@@ -115,7 +117,8 @@ class Edits:
 
     def _unused_time(self, title: str) -> str:
         """The book takes the same title and `created` for the same task."""
-        used, time = {task.created for task in self._index.having("title", title)}, whole_second(self._home.clock())
+        used = {task.created for key in ("title", "first_title") for task in self._index.having(key, title)}
+        time = whole_second(self._home.clock())
         while to_text(time) in used:
             time -= SECOND
         return to_text(time)

@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from assist.attention.items import TaskItem
-from assist.attention.kinds import KINDS
+from assist.attention.kinds import KINDS, kind_of
 from assist.attention.overview import Attention
+from assist.due.ready import rank
 from assist.due.survey import Survey
 from assist.due.verdict import CANNOT_TELL, Verdict
 from assist.errors import Invalid
@@ -25,7 +25,7 @@ HEALTH = "**Health:** "
 
 _LINK = re.compile(r"\]\((assist_[0-9a-f]{40})\)")
 _MOST_TASKS = 5000
-_SECTIONS = ("Overdue", "Due", "Cannot tell", "Checks", "Later", "Paused")
+_SECTIONS = ("Overdue", "Due", "Cannot tell", "To do", "Checks", "Later", "Paused")
 # No forge lets a wiki's boxes be clicked.
 _HELP = "Edit this page: change `[ ]` to `[x]` to finish a task, or add a line `- [ ] like this`. Other text is kept."
 _TIMER = {"alive": "timer running", "stopped": "timer stopped", "none": "no timer"}
@@ -39,8 +39,8 @@ def machine_name(home: Home) -> str:
 def body(survey: Survey, page: str, notes: Sequence[tuple[str, str]]) -> str:
     """All of the page but its stamp."""
     attention = Attention(survey)
-    items = {item.id: item for item in reversed(attention.items) if isinstance(item, TaskItem)}
-    sections = _sections(survey, items)
+    kinds = {verdict.task.id: kind_of(verdict, survey.home, survey.now) for verdict in survey.may_be_due}
+    sections = _sections(survey, kinds)
     listed = {verdict.task.id.lower() for verdicts in sections.values() for verdict in verdicts}
     beneath: dict[str, list[str]] = {}
     for task_id, note in notes:
@@ -48,7 +48,7 @@ def body(survey: Survey, page: str, notes: Sequence[tuple[str, str]]) -> str:
 
     blocks = [[marked(page, text)] for text in (f"# {machine_name(survey.home)}", _health(attention), _HELP)]
     for heading, verdicts in sections.items():
-        if lines := list(_task_lines(page, verdicts, items, beneath)):
+        if lines := list(_task_lines(page, verdicts, kinds, beneath)):
             blocks += [[marked(page, f"## {heading}")], lines]
     if goals := [marked(page, text, "- ") for text in _goal_lines(attention)]:
         blocks += [[marked(page, "## Goals")], goals]
@@ -102,17 +102,19 @@ def _goal_lines(attention: Attention) -> Iterator[str]:
     return (f"{literal(name)} — {state}" for name, state in states.items())
 
 
-def _sections(survey: Survey, items: Mapping[str, TaskItem]) -> dict[str, list[Verdict]]:
-    """`items` is what `status` says of each task, so the two cannot disagree."""
+def _sections(survey: Survey, kinds: Mapping[str, str]) -> dict[str, list[Verdict]]:
+    """`kinds` is what `status` says of each task, so the two cannot disagree."""
     sections: dict[str, list[Verdict]] = {heading: [] for heading in _SECTIONS}
     sections["Cannot tell"] += survey.damaged()
+    judged = {verdict.task.id: verdict for verdict in survey.may_be_due}
     for task in survey.index.open_tasks():
         if not task.goal:
-            item = items.get(task.id)
-            verdict = item.verdict if item else survey.judge(task)
-            sections[_section_of(verdict, item.kind if item else "")].append(verdict)
+            verdict = judged.get(task.id) or survey.judge(task)
+            sections[_section_of(verdict, kinds.get(task.id, ""))].append(verdict)
+    sections["To do"].sort(key=lambda verdict: rank(verdict.task))
     room = _MOST_TASKS
-    for verdicts in sections.values():
+    for heading in sorted(sections, key="To do".__eq__):  # a long backlog must push nothing else off the page
+        verdicts = sections[heading]
         del verdicts[room:]
         room -= len(verdicts)
     return sections
@@ -127,11 +129,13 @@ def _section_of(verdict: Verdict, kind: str) -> str:
         return "Overdue"
     if verdict.task.is_standing and kind != "due":  # that kind is for a person to do
         return "Checks"
+    if kind == "todo" or (kind == "claimed" and verdict.task.is_backlog):
+        return "To do"
     return "Due" if verdict.status == "due" else "Later"
 
 
 def _task_lines(
-    page: str, verdicts: list[Verdict], items: Mapping[str, TaskItem], beneath: dict[str, list[str]]
+    page: str, verdicts: list[Verdict], kinds: Mapping[str, str], beneath: dict[str, list[str]]
 ) -> Iterator[str]:
     for verdict in verdicts:
         task = verdict.task
@@ -139,7 +143,7 @@ def _task_lines(
             yield marked(page, f"{literal(task.id)} — its file cannot be read", "- ")
             continue
         occurrence = occurrences.shown(verdict)
-        details = ", ".join(_details(verdict, items[task.id].kind if task.id in items else ""))
+        details = ", ".join(_details(verdict, kinds.get(task.id, "")))
         text = f"{literal(task.title)}{details and ' — '}{details} · `{task.id}`"
         yield marked(page, text, "- [ ] " if occurrence else "- ", occurrence)
         yield from (f"  {note}" for note in beneath.get(task.id.lower(), ()))
@@ -152,6 +156,10 @@ def _details(verdict: Verdict, kind: str) -> Iterator[str]:
         yield "snoozed"
     elif task.fail_count != "0":
         yield "failing"
+    if task.holder:
+        yield "in progress"
+    if verdict.reason == "after":
+        yield "waits for another task"
     trouble = KINDS[kind].state if kind and kind not in ("failing", "overdue") else ""
     if trouble:
         yield trouble
