@@ -22,7 +22,7 @@ LAYERS = [
     "due",
     "events",
     "book shell checklist",
-    "config stored",
+    "config stored lock_names",
     "home",
     "timing",
     "system",

@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import signal
 import sys
 
@@ -94,3 +96,58 @@ def test_a_daemon_left_behind_does_not_keep_the_domain(assist):
         assert is_alive(daemon)
     finally:
         os.kill(daemon, signal.SIGKILL)
+
+
+def test_every_owner_gets_a_name_of_its_own_that_windows_allows(assist):
+    owners = ["goal:g", "goal+g", "bob", "Bob", "con", "nul", "a.", 'a<>"\\|?*', "X" * 240]
+    for number, owner in enumerate(owners):
+        claim(assist, owner, f"d{number}")
+    names = [path.name.lower() for path in assist.root.glob("locks/*")]
+    assert len(set(names)) == len(owners)
+    assert [name for name in names if re.search(r'[<>:"\\|?*]|^(con|nul)\.', name)] == []
+    assist("lock", "release", "Bob")
+    assert sorted(row[0] for row in assist("lock", "list").rows) == sorted({*owners} - {"Bob"})
+
+
+def stored_by_0_1_0(assist, name, **keys):
+    lock = {"format": 1, "kind": "claim", "domains": [name], "since": NOW, **keys}
+    return assist.write(f"locks/{name}.json", json.dumps(lock))
+
+
+def test_a_claim_of_0_1_0_holds_and_is_renamed(assist):
+    old = stored_by_0_1_0(assist, "team:A")
+    claim(assist, "team:A", "other", expect="busy")
+    claim(assist, "me", "app")
+    assert not old.exists()
+    assert '"team:A" holds' in claim(assist, "next", "team:A", expect="busy").err
+    assist("lock", "release", "team:A")
+    assert [path.name for path in assist.root.glob("locks/*")] == ["me.json"]
+
+
+def test_a_wake_and_a_supervisor_of_0_1_0_keep_their_names_until_they_end(assist):
+    holder = assist.start("lock", "run", "x", "--domains", "app", "--", "sh", "-c", "echo; exec sleep 99")
+    holder.stdout.readline()
+    for ending in ("json", "lease"):
+        (assist.root / f"locks/x.{ending}").rename(assist.root / f"locks/goal:night.{ending}")
+    stored_by_0_1_0(assist, "goal:night", kind="run")
+    wake = stored_by_0_1_0(assist, "goal:hosted", token="t")
+    try:
+        claim(assist, "me", "free")
+        for owner in ("goal:night", "goal:hosted"):
+            assert (assist.root / f"locks/{owner}.json").exists()
+            claim(assist, owner, "other", expect="busy")
+            claim(assist, "next", owner, expect="busy")
+    finally:
+        holder.kill()
+        holder.communicate()
+    assist("lock", "break", "goal:hosted")
+    claim(assist, "goal:night", "goal:night")
+    assert not wake.exists()
+    assert list(assist.root.glob("locks/*:*")) == []
+
+
+def test_a_damaged_lock_is_cleared_by_the_command_that_is_shown(assist):
+    claim(assist, "goal:g", "app")
+    next(assist.root.glob("locks/*.json")).write_text("")
+    assist(*re.search("`assist (.*)`", claim(assist, "me", "app", expect="io").err)[1].split())
+    claim(assist, "me", "app")

@@ -3,7 +3,7 @@
 import sys
 
 if __name__ == "__main__":
-    if __file__.endswith("/assist/__main__.py"):
+    if __file__.replace("\\", "/").endswith("/assist/__main__.py"):
         sys.path.append(__file__[: -len("/assist/__main__.py")])
     from assist.cli.main import main
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from assist.errors import Invalid, describe
 from assist.home import Home
-from assist.system import files, paths
+from assist.system import abilities, files, paths
 from assist.system.trust import others_control
 from assist.text import fold, quote
 
@@ -18,6 +19,7 @@ _KEYS = {
     "goals": ("max-agents",),
 }
 _SHELL_KEYS = ("command", "notify")
+_SUPERVISED_KEYS = (*_SHELL_KEYS, "report", "remote")
 _WHOLE_FILE = ""
 
 
@@ -68,7 +70,7 @@ class Config:
             raise Invalid(fold(error.message.replace("While reading from '<???>' ", ""))) from None
         for heading in parser.sections():
             name = " ".join(fold(heading).lower().split())
-            if problem := self._check(name, list(parser[heading])):
+            if problem := self._check(name, list(parser[heading])) or _refusal(parser[heading]):
                 self.problems[name] = f"config.ini, [{name}]: {problem}"
             self.sections[name] = {key: _value(key, value) for key, value in parser[heading].items()}
 
@@ -87,6 +89,10 @@ class Config:
             return "it stands twice; join the two"
         unknown = ", ".join(quote(key) for key in keys if key not in _KEYS[kind])
         return f"unknown key {unknown}; it takes {', '.join(_KEYS[kind])}" if unknown else ""
+
+
+def _refusal(section: Mapping[str, str]) -> str:
+    return next((abilities.refusal(f"`{key}`") for key in _SUPERVISED_KEYS if section.get(key)), "")
 
 
 def _value(key: str, value: str) -> str:

@@ -74,7 +74,7 @@ def _root(environ: Mapping[str, str]) -> str:
         variable, root = "HOME", os.path.join(environ["HOME"], ".assist")
     else:
         raise NoRoot("neither ASSIST_HOME nor HOME is set; set ASSIST_HOME to an absolute path")
-    if not os.path.isabs(root):
+    if not os.path.isabs(root := paths.respelled(root)):
         raise NoRoot(f"{variable} is the relative path {quote(environ[variable])}; make it absolute")
     if paths.is_taken(root) and not paths.is_folder(root):
         raise NoRoot(f"the root {root} is not a folder; set ASSIST_HOME to one")

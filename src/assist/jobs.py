@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Sequence
 from assist.errors import AssistError, Busy, Invalid, describe, outcome_of
 from assist.hints import Any, Literal
 from assist.home import Home
-from assist.system import files, leases
+from assist.system import abilities, files, leases
 from assist.system.mutex import Mutex
 from assist.text import clip, fold
 from assist.timing.instants import WEEK, Instant, from_text, to_whole_text
@@ -133,6 +133,7 @@ def start_in_turn(queue: Sequence[Job], processes: int = 1) -> list[Detached]:
     """Each detached process does the jobs in order. Its result has an outcome and a value or message for each."""
     if not queue:
         return []
+    abilities.require_supervisor(f"the job `{queue[0].name}`")
     from assist.system.detached import detach
 
     for job in queue:

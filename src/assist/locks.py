@@ -1,6 +1,6 @@
-"""Domain locks: `locks/<owner>.json`, written under one mutex.
+"""Domain locks: a file in `locks/` for each owner, written under one mutex.
 
-A domain is a real path, which starts with `/`, or a label, which does not. A claim lasts until it is released. A lock
+A domain is a real path, which is absolute, or a label, which is not. A claim lasts until it is released. A lock
 of kind `run` lasts as long as the lease beside it, so what a crash leaves behind holds nothing.
 """
 
@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from assist import stored
+from assist import lock_names, stored
 from assist.book.values import checked_text
 from assist.errors import Busy, Invalid, NotFound, Refused, Unreadable, describe
 from assist.home import Home
@@ -17,8 +17,6 @@ from assist.system import files, leases, paths
 from assist.system.mutex import Mutex
 from assist.text import fold, quote, shell_words
 from assist.timing.instants import Instant, to_text, whole_second
-
-_ESCAPES = (("%", "%25"), ("/", "%2F"), (".", "%2E"))
 
 
 class Holder(stored.Stored):
@@ -31,8 +29,7 @@ class Holder(stored.Stored):
     is_a_persons: bool = False
     shared: list[str] = []  # those of its domains that others may hold too, if they also share them
     group: str = ""  # holders of one group are not in each other's way
-
-    owner = ""  # from the file's name
+    owner: str = ""  # 0.1.0 had it only in the file's name
 
     def verify(self) -> None:
         if self.kind not in ("claim", "run") or not self.domains:
@@ -50,16 +47,15 @@ class Held:
     """All locks, by domain. Making one raises `Unreadable` if any lock is: it could cover any domain."""
 
     def __init__(self, home: Home) -> None:
-        self._by_owner = {owner: holder for owner in _owners(home) if (holder := find(home, owner))}
+        self.by_name = {name: holder for name in _names(home) if (holder := _read(home, name))}
+        self._by_owner = {holder.owner: holder for holder in self.by_name.values()}
         self.all = list(self._by_owner.values())
         # Keyed by a domain, whether a holder has it or only something below it, and whether the holder shares it.
         self._at: dict[tuple[str, bool, bool], list[Holder]] = {}
         for holder in self.all:
             for domain in holder.domains:
-                for place in _upwards(domain):
-                    self._at.setdefault((place, place == domain.rstrip("/"), domain in holder.shared), []).append(
-                        holder
-                    )
+                for place in (places := _upwards(domain)):
+                    self._at.setdefault((place, place == places[-1], domain in holder.shared), []).append(holder)
 
     @classmethod
     def if_readable(cls, home: Home) -> Held | None:
@@ -75,7 +71,7 @@ class Held:
         overlapping = (
             holder
             for domain in wanted.domains
-            for place, is_exact in [(domain.rstrip("/"), False), *((place, True) for place in _upwards(domain))]
+            for place, is_exact in [(_upwards(domain)[-1], False), *((place, True) for place in _upwards(domain))]
             for is_shared in ((False,) if domain in wanted.shared else (False, True))
             for holder in self._at.get((place, is_exact, is_shared), ())
         )
@@ -91,11 +87,10 @@ class Hold:
         self._home, self._wanted = home, wanted
 
     def __enter__(self) -> leases.Lease:
-        path = lease_path(self._home, self._wanted.owner)
-        leases.end_overdue_orphan(path)
+        leases.end_overdue_orphan(lease_path(self._home, self._wanted.owner))
         with _mutex(self._home):
             _require_free(self._home, self._wanted)
-            self._lease = leases.take(path)
+            self._lease = leases.take(lease_path(self._home, self._wanted.owner))
             _write(self._home, self._wanted, "run")
         return self._lease
 
@@ -106,9 +101,7 @@ class Hold:
 
 
 def wanted(owner: str, domains: list[str], shared: Iterable[str] = (), group: str = "") -> Holder:
-    holder = Holder(domains=domains, shared=list(shared), group=group)
-    holder.owner = owner
-    return holder
+    return Holder(owner=owner, domains=domains, shared=list(shared), group=group)
 
 
 def resolve_domains(typed: Iterable[str]) -> list[str]:
@@ -119,15 +112,15 @@ def resolve_domains(typed: Iterable[str]) -> list[str]:
         except Invalid as error:
             raise Invalid(f"domain: {error}") from None
         # As one label, `api,docs` would silently guard neither.
-        for each in [text] if text.startswith(("/", ".")) else map(str.strip, text.split(",")):
+        for each in [text] if paths.looks_like_path(text) else map(str.strip, text.split(",")):
             if not each:
                 raise Invalid("a domain is empty; give a label such as app/api, or a path that starts with / or .")
-            domains.append(paths.real(each) if each[0] in "/." else os.path.normpath(each))
+            domains.append(paths.real(each) if paths.looks_like_path(each) else paths.tidy(each))
     return list(dict.fromkeys(domains))
 
 
 def domains_of(folder: str) -> list[str]:
-    return [folder, os.path.basename(folder)] if folder != "/" else [folder]
+    return [folder, *filter(None, [os.path.basename(folder)])]
 
 
 def claim(home: Home, wanted: Holder, token: str = "") -> None:
@@ -168,15 +161,7 @@ def holders(home: Home) -> list[Holder]:
 
 
 def find(home: Home, owner: str) -> Holder | None:
-    try:
-        holder = stored.load(_path(home, owner), Holder, "it may cover any domain")
-    except (Invalid, OSError) as error:
-        fix = shell_words("assist", "lock", "break", owner)
-        raise Unreadable(f"a lock cannot be read: {describe(error)}; if it is dead, `{fix}`") from None
-    if not holder or (holder.kind == "run" and not leases.is_held(lease_path(home, owner))):
-        return None
-    holder.owner = fold(owner)
-    return holder
+    return _read(home, _name_of(home, owner))
 
 
 def required(home: Home, owner: str) -> Holder:
@@ -186,29 +171,52 @@ def required(home: Home, owner: str) -> Holder:
 
 
 def lease_path(home: Home, owner: str) -> str:
-    return _path(home, owner).removesuffix(".json") + ".lease"
+    return _file(home, _name_of(home, owner), "lease")
 
 
 def checked_owner(owner: str) -> str:
-    if not owner or checked_text(owner) != owner or len(_file_stem(owner).encode()) > 240:
+    if not owner or checked_text(owner) != owner or len(lock_names.literal(owner).encode()) > 240:
         raise Invalid(f"{quote(owner)} is no owner; give a short name on one line")
     return owner
 
 
 def _upwards(domain: str) -> list[str]:
     """The domain and all that lies above it."""
-    parts = domain.rstrip("/").split("/")
+    parts = paths.comparable(domain).rstrip("/").split("/")
     return ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
 
 
 def _require_free(home: Home, wanted: Holder) -> None:
     held = Held(home)
-    # On a file system that ignores case, another spelling of the name is the same file.
+    # On a disk that ignores case, a name of 0.1.0 in other letters is the same file.
     if holder := held.in_the_way(wanted) or find(home, wanted.owner):
         raise Busy(str(holder))
-    for gone in [each for each in _owners(home) if not held.of(each)]:
-        files.remove(lease_path(home, gone))
-        files.remove(_path(home, gone))
+    for name in _names(home):
+        if not (holder := held.by_name.get(name)):
+            files.remove(_file(home, name, "lease"))
+            files.remove(_file(home, name))
+        elif holder.kind == "claim" and not holder.token:  # a supervisor or a wake ends its lock under the old name
+            _rename(home, name, holder)
+
+
+def _rename(home: Home, name: str, holder: Holder) -> None:
+    """Cut short, it leaves the claim under one of its names, and whole."""
+    if name == lock_names.literal(holder.owner) != (new := lock_names.of(holder.owner)):
+        stored.save(_file(home, name), holder)
+        files.rename(_file(home, name), _file(home, new))
+
+
+def _read(home: Home, name: str) -> Holder | None:
+    try:
+        holder = stored.load(_file(home, name), Holder, "it may cover any domain")
+    except (Invalid, OSError) as error:
+        fix = shell_words("assist", "lock", "break", lock_names.owner_in(name))
+        raise Unreadable(f"a lock cannot be read: {describe(error)}; if it is dead, `{fix}`") from None
+    if not holder or (holder.kind == "run" and not leases.is_held(_file(home, name, "lease"))):
+        return None
+    if lock_names.of(holder.owner) != name:
+        holder.owner = fold(lock_names.owner_in(name))
+    return holder
 
 
 def _write(home: Home, holder: Holder, kind: str) -> None:
@@ -217,21 +225,22 @@ def _write(home: Home, holder: Holder, kind: str) -> None:
     stored.save(_path(home, holder.owner), holder)
 
 
-def _owners(home: Home) -> list[str]:
-    owners = files.stems_in(home.path("locks"), ".json")
-    for character, escape in reversed(_ESCAPES):
-        owners = [owner.replace(escape, character) for owner in owners]
-    return owners
+def _names(home: Home) -> list[str]:
+    return files.stems_in(home.path("locks"), ".json")
 
 
-def _file_stem(owner: str) -> str:
-    for character, escape in _ESCAPES:
-        owner = owner.replace(character, escape)
-    return owner
+def _name_of(home: Home, owner: str) -> str:
+    """That of 0.1.0, for as long as there is a lock of exactly that name."""
+    old, new = lock_names.literal(owner), lock_names.of(owner)
+    return old if old != new and paths.is_taken(_file(home, old)) and old in _names(home) else new
 
 
 def _path(home: Home, owner: str) -> str:
-    return home.path(f"locks/{_file_stem(owner)}.json")
+    return _file(home, _name_of(home, owner))
+
+
+def _file(home: Home, name: str, ending: str = "json") -> str:
+    return home.path(f"locks/{name}.{ending}")
 
 
 def _mutex(home: Home) -> Mutex:

@@ -155,7 +155,7 @@ def test_an_agent_that_lingers_or_falls_silent_is_ended(assist, goal, monkeypatc
 
 def test_a_run_has_two_hours_unless_it_is_told_otherwise(assist, goal):
     goal.start(
-        f'until [ $(wc -l <"$ASSIST_HOME/locks/goal:g.lease") = 2 ]; do :; done; cp "$ASSIST_HOME/locks/goal:g.lease" lease; {DONE}',
+        f'until [ $(cat "$ASSIST_HOME"/locks/*.lease | wc -l) = 2 ]; do :; done; cp "$ASSIST_HOME"/locks/*.lease lease; {DONE}',
         steps="ab",
     )
     goal.wake()

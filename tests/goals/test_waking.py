@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from assist import lock_names
 from assist.system import processes
 from support.goals import DONE, REPORT, UNTIL_GO
 from support.harness import is_alive, later, lines_of, wait_until
@@ -204,7 +205,7 @@ def test_the_lock_and_the_report_outlast_a_killed_supervisor(assist, goal):
     goal.start(f"{UNTIL_GO}; {daemon}; {DONE}")
     assist("tick")
     agent, supervisor = goal.agent_and_supervisor()
-    wait_until(lambda: len(lines_of(assist.root / "locks/goal:g.lease")) == 2)
+    wait_until(lambda: len(lines_of(lease_of(assist))) == 2)
     os.kill(supervisor, signal.SIGKILL)
     assert (goal.wake(expect="busy"), goal.results) == ("busy", ["running"])
     (goal.dir / "go").touch()
@@ -240,7 +241,7 @@ def test_two_hundred_racing_ticks_with_supervisors_killed_at_random(assist, goal
 def kill_supervisor(assist):
     """Only the one that this root's lease names."""
     try:
-        pid, _, birth, _ = (assist.root / "locks/goal:g.lease").read_text().split()[:4]
+        pid, _, birth, _ = (lease_of(assist)).read_text().split()[:4]
         if processes.birth(int(pid)) != birth:
             return False
         os.kill(int(pid), signal.SIGKILL)
@@ -279,7 +280,7 @@ def test_killing_the_runners_shell_never_gives_two_agents(assist, goal, with_sup
     goal.start(f"echo $PPID >supervisor; sh -c '{UNTIL_GO}'; true")
     assist("tick")
     agent, shell = goal.agent_and_supervisor()
-    wait_until(lambda: len(lines_of(assist.root / "locks/goal:g.lease")) == 2)
+    wait_until(lambda: len(lines_of(lease_of(assist))) == 2)
     for pid in [int(lines_of(goal.dir / "supervisor")[0])] * with_supervisor + [shell]:
         os.kill(pid, signal.SIGKILL)
         wait_until(lambda pid=pid: not is_alive(pid))
@@ -305,3 +306,7 @@ def test_a_goal_that_is_stuck_is_never_passed_over(assist, goal, cause):
     elif cause == "file gone":
         (assist.root / "goals/g.json").unlink()
     assert assist("next", "--json", now=later(hours=2)).json["next"]["id"] == "g"
+
+
+def lease_of(assist):
+    return assist.root / f"locks/{lock_names.of('goal:g')}.lease"

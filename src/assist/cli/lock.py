@@ -46,8 +46,9 @@ def claim(home: Home, args: Namespace) -> None:
     examples="deploy --domains app -- make deploy",
 )
 def run(home: Home, args: Namespace) -> str:
-    from assist.system import children
+    from assist.system import abilities, children
 
+    abilities.require_supervisor("`lock run`")
     if not args.command:
         raise Usage("there is no command; put it after `--`")
     with locks.Hold(home, locks.wanted(_owner(home, args), locks.resolve_domains(args.domains))) as lease:

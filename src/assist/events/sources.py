@@ -6,7 +6,7 @@ import os
 
 from assist.config import Config
 from assist.errors import Invalid
-from assist.system import files
+from assist.system import abilities, files, paths
 from assist.text import quote
 from assist.timing import durations
 
@@ -102,6 +102,8 @@ def known(config: Config, event: str) -> Source:
             f"there is no event {quote(event)}; use one of {', '.join(sources)}, "
             f"or declare it in config.ini under [event {event[:64]}]"
         )
+    if event == CHECK_FAILED or config.sections.get(f"event {event}", {}).get("command"):
+        abilities.require_supervisor(f"the event {event}")
     if sources[event].problem:
         raise Invalid(sources[event].problem)
     return sources[event]
@@ -127,7 +129,10 @@ def _source(event: str, config: Config) -> Source:
         if watch in ("command", "emit"):
             return Source(event, watch, command, durations.canonical(section.get("timeout") or "20s"))
         return Source(
-            event, watch, _path(section.get("path") or path, watch, config), root=os.path.normpath(config.path(""))
+            event,
+            watch,
+            _path(paths.respelled(section.get("path") or path), watch, config),
+            root=paths.tidy(config.path("")),
         )
     except Invalid as error:
         raise Invalid(f"config.ini, [event {event}]: {error}") from None
@@ -141,4 +146,4 @@ def _path(path: str, watch: str, config: Config) -> str:
     if watch == "grew" and (path.endswith("/") or "*" in path):
         raise Invalid(f"path {quote(path)} must name one log file")
     whole_folder = path.endswith("/") or (watch == "emptied" and not any(each in path for each in "*?["))
-    return os.path.normpath(config.path(os.path.join(path, "*") if whole_folder else path))
+    return paths.tidy(config.path(os.path.join(path, "*") if whole_folder else path))

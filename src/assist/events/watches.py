@@ -5,7 +5,7 @@ Each function returns the new snapshot, and the subjects that differ. No old sna
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
+from fnmatch import fnmatch
 
 from assist.errors import Invalid
 from assist.events.sources import Source
@@ -51,7 +51,7 @@ def matching_names(source: Source) -> list[str]:
         name
         for name in files.all_names_in(source.folder)
         if name == source.pattern
-        or (fnmatchcase(name, source.pattern) and name[-1] != "~" and (name[0] != "." or source.pattern[0] == "."))
+        or (fnmatch(name, source.pattern) and name[-1] != "~" and (name[0] != "." or source.pattern[0] == "."))
     )
 
 

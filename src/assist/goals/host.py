@@ -58,7 +58,7 @@ def steps_to_take(goal: Goal, ids: list[str]) -> list[str]:
     both = shell_words(",".join(ids)) if ids else "A,B"
     create = [
         f"Create two automations, both paused, with the rule {RULE} and the folder {quote(goal.dir, 4096)}.",
-        f"AgentRun `assist goal host {goal.name} --ids A,B` with their ids, for prompts that carry them.",
+        f"Run `assist goal host {goal.name} --ids A,B` with their ids, for prompts that carry them.",
     ]
     return [
         *([] if ids else create),
@@ -100,10 +100,10 @@ def _automations(database: str, ids: list[str]) -> dict[str, tuple[object, objec
         import sqlite3
     except ImportError:
         raise Invalid("this Python has no sqlite3, which --db needs") from None
-    if not paths.is_file(database):
+    if not paths.is_file(path := paths.absolute(database)):
         raise Invalid(f"--db: {quote(database, 4096)} is not a file")
     try:
-        with closing(sqlite3.connect(f"file:{url_quote(paths.absolute(database))}?mode=ro", uri=True)) as connection:
+        with closing(sqlite3.connect(f"file:///{url_quote(path.removeprefix('/'))}?mode=ro", uri=True)) as connection:
             connection.row_factory = sqlite3.Row
             rows = map(
                 dict, connection.execute("SELECT *, status, next_run_at FROM automations WHERE id IN (?, ?)", ids)

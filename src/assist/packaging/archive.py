@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 SIGNATURE = b"#!/usr/bin/env python3\n# assist\n"
 _SUFFIXES = (".py", ".css", ".sh")
 _BEFORE_THE_BUNDLE = ("__main__.py", "assist/__init__.py", "assist/bundle.py")
+_UNIX = 3
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
 
@@ -34,7 +35,7 @@ def build() -> bytes:
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_STORED) as zipped:  # zlib can be missing
         for name in sorted(members):
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o644 << 16
+            entry.create_system, entry.external_attr = _UNIX, 0o644 << 16
             zipped.writestr(entry, members[name])
     return archive.getvalue()
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import shlex
-import sys
 
 from assist.errors import Invalid, Refused
-from assist.packaging import archive
+from assist.packaging import archive, windows
 from assist.system import files, paths, program
+from assist.system.native import IS_WINDOWS
 
 SHIM_FILES = ("assist", "tasks.sh", "due.sh", "patrol.sh", "handoff-guard.sh")
 _SHIM_SIGNATURE = b"#!/bin/sh\n# Written by assist"
@@ -16,6 +16,8 @@ _SHIM_SIGNATURE = b"#!/bin/sh\n# Written by assist"
 
 def shim(file_name: str, python: str = "python3") -> bytes:
     template = program.resource("packaging/shim.sh").decode()
+    if IS_WINDOWS:
+        template = windows.for_git_bash(template)
     text = template.replace("name=NAME", f"name={file_name.removesuffix('.sh')}")
     return os.fsencode(text.replace("python=PYTHON", f"python={shlex.quote(python)}"))
 
@@ -23,7 +25,9 @@ def shim(file_name: str, python: str = "python3") -> bytes:
 def install(folder: str) -> list[str]:
     """The paths written. The shims name this Python, for which the archive is compiled."""
     contents = {f"{folder}/assist.pyz": archive.build()}
-    contents.update({f"{folder}/{name}": shim(name, sys.executable) for name in SHIM_FILES})
+    contents.update({f"{folder}/{name}": shim(name, program.interpreter()) for name in SHIM_FILES})
+    if IS_WINDOWS:
+        contents[f"{folder}/assist.cmd"] = windows.batch_file(program.interpreter())
     # Old scripts beside new ones would work on one book under two sets of rules.
     if foreign := [path for path in contents if not _is_ours(path)]:
         raise Refused(
@@ -39,6 +43,8 @@ def install(folder: str) -> list[str]:
 
 def _is_ours(path: str) -> bool:
     try:
-        return files.read_bytes(path, 64 * files.MIB).startswith((archive.SIGNATURE, _SHIM_SIGNATURE))
+        return files.read_bytes(path, 64 * files.MIB).startswith(
+            (archive.SIGNATURE, _SHIM_SIGNATURE, windows.SIGNATURE)
+        )
     except (Invalid, OSError):
         return not paths.is_taken(path)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from assist.hints import NoReturn
-from assist.system import processes
+from assist.system import abilities, processes
 from assist.system.leases import Lease
 
 
@@ -48,6 +48,7 @@ class Child:
         self._streams = streams or [subprocess.PIPE, subprocess.STDOUT if merge_stderr else subprocess.PIPE]
 
     def start(self) -> None:
+        abilities.require_supervisor(f"running {self._argv[0]}")
         hear_exit_codes()
         with contextlib.ExitStack() as opened:
             self._process = subprocess.Popen(

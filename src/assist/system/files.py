@@ -7,11 +7,10 @@ next write to that folder, or swept, so temporary files cannot pile up.
 from __future__ import annotations
 
 import errno
-import fcntl
-import os
 import stat
 
 from assist.errors import Invalid
+from assist.system.native import fcntl, os
 
 MIB = 1 << 20
 
@@ -161,6 +160,11 @@ def remove(path: str, durable: bool = False) -> None:
         return
     if durable:
         _sync_folder(os.path.dirname(path))
+
+
+def rename(path: str, new: str) -> None:
+    os.replace(path, new)
+    _sync_folder(os.path.dirname(new))
 
 
 def remove_tree(path: str) -> None:

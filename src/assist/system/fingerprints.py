@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import marshal
-import os
 from operator import attrgetter
 
 from assist.system import files
+from assist.system.native import IS_WINDOWS, os
 
 UNSURE = -1  # no hash is -1
 _MISSING = 0
@@ -33,6 +33,8 @@ def of(path: str, folder: int | None = None) -> int:
 
 def of_all(names: list[str], folder: str) -> list[int]:
     """In a large folder a second process takes half."""
+    if IS_WINDOWS:  # it has neither `fork` nor `dir_fd`
+        return [of(f"{folder}/{name}") for name in names]
     if len(names) < _WORTH_A_PROCESS or (os.cpu_count() or 1) < 2:
         return _of_each(names, folder)
     ours, theirs = names[: len(names) // 2], names[len(names) // 2 :]

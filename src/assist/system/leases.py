@@ -9,17 +9,16 @@ A lease is taken under a mutex of the caller's, after `is_held` has said no.
 
 from __future__ import annotations
 
-import fcntl
-import os
 import time
 
 from assist.system import files, processes
 from assist.system.mutex import try_lock
+from assist.system.native import IS_WINDOWS, fcntl, os
 
 _LINE = 128  # each is padded, so that one can be written over another
 
-# It stands still while the machine sleeps, and all processes share it.
-_AWAKE_TIME = getattr(time, "CLOCK_UPTIME_RAW", time.CLOCK_MONOTONIC)
+# It stands still while the machine sleeps, and all processes share it. Windows has neither, and no deadlines.
+_AWAKE_TIME = getattr(time, "CLOCK_UPTIME_RAW", getattr(time, "CLOCK_MONOTONIC", 0))
 
 
 class Lease:
@@ -123,7 +122,7 @@ def _inspect(path: str) -> tuple[bool, list[list[str]]]:
 
 def _is_alive(name: list[str]) -> bool | None:
     """None where that cannot be told: the process is not named, or its id may have been reused."""
-    if not name or name[1] != processes.namespace():
+    if not name or name[1] != processes.namespace() or IS_WINDOWS:  # there, signal 0 is Ctrl-C
         return None
     if name[1] != "-":
         return name[2] != "-" and processes.birth(int(name[0])) == name[2]

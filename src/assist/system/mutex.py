@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
 import time
 
 from assist.errors import Busy
 from assist.system import files
+from assist.system.native import fcntl, os
 
 _held: set[str] = set()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 is_folder = os.path.isdir
 is_file = os.path.isfile
@@ -12,6 +13,11 @@ is_taken = os.path.lexists  # by anything, a dangling link too
 without_links = os.path.realpath
 expanded = os.path.expanduser
 working_folder = os.getcwd
+tidy = os.path.normpath
+respelled = str  # with this system's drives and slashes written in one way
+comparable = str  # equal for spellings that this system never tells apart
+
+_DEVICES = ("CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$")
 
 
 def absolute(typed: str) -> str:
@@ -28,7 +34,7 @@ def real(path: str) -> str:
 
 def is_one_place(one: str, other: str) -> bool:
     """Either may be empty, for no place."""
-    return one == other or bool(one and other and real(one) == real(other))
+    return one == other or bool(one and other and comparable(real(one)) == comparable(real(other)))
 
 
 def _as_on_disk(folder: str, name: str) -> str:
@@ -53,7 +59,18 @@ def shortened(path: str) -> str:
 
 
 def is_within(path: str, folder: str) -> bool:
-    return (path.rstrip("/") + "/").startswith(folder.rstrip("/") + "/")
+    return (comparable(path).rstrip("/") + "/").startswith(comparable(folder).rstrip("/") + "/")
+
+
+def looks_like_path(text: str) -> bool:
+    return text.startswith(("/", "."))
+
+
+def is_portable(name: str) -> bool:
+    """Whether Windows, too, allows a file this name."""
+    stem = name.partition(".")[0].rstrip().upper()
+    is_device = stem in _DEVICES or (len(stem) == 4 and stem[:3] in ("COM", "LPT") and stem[3] in "0123456789¹²³")
+    return not (is_device or name.endswith((".", " ")) or any(each in '<>:"/\\|?*' or each < " " for each in name))
 
 
 def is_same_folder(one: str, other: str) -> bool:
@@ -65,3 +82,12 @@ def program(name: str, search_path: str | None = None) -> str:
     folders = os.get_exec_path(None if search_path is None else {"PATH": search_path})
     candidates = [name] if "/" in name else [os.path.join(folder, name) for folder in folders]
     return next((path for path in candidates if is_file(path) and os.access(path, os.X_OK)), "")
+
+
+if sys.platform == "win32":
+    from assist.system.windows import paths as windows
+
+    absolute, expanded, respelled, tidy = windows.absolute, windows.expanded, windows.respelled, windows.tidy
+    real = without_links = windows.real
+    comparable, looks_like_path = windows.comparable, windows.looks_like_path
+    program, working_folder = windows.program, windows.working_folder

@@ -7,24 +7,28 @@ import sys
 
 import assist
 from assist import bundle
-from assist.system import files
+from assist.system import files, paths
 
 
 def location() -> str:
     """The archive, or the folder that holds the package."""
-    return os.path.realpath(os.path.dirname(os.path.dirname(assist.__file__)))
+    return paths.without_links(os.path.dirname(os.path.dirname(assist.__file__)))
+
+
+def interpreter() -> str:
+    return paths.respelled(sys.executable)
 
 
 def argv() -> list[str]:
     """Needs nothing from the environment, and stays the same across upgrades."""
     entry = location() if os.path.isfile(location()) else f"{location()}/assist/__main__.py"
-    return [sys.executable, "-I", "-S", entry]
+    return [interpreter(), "-I", "-S", entry]
 
 
 def quick_argv() -> list[str]:
     """As `argv`, less readable and without `runpy`, which takes as long as Python 3.9's own start."""
     start = "import sys; sys.path.append(sys.argv.pop(1)); from assist.cli.main import main; main()"
-    return [sys.executable, "-I", "-S", "-c", start, location()]
+    return [interpreter(), "-I", "-S", "-c", start, location()]
 
 
 def resource(name: str) -> bytes:

@@ -22,7 +22,7 @@ def common_folder(git_folder: str) -> str:
 
 
 def _git_folder_of(folder: str) -> str:
-    entry = os.path.join(folder, ".git")
+    entry = f"{folder.rstrip('/')}/.git"
     found = _named_in(entry, "gitdir: ") or entry
     return found if paths.is_file(f"{found}/HEAD") else ""
 

@@ -6,6 +6,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+if sys.platform == "win32":
+    from assist.system.windows import streams as windows
+
 exit_now = os._exit
 
 
@@ -32,6 +35,8 @@ def prepare() -> None:
             setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    if sys.platform == "win32":
+        windows.prepare()
 
 
 def terminal_size() -> tuple[int, int]:
@@ -49,6 +54,8 @@ def read_text(limit: int) -> str:
 
 def read_what_comes(limit: int, patience: float) -> bytes:
     """Nobody waits for a terminal, or for long for a pipe that is left open."""
+    if sys.platform == "win32":
+        return windows.read_what_comes(limit, patience)
     import select
 
     data = bytearray()

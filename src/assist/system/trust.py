@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import stat
 
 from assist.errors import describe
+from assist.system.native import IS_WINDOWS, os
 
 
 def others_control(path: str) -> str:
@@ -16,6 +16,8 @@ def others_control(path: str) -> str:
         return describe(error)
     if status.st_uid != os.geteuid():
         return f"{path} belongs to another user"
+    if IS_WINDOWS:  # its modes mean nothing, and no command is run there
+        return ""
     is_shared = status.st_mode & stat.S_IWOTH or (status.st_mode & stat.S_IWGRP and not _is_own_group(status.st_gid))
     return f"{path} can be written by other users" if is_shared else ""
 

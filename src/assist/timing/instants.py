@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta, timezone, tzinfo
 
+from assist.system.native import seconds_of, wall_of
+
 Instant = int
 
 SECOND = 1_000_000
@@ -45,12 +47,12 @@ def to_whole_text(instant: Instant) -> str:
 
 def to_wall(instant: Instant, zone: tzinfo | None) -> datetime:
     """What a clock in `zone` shows, as a naive time to the second. No zone means local time."""
-    return datetime.fromtimestamp(instant // SECOND, zone).replace(tzinfo=None)
+    return wall_of(instant // SECOND, zone).replace(tzinfo=None)
 
 
 def from_wall(wall: datetime, zone: tzinfo | None, fold: int = 0) -> Instant:
     """With fold 0, a repeated time is its first pass and a time in a gap has the offset from before it."""
-    return int(wall.replace(tzinfo=zone, fold=fold, microsecond=0).timestamp()) * SECOND + wall.microsecond
+    return int(seconds_of(wall.replace(tzinfo=zone, fold=fold, microsecond=0))) * SECOND + wall.microsecond
 
 
 def wall_as_typed(instant: Instant, zone: tzinfo | None, clock: str) -> datetime:

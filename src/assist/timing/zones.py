@@ -6,7 +6,8 @@ import os
 from datetime import timezone, tzinfo
 
 from assist.errors import Invalid
-from assist.system.machine import LOCAL_ZONE_FILE, zone_in
+from assist.system import machine
+from assist.system.machine import HOW_TO_GET_ZONES, LOCAL_ZONE_FILE
 from assist.text import quote
 
 # Every zone that this process has used: what is derived from one is only as fresh as its rules.
@@ -27,15 +28,15 @@ def local_name() -> str:
     """The name of the local zone, or "" if it has only rules."""
     setting = os.environ.get("TZ", LOCAL_ZONE_FILE).lstrip(":") or "UTC"
     if setting.startswith("/"):
-        return zone_in(setting)
+        return machine.zone_in(setting)
     try:
         zone = _named(setting)
         if zone is timezone.utc or str(zone) == setting:
             return str(zone)
     except Invalid:
-        if any(character.isdigit() for character in setting):
-            return ""  # a POSIX rule, such as CST-8
-    raise Invalid(f"TZ={quote(setting)} cannot be loaded; set it to a name like Asia/Taipei, or install tzdata")
+        if machine.is_rule(setting):
+            return ""
+    raise Invalid(f"TZ={quote(setting)} cannot be loaded; set it to a name like Asia/Taipei, or {HOW_TO_GET_ZONES}")
 
 
 def rule_files(name: str) -> list[str]:
@@ -54,6 +55,7 @@ def _named(name: str) -> tzinfo:
         return timezone.utc  # needs no tzdata
     import zoneinfo
 
+    machine.find_zone_database()
     try:
         return zoneinfo.ZoneInfo.no_cache(name)
     except (KeyError, ValueError, OSError):
@@ -61,4 +63,4 @@ def _named(name: str) -> tzinfo:
             _spellings.update((known.lower(), known) for known in zoneinfo.available_timezones())
     if _spellings.get(name.lower(), name) != name:
         return _named(_spellings[name.lower()])
-    raise Invalid(f"the zone {quote(name)} cannot be loaded; use a name like Asia/Taipei, or install tzdata")
+    raise Invalid(f"the zone {quote(name)} cannot be loaded; use a name like Asia/Taipei, or {HOW_TO_GET_ZONES}")
