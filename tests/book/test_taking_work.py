@@ -112,6 +112,7 @@ def test_words_are_found_in_any_script_and_case_and_in_notes(assist):
     }
     for words, title in found.items():
         assert titles(assist, "list", *words.split()) == [title]
+    assert titles(assist, "list", "api") == titles(assist, "list", "ISTANBUL") == ["ΟΔΟΣ İstanbul"]
     assert titles(assist, "ready", "--tag", "ÉTÉ", "--tag", "ops") == ["Straße sperren"]
     assert titles(assist, "list", "user") == titles(assist, "list", "--tag", "op") == []
     next((assist.root / "notes").glob("[0-9a-f]*")).write_bytes(b"\xff")

@@ -7,7 +7,7 @@ task the cache keeps the instant until which it is quiet, so that most tasks nee
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import compress
 from operator import eq, ne
@@ -43,8 +43,11 @@ class Index:
         self._refresh()
         self.save_if_worthwhile()
 
-    def select(self, closed_too: bool, state: str = "") -> Iterator[Task]:
-        tasks = tasks_in(self._cache.rows) if closed_too or state == "done" else self.open_tasks()
+    def select(
+        self, closed_too: bool, state: str = "", sieve: Callable[[list[bytes]], list[bytes]] = list
+    ) -> Iterator[Task]:
+        """`sieve` may drop rows of the cache before they are made into tasks."""
+        tasks = tasks_in(sieve(self._cache.rows if closed_too or state == "done" else list(self._rows_until(_PAUSED))))
         return (task for task in tasks if task.state == state) if state else tasks
 
     def find(self, task_id: str) -> Task | None:
@@ -113,7 +116,10 @@ class Index:
         return len(self._cache.names) - self._cache.quiet_until.count(_CLOSED)
 
     def _quiet_at_most(self, limit: Instant) -> Iterator[Task]:
-        return tasks_in(compress(self._cache.rows, map(limit.__ge__, self._cache.quiet_until)))
+        return tasks_in(self._rows_until(limit))
+
+    def _rows_until(self, limit: Instant) -> Iterator[bytes]:
+        return compress(self._cache.rows, map(limit.__ge__, self._cache.quiet_until))
 
     def save_if_worthwhile(self) -> None:
         # Writing the cache costs about as much as reading one task in a hundred; it is read far more often.

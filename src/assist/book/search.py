@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -38,7 +39,7 @@ class Search:
 
     def in_book(self, index: Index, closed_too: bool = False) -> Iterator[Task]:
         """Oldest first."""
-        return self.among(index.select(closed_too or bool(self._since), self._state))
+        return self.among(index.select(closed_too or bool(self._since), self._state, self._sieve))
 
     def among(self, tasks: Iterable[Task]) -> Iterator[Task]:
         found = iter(tasks)
@@ -56,6 +57,16 @@ class Search:
             is_there = folders.same_as(self._repo)
             found = (task for task in found if is_there(task.repo))
         return filter(self._has_the_words, found) if self._words else found
+
+    def _sieve(self, rows: list[bytes]) -> list[bytes]:
+        """Most rows can be ruled out as bytes: by an ASCII word with no letter that another could turn into."""
+        if not self._words:
+            return rows
+        others = set(b"".join(rows).translate(None, bytes(range(128))).decode())
+        unsure = set(_plain(" ".join(others)))
+        plain_words = [word for word in self._words if word.isascii() and unsure.isdisjoint(word)]
+        word, noted = max(plain_words, key=len, default="").encode(), set(map(os.fsencode, self._with_notes))
+        return [row for row in rows if word in (text := row.lower()) or (noted and text[: text.index(9)] in noted)]
 
     def _has_the_words(self, task: Task) -> bool:
         text = _plain(f"{task.title} {task.action} {task.tags}")
