@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from assist.cli import output, terminal
 from assist.cli.commands import JSON, Commands, choice, flag, option
 from assist.home import Home
+from assist.system import abilities
 from assist.text import fold, shell_words
 from assist.timer.health import Health
 from assist.timer.installation import BACKENDS, Installation
@@ -26,6 +27,7 @@ commands = Commands(default="schedule status")
     examples="\n--every 5m\n--backend cron --print",
 )
 def install(home: Home, args: Namespace) -> None:
+    abilities.require_supervisor("`schedule`")
     installation = Installation(home)
     period = installation.period(args.every)
     backend = installation.choose(choice("--backend", args.backend, list(BACKENDS)))
@@ -40,6 +42,7 @@ def install(home: Home, args: Namespace) -> None:
 
 @commands.add("schedule status", "Show whether the timer is installed and ticking", JSON, examples="\n--json")
 def status(home: Home, args: Namespace) -> str:
+    abilities.require_supervisor("`schedule`")
     health = Health(home)
     if args.json:
         output.json(health.as_json())
@@ -50,6 +53,7 @@ def status(home: Home, args: Namespace) -> str:
 
 @commands.add("schedule remove", "Remove this root's timer; running checks and agents go on", examples="\n")
 def remove(home: Home, args: Namespace) -> None:
+    abilities.require_supervisor("`schedule`")
     installation = Installation(home)
     removed = [f"Removed the {backend.name} timer." for backend in installation.remove()]
     output.lines(removed or ["No timer was installed."])

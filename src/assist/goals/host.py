@@ -19,7 +19,7 @@ _SLACK = 5 * MINUTE
 
 def command(home: Home, goal: Goal, *words: str) -> str:
     pins = f"ASSIST_HOME={shell_words(home.root)} ASSIST_LOCK_OWNER={shell_words(goal.lock_owner)}"
-    return f"ASSIST_UNATTENDED=1 {pins} {shell_words(*program.argv(), *words)}"
+    return f"ASSIST_UNATTENDED=1 {pins} {program.VERBATIM}{shell_words(*program.argv(), *words)}"
 
 
 def how_to_report(home: Home, goal: Goal, run: AgentRun) -> str:

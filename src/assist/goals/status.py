@@ -18,7 +18,7 @@ from assist.goals.steps import Steps
 from assist.goals.table import Facts, decide, questions
 from assist.goals.transcript import Transcript
 from assist.home import Home
-from assist.system import files, leases, paths, trust
+from assist.system import abilities, files, leases, paths, trust
 from assist.text import clip, fold, last_line
 from assist.timing import durations
 from assist.timing.instants import MINUTE, SECOND, Instant, to_text, to_whole_text
@@ -220,6 +220,8 @@ def gather(survey: Survey, goal: Goal, steps: Steps) -> Facts:
     facts.doubt, facts.need = steps.doubt(), need_in_folder(goal)
     if cause := trust.others_control(goals.path_of(home, goal.name)):
         facts.doubt = facts.doubt or f"its runner is not run, since {cause}"
+    if not goal.is_hosted:
+        facts.doubt = abilities.refusal("a goal with --agent or --runner") or facts.doubt
     return facts
 
 

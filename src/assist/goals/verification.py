@@ -12,7 +12,7 @@ from assist.goals.launch import Launcher
 from assist.goals.workplace import Checkout
 from assist.home import Home
 from assist.shell import CANNOT_RUN
-from assist.system import paths
+from assist.system import abilities, paths
 from assist.text import quote
 from assist.timing.instants import to_whole_text
 
@@ -53,6 +53,7 @@ def proofs_for(home: Home, goal: Goal, step: Task) -> list[Proof]:
 
 def awaited_checks(home: Home, step: Task) -> list[Task]:
     """The check that a `check-failed` step names or, if it names none, those that are failing."""
+    abilities.require_supervisor("a step that waits for a check")
     if not step.subject:
         checks = [task for task in Index(home).open_tasks() if task.command and task.fail_count != "0"]
         return [check for check in checks if check.kind == "check" and not store.untrusted(home, check.id)]

@@ -10,7 +10,7 @@ from assist import locks
 from assist.book import store
 from assist.errors import Busy, Invalid, Refused, Unreadable
 from assist.goals import goal as goals
-from assist.goals import host, results, worktree
+from assist.goals import host, options, results, worktree
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.lane import Assignment, Lane
 from assist.goals.machine_limits import Seats
@@ -45,6 +45,7 @@ def begin(home: Home, name: str) -> tuple[Decision, str, str]:
     goal, token, assignment = goals.read(home, name), machine.random_hex(12), None
     if goal.state != "active":
         return decide(goal, Facts(home.clock())), "", host.what_next(goal)
+    options.require_supervisor(goal)
     if goal.branch:
         raise Invalid(f"goal {name} works on a branch, which only `assist wake run` and the timer can do")
     try:

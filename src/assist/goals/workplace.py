@@ -12,7 +12,7 @@ from assist.errors import Invalid, Unreadable
 from assist.goals.goal import NEED_FILE, AgentRun, Goal
 from assist.goals.transcript import Transcript
 from assist.home import Home
-from assist.system import files, paths, repositories
+from assist.system import abilities, files, paths, repositories
 from assist.system.git import Git
 
 _MOST_COMMITS = 200
@@ -110,7 +110,7 @@ class Checkout:
         """The goal is over."""
 
     def state(self) -> TreeState | None:
-        if not self.top:
+        if not self.top or abilities.refusal("git"):
             return None
         try:
             head, changed = status(self.git, self.goal.subfolder)

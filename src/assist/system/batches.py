@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Mapping
 
 from assist.system import files
+from assist.system.native import os
 
 _FEW = 16  # syncing these one by one is quicker than waiting for all that a busy disk has pending
 
@@ -32,8 +32,7 @@ def write(folders: Mapping[str, Mapping[str, bytes]]) -> None:
 
 
 def rename(folder: str, to: str) -> None:
-    os.replace(folder, to)
-    files._sync_folder(os.path.dirname(to))
+    files.rename(folder, to)
 
 
 def move_up(folder: str, names: list[str]) -> None:

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import signal
 
-_ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-
 
 def step_aside() -> None:
     """Returns in an ordinary process. A first process stays behind to reap, and ends when that one does."""
     if os.getpid() != 1:
         return
-    awaited = {signal.SIGCHLD, *_ENDINGS}
+    awaited = {signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     before = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
     worker = os.fork()
@@ -20,7 +18,7 @@ def step_aside() -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
         return
     while True:
-        if signal.sigwait(awaited) in _ENDINGS:
+        if signal.sigwait(awaited) != signal.SIGCHLD:
             os.kill(worker, signal.SIGTERM)
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if ended[0] == worker:

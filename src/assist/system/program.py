@@ -8,6 +8,10 @@ import sys
 import assist
 from assist import bundle
 from assist.system import files, paths
+from assist.system.native import IS_WINDOWS
+
+# To put before a shell command. Git Bash would turn an argument such as "/api is slow" into a path.
+VERBATIM = "MSYS2_ARG_CONV_EXCL='*' " if IS_WINDOWS else ""
 
 
 def location() -> str:
@@ -42,4 +46,5 @@ def outlast_upgrades() -> None:
         import pkgutil
 
         for module in pkgutil.walk_packages(assist.__path__, "assist."):
-            __import__(module.name)
+            if IS_WINDOWS or not module.name.startswith("assist.system.windows."):
+                __import__(module.name)
