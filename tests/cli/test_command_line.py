@@ -87,7 +87,7 @@ def test_a_number_out_of_range_is_invalid(assist, number):
 
 @pytest.mark.parametrize(
     ("typed", "meant"),
-    [("stauts", "status"), ("snooze", "tasks snooze"), ("goal strat", "goal start"), ("xyzzy", None)],
+    [("lsit", "list"), ("snooze", "tasks snooze"), ("goal strat", "goal start"), ("xyzzy", None)],
 )
 def test_a_mistyped_command_suggests_the_nearest(assist, typed, meant):
     suggested = re.findall("did you mean `assist (.*?)`", assist(*typed.split(), expect="usage").err)

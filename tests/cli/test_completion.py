@@ -37,6 +37,8 @@ def offered(assist, line, **options):
         ("tasks list --state p", "pending paused"),
         ("tasks add x --kind=", "--kind=todo --kind=check"),
         ("tasks add --goal n", "night"),
+        ("add x -p ", "high medium low"),
+        ("import x --format t", "taskwarrior todotxt"),
         ("goal log --json ", "night"),
         ("goal answer night ", ""),
         ("goal start x --plan ", "FILE"),
@@ -58,6 +60,8 @@ def test_ids_are_those_that_the_command_is_for(assist):
     assist("tasks", "close", closed)
     assert set(offered(assist, "tasks snooze ").split()) == {first, paused}
     assert offered(assist, f"tasks edit {first} --after ", env={"ASSIST_UNATTENDED": "1"}) == paused
+    assert offered(assist, f"done {first} ") == offered(assist, f"note {paused[:3]}") == paused
+    assert offered(assist, f"note {first} ") == ""
     assert offered(assist, "tasks resume ") == paused
     assert offered(assist, "tasks reopen ") == offered(assist, f"tasks show {closed[:3]}") == closed
 

@@ -22,6 +22,7 @@ ALLOWED = {
     "mcp": "serve",
 }
 ALLOWED_ALONE = ("status", "next", "doctor", "report", "tick", "sync", "mcp", "completion", "export")
+SHORT_FORMS = ("add", "list", "done", "show", "note", "ready", "claim")
 
 
 def test_every_command_is_refused_unless_it_is_listed(monkeypatch, tmp_path):
@@ -35,7 +36,7 @@ def test_every_command_is_refused_unless_it_is_listed(monkeypatch, tmp_path):
         for name, command in commands.table.items():
             monkeypatch.setattr(command, "handler", lambda *_: None)
             group, _, word = name.partition(" ")
-            if name in ALLOWED_ALONE or word in ALLOWED.get(group, "").split():
+            if name in (*ALLOWED_ALONE, *SHORT_FORMS) or word in ALLOWED.get(group, "").split():
                 assert commands.run(name.split()) == "ok"
             else:
                 with pytest.raises(Refused, match=name):

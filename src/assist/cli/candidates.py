@@ -50,7 +50,7 @@ def _after(before: list[str], begun: str) -> list[str]:
 def _arguments(name: str, command: Command, typed: list[str], begun: str) -> list[str]:
     options = {key: each for key, each in command.options if key[0] == "-"}
     places = [(key, each) for key, each in command.options if key[0] != "-" and each.get("nargs") != REMAINDER]
-    waiting, lead = "", ""
+    waiting, lead, placed = "", "", False
     for word in typed:
         if word == "--":
             return []
@@ -58,8 +58,8 @@ def _arguments(name: str, command: Command, typed: list[str], begun: str) -> lis
             waiting = word if "metavar" in options.get(word, {}) else ""
         elif waiting:
             waiting = waiting if _takes_many(options[waiting]) else ""
-        elif places and not _takes_many(places[0][1]):
-            del places[0]
+        elif places:
+            places, placed = places if _takes_many(places[0][1]) else places[1:], True
     if begun[:2] == "--" and "=" in begun:
         waiting, _, begun = begun.partition("=")
         lead = f"{waiting}="
@@ -70,7 +70,7 @@ def _arguments(name: str, command: Command, typed: list[str], begun: str) -> lis
     key, settings = (waiting, options[waiting]) if waiting else places[0]
     if settings.get("metavar") in ("DIR", "FILE"):
         return [settings["metavar"]]
-    if settings.get("metavar") == "ID":
+    if settings.get("metavar") == "ID" or (settings.get("metavar") == "ID TEXT" and not placed):
         found = _ids(_STATE_WANTED.get(name, ""), begun, typed)
     else:
         is_goal = key == "--goal" or settings["help"] == "the goal"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 
 from assist.book import values
@@ -90,7 +91,18 @@ class Commands:
             from assist.actions.permissions import check_command
 
             check_command(home, command.acts_as or name, vars(args))
-        return command.handler(home, args) or "ok"
+        return self.call(name, home, args)
+
+    def call(self, name: str, home: Home, args: Namespace) -> str:
+        def work() -> str:
+            return self.table[name].handler(home, args) or "ok"
+
+        group, _, verb = name.partition(" ")
+        if group != "tasks" or home.unattended or not sys.stderr.isatty():
+            return work()
+        from assist.cli.receipts import with_receipt
+
+        return with_receipt(verb, home, args, work)
 
     def _help_or_refuse(self, group: str, word: str) -> str:
         if word in _HELP:

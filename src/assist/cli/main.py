@@ -20,9 +20,16 @@ if TYPE_CHECKING:
 # Under each heading of the help: the first word, the module that has it, and what it is for.
 _SECTIONS = {
     "every day": {
+        "add": ("short", "Add a task"),
+        "list": ("short", "List open tasks, or search them"),
+        "done": ("short", "Record that tasks were done"),
         "status": ("views", "What needs you, on one screen (also bare `assist`)"),
         "next": ("views", "The one most pressing thing for this folder"),
         "goal": ("goal", "Start and stop unattended work"),
+        "show": ("short", "Print a task and its notes"),
+        "note": ("short", "Add a note to a task"),
+        "ready": ("short", "List what can be taken now"),
+        "claim": ("short", "Take a task, so that nobody else does"),
     },
     "now and then": {
         "tasks": ("tasks", "Edit, snooze, pause or close a task; the strict forms for scripts"),
@@ -153,7 +160,8 @@ def _overview() -> list[str]:
         ),
         "",
         "examples:",
-        "  assist tasks add 'Review the release notes' --at 'tomorrow 9:00'",
-        "  assist tasks add 'Tests pass' --kind check --every 1h --command 'make test' --repo .",
+        "  assist add Review the release notes --at 'tomorrow 9:00'",
+        "  assist done 3f2a",
+        "  assist add Tests pass --kind check --every 1h --command 'make test' --repo .",
         "  assist schedule install",
     ]

@@ -38,7 +38,16 @@ def parse(name: str, command: Command, argv: list[str]) -> argparse.Namespace | 
         parser.description, parser.epilog = command.summary, f"examples:{examples}"
         output.lines(parser.format_help().splitlines())
         return None
-    return parser.parse_args(words + rest, args)
+    if dict(command.options).get("words", {}).get("nargs") != "*":
+        return parser.parse_args(words + rest, args)
+    # Free words may stand on both sides of an option, where argparse takes only the first run of them.
+    args, others = parser.parse_known_args(words, args)
+    if unknown := [
+        word for word in others if word[:1] == "-" and word[1:].lstrip("-")[:1].isalpha() and " " not in word
+    ]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)} (put -- before words that begin with a dash)")
+    args.words = [*args.words, *others, *rest[1:]]
+    return args
 
 
 def _with_values_attached(words: list[str], command: Command) -> list[str]:
