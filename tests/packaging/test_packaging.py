@@ -24,8 +24,9 @@ def own(installed, tmp_path):
 def clone(tmp_path_factory):
     """A repository of the working tree, with nothing built."""
     folder = tmp_path_factory.mktemp("clone")
-    for name in ("src", "bin"):
-        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
+    for name in ("src", "bin", "docs"):
+        built = shutil.ignore_patterns("__pycache__", "*.egg-info")
+        shutil.copytree(PROJECT / name, folder / name, symlinks=True, ignore=built)
     for name in ("pyproject.toml", "README.md", "build.py"):
         shutil.copy(PROJECT / name, folder)
     for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.invalid commit -qm test"):
@@ -104,3 +105,5 @@ def test_pip_gives_an_assist_command(assist, clone, source):
     assert run(assist, target / "bin/assist", "tasks", "add", "x").returncode == 0
     assert run(assist, target / "bin/assist", "install", assist.home).returncode == 0
     assert run(assist, assist.home / "assist", "report").stdout.lower().startswith("<!doctype html>")
+    for folder in (target / "bin", assist.home):
+        assert run(assist, folder / "assist", "help", "tutorial").stdout.startswith("# Your first hour")

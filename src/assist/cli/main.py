@@ -79,7 +79,7 @@ def shim() -> NoReturn:
 def run(argv: list[str]) -> str:
     """The name of the outcome."""
     if argv[:1] == ["help"]:
-        argv = [*argv[1:], "--help"]
+        return _help(argv[1:])
     if argv[:1] == ["--version"]:
         output.lines([f"assist {__version__}"])
         return "ok"
@@ -99,6 +99,22 @@ def commands_of(group: str) -> Commands:
     __import__(module)
     commands: Commands = sys.modules[module].commands
     return commands
+
+
+def _help(words: list[str]) -> str:
+    """A page of the manual, or else a command's own help."""
+    from assist.cli import manual
+
+    pages = manual.topics()
+    topic = " ".join(words).lower().removesuffix(".md") or manual.CONTENTS
+    if topic in pages:
+        manual.show(pages[topic])
+    elif words[0] in GROUPS or words[0].startswith("-"):
+        run([*words, "--help"])
+    else:
+        names = ", ".join(sorted(pages.keys() - {manual.CONTENTS}))
+        raise Usage(f"there is no topic or command {quote(words[0])}; the topics are {names}")
+    return "ok"
 
 
 def _guess(word: str) -> str:
@@ -164,4 +180,6 @@ def _overview() -> list[str]:
         "  assist done 3f2a",
         "  assist add Tests pass --kind check --every 1h --command 'make test' --repo .",
         "  assist schedule install",
+        "",
+        "`assist help` has the manual; begin with `assist help tutorial`.",
     ]

@@ -32,7 +32,7 @@ _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
     "sync",
     "Apply the wiki's ticks and new lines, and publish this book's page",
     option("--remote", "URL", "the wiki's git URL (ASSIST_SYNC_REMOTE, else `remote` under [sync])"),
-    option("--page", "CHOICE", "in a copied root: new, or keep the original's"),
+    option("--page", "CHOICE", "new or keep (in a copied root: a new page, or the original's)"),
     DRY_RUN,
     JSON,
     examples="--remote git@example.com:team/project.wiki.git\n--dry-run",

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
 SIGNATURE = b"#!/usr/bin/env python3\n# assist\n"
-_SUFFIXES = (".py", ".css", ".sh")
+_SUFFIXES = (".py", ".css", ".sh", ".md")
 _BEFORE_THE_BUNDLE = ("__main__.py", "assist/__init__.py", "assist/bundle.py")
 _UNIX = 3
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
@@ -25,7 +25,9 @@ _UNCHECKED_HASH = (1).to_bytes(4, "little")
 def build() -> bytes:
     members = dict(_sources(importlib.resources.files("assist"), "assist"))
     bundled = {
-        name: marshal.dumps(_code(name, data)) if name.endswith(".py") else data for name, data in members.items()
+        name: marshal.dumps(_code(name, data)) if name.endswith(".py") else data
+        for name, data in members.items()
+        if not name.endswith(".md")  # every start reads the bundle
     }
     members.update({"__main__.py": members["assist/__main__.py"], bundle.MEMBER: marshal.dumps(bundled, 2)})
     # A zip has no __pycache__. Another Python than this one falls back to the source beside it.
