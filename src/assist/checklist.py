@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import textwrap
 
-_ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,9}[.)])\s*\[\s?([xX✓✔~/-]?)\s?\](?![(\[:])\s*(.*)")
+_ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s*\[\s?([xX✓✔~/-]?)\s?\](?![(\[:])\s*(.*)")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+(.*)|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_PROSE = re.compile(r"\s*(?!\d+[.)]\s)\w")
 _OPEN = ("", "/")
 
 
@@ -39,9 +40,13 @@ def items(text: str, nested_too: bool = False) -> list[Item]:
     around: list[tuple[int, Item]] = []  # the items that a line may lie under, each with its indent
     section, heading, closer, previous = 0, "", "", ""
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        box, indent = None if closer else _ITEM.match(line), len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
-        follows_item = bool(around)
-        while around and line.strip() and indent <= around[-1][0] and not closer:
+        box, indent = _ITEM.match(line), len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+        if box and around and indent <= around[-1][0]:
+            closer = ""  # what an item has left open ends with it
+        box, follows_item = None if closer else box, bool(around)
+        is_wrapped = previous.strip() and _PROSE.match(line)
+        # One stray space puts no item under another.
+        while around and line.strip() and indent - bool(box) <= around[-1][0] and not (closer or is_wrapped):
             around.pop()
         item = around[-1][1] if around else None
         is_item = box and box[3].strip() and (nested_too or not item or (not item.is_open and box[2] in _OPEN))
@@ -49,8 +54,7 @@ def items(text: str, nested_too: bool = False) -> list[Item]:
             found.append(Item(number, box[3].strip(), box[2], section, heading, item))
             around = [*(around if nested_too else ()), (indent, found[-1])]
         elif item:
-            if not line.strip() or indent > around[-1][0]:
-                item.beneath.append(line)
+            item.beneath.append(line)
         elif not closer:
             if titled := _HEADING.match(line):
                 section, heading = section + 1, (titled[1] or "").strip().rstrip("# ")

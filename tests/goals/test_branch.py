@@ -57,13 +57,63 @@ def test_set_up_runs_once_and_neither_its_files_nor_secrets_nor_questions_are_co
     (repo.dir / ".env").write_text("KEY=0123456789")
     setup = f'echo >>"{repo.own}/set-ups"; mkdir deps; touch deps/a; echo tuned >>README; cp "{repo.dir}/.env" .'
     asking = '[ -e "$AGENT/asked" ] || { touch "$AGENT/asked"; echo Which? >NEED-USER.md; exit; }'
-    agent = f"test -e deps/a && grep -q tuned README && {WRITE}; touch deps/b; git add -A; {asking}; {DONE}"
+    agent = f"test -e deps/a && grep -q tuned README && {WRITE}; git add -A; {asking}; {DONE}"
     repo.start(agent, "--branch", "--setup", setup, "--env-file", repo.dir / ".env", steps="ab")
     assert "Which?" in repo.run(expect="check-failed").out
     assist("goal", "answer", "g", "This one.")
     repo.run()
     assert (files(repo), repo.git("show", "assist/g:README")) == (["README", "a.txt", "b.txt"], "first")
     assert (repo.own / "set-ups").read_text() == "\n"
+
+
+def test_what_an_agent_adds_to_the_files_of_set_up_lands(repo):
+    setup = "mkdir gen; touch gen/theirs; echo one >lock"
+    repo.start(f"touch gen/mine; echo two >>lock; {DONE}", "--branch", "--setup", setup)
+    repo.run()
+    assert (files(repo), repo.git("show", "assist/g:lock")) == (["README", "gen/mine", "lock"], "one\ntwo")
+
+
+COMMIT = "git add -A; git -c user.name=a -c user.email=a@b commit -qm mine"
+
+
+@pytest.mark.parametrize("how", [f"git checkout -q assist/g; {COMMIT}", f"{COMMIT} --amend; git branch -f assist/g"])
+def test_an_agent_cannot_leave_unverified_work_on_the_branch(repo, how):
+    repo.start(f"touch bad; {how}; {DONE}", "--branch", "--check", "test ! -e bad")
+    repo.wake()
+    assert (repo.results, repo.git("rev-parse", "assist/g")) == (["rejected"], repo.git("rev-parse", "main"))
+    assert "bad" in files(repo, f"assist/g@{repo.steps[0]['id']}")
+
+
+def test_work_that_went_with_its_worktree_is_not_done(repo):
+    repo.start(f'touch new; {COMMIT}; git worktree remove --force "$PWD"; {DONE}', "--branch")
+    repo.wake()
+    assert (repo.results, landed(repo)) == (["rejected"], [])
+
+
+def test_a_restart_after_a_merge_begins_at_the_persons_commit(assist, repo):
+    repo.start(f"{WRITE}; {DONE}", "--branch")
+    repo.run()
+    repo.git("merge", "-q", "assist/g")
+    repo.commit("later", "")
+    assist("goal", "start", "g", "--step", "two")
+    repo.run()
+    assert (landed(repo), files(repo)) == (["two"], ["README", "later", "one.txt", "two.txt"])
+
+
+@pytest.mark.parametrize("cause", ["committed", "committed beside a landed step", "not committed"])
+def test_a_failing_check_is_mended_on_the_commits_that_fail(assist, repo, cause):
+    repo.start(f"[ {TITLE} = Mend ] || {WRITE}; rm -f bad; {DONE}", "--branch", steps=["one"] * ("step" in cause))
+    check = assist.add("Good", "--kind", "check", "--every", "1h", "--command", "test ! -e bad", "--repo", repo.dir)
+    assist.add("Mend", "--goal", "g", "--on", f"check-failed:{check}", "--every", "1h")
+    repo.wake()
+    (repo.dir / "bad").touch() if cause == "not committed" else repo.commit("bad", "")
+    assist("patrol", "run", expect="check-failed")
+    repo.wake()
+    if cause == "not committed":
+        assert (repo.results, landed(repo)) == (["blocked"], [])
+    else:
+        repo.git("merge", "-q", "assist/g")
+        assert (repo.results[-1], (repo.dir / "bad").exists()) == ("done", False)
 
 
 def test_a_set_up_that_fails_blocks_and_costs_no_run(repo):

@@ -203,6 +203,13 @@ def test_no_secret_is_stored_or_shown_and_masking_changes_no_result(assist, goal
     assert [text for text in (*shown, goal.prompt, *map(repr, assist.files().values())) if "very-secret" in text] == []
 
 
+def test_a_password_is_masked_though_it_is_short_or_part_of_a_url(assist, goal):
+    (env := assist.scratch / "env").write_text("PW=hunter2\nDB=postgres://u:S3cret@h/db\nMODE=quick\n")
+    goal.start(f'echo "$PW S3cret $MODE"; {DONE}', "--env-file", env)
+    goal.wake()
+    assert "*** *** quick" in assist("goal", "log", "g", "--run", 1).out
+
+
 def test_a_secret_is_masked_when_it_is_escaped_or_cut():
     mask = Mask(['pa"ss\\word1', "line-one-1\nline-two-2", "short"])
     assert (

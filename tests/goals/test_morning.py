@@ -69,7 +69,7 @@ def test_an_answer_reaches_the_next_run_with_the_same_budget(assist, goal, askin
     goal.start(asking, "--max-runs", 2, steps="ab")
     assert "assist goal answer g" in goal.run(expect="check-failed").out
     assist("goal", "pause", "g")
-    assert goal.status["need"] == "Which database?"
+    assert (goal.status["need"], goal.results) == ("Which database?", ["blocked"])
     assist("goal", "answer", "g", "x", env={"ASSIST_UNATTENDED": "1", "ASSIST_GOAL": "g"}, expect="refused")
     assist("goal", "answer", "g", "Use", "SQLite.")
     goal.script(f"cat >prompt; {DONE}")
@@ -77,6 +77,12 @@ def test_an_answer_reaches_the_next_run_with_the_same_budget(assist, goal, askin
     assert "> Question: Which database?\n> Answer: Use SQLite." in goal.prompt
     assert "cap of 2 runs" in goal.status["need"]
     assert not (goal.dir / "NEED-USER.md").exists()
+
+
+def test_the_review_says_how_a_fruitless_run_ended(assist, goal):
+    goal.start("echo 'fatal: bad config' >&2; exit 2")
+    goal.wake()
+    assert "exit 2: fatal: bad config" in assist("goal", "status", "g").out
 
 
 def test_there_must_be_a_question_to_answer(assist, goal):

@@ -43,6 +43,19 @@ def test_a_checklist_as_people_write_it(newline):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("- [ ] A\n  ```sh\n  make\n- [ ] B", [("A", "```sh\nmake"), ("B", "")]),
+        ("- [ ] A\n - [ ] B", [("A", ""), ("B", "")]),
+        ("- [ ] A\nsecond half\n\nProse\n- [ ] B", [("A", "second half"), ("B", "")]),
+        ("- [ ] A\n- plain\n### [ ] B", [("A", ""), ("B", "")]),
+    ],
+)
+def test_a_slip_loses_no_item_and_no_text(text, found):
+    assert [(item.title, item.notes) for item in checklist.items(text)] == found
+
+
 def test_a_plan_gives_steps_with_notes_and_again_only_what_is_new(assist, goal):
     (plan := assist.scratch / "PLAN.md").write_text("\ufeff" + PLAN)
     goal.start(f"cat >prompt; {DONE}", "--plan", plan, steps=())

@@ -1,4 +1,4 @@
-"""`var/arrivals`: the last task of each of the last few seconds in which any was added, and its `arrival`."""
+"""`var/arrivals`: how many tasks were added in each of the last few seconds in which any was."""
 
 from __future__ import annotations
 
@@ -13,22 +13,17 @@ _SECONDS_KEPT = 8  # more than one, since a task with a `created` of its own may
 
 
 def numbered(home: Home, task: Task) -> Task:
-    """A task that is about to be written, with its `arrival` unless it is the first. Needs the book's lock."""
+    """The task with its `arrival`, unless it is the first of its second. Needs the book's lock."""
     path = home.path("var/arrivals")
     try:
-        lines = re.findall(r"(\S{20}) ([0-9]{1,18}) ([0-9a-f]{8,40})\n", files.read_text(path))
+        counts = dict(re.findall(r"(\S{20}) ([0-9]{18})\n", files.read_text(path)))
     except (OSError, Invalid):
-        lines = []
-    latest = {created: (int(arrival), name) for created, arrival, name in lines}
-    arrival, name = latest.pop(task.created, (0, ""))
-    # A crash may have kept that task from being written, and its number is then still free.
-    free = arrival + bool(name and files.exists(home.path(f"tasks/{name}")))
-    task = task.but(arrival=str(free)) if free and not task.arrival else task
-    own = int(task.arrival or 0)
-    latest[task.created] = (own, task.id) if own >= free else (arrival, name)
-    kept = [f"{created} {arrival} {name}\n" for created, (arrival, name) in latest.items()][-_SECONDS_KEPT:]
+        counts = {}
+    earlier = int(counts.pop(task.created, 0))
+    task = task.but(arrival=str(earlier)) if earlier and not task.arrival else task
+    counts[task.created] = f"{max(earlier, int(task.arrival or 0)) + 1:018}"
     try:
-        files.replace(path, "".join(kept).encode(), durable=False)
-    except (PermissionError, IsADirectoryError):
-        return task  # that would last, and the order within a second is not worth refusing every task for
+        files.overwrite(path, "".join([f"{at} {count}\n" for at, count in counts.items()][-_SECONDS_KEPT:]).encode())
+    except OSError:
+        return task  # the order within a second is not worth refusing a task for
     return task

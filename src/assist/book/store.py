@@ -82,7 +82,7 @@ def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
             return insert(home, task.but(created=to_text(from_text(task.created) - SECOND)), may_repeat)
         if len(taken) == len(names):
             raise Invalid(f"{len(taken)} tasks have this title and creation time; give another --created")
-        task = arrivals.numbered(home, task.but(id=next(name for name in names if name not in taken)))
+        task = arrivals.numbered(home, task).but(id=next(name for name in names if name not in taken))
         _write(home, Record.new(task))
     return task
 

@@ -145,7 +145,7 @@ def _result(found: Review) -> Iterator[str]:
     goal, (check, tone) = found.goal, found.check
     if check:
         yield from (paint(line, _COLOURS[tone]) for line in _wrapped(f"The check `{goal.check}` {check}", "  ")[:4])
-    elif goal.state == "done":
+    elif goal.state == "done" and any(step.state == "not verified" for step in found.steps):
         yield paint("  It had no acceptance check", "yellow")
     if changed := found.uncommitted():
         more = f" and {len(changed) - 8} more" if len(changed) > 8 else ""

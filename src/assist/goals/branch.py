@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from assist.errors import Invalid, Unreadable
 from assist.goals.goal import Goal
 from assist.goals.workplace import status
@@ -9,6 +11,8 @@ from assist.home import Home
 from assist.system import files, paths, repositories
 from assist.system.git import Git, require_safe_version
 from assist.system.mutex import Mutex
+
+_MADE_HERE = re.compile(r"^(\w+) (?:commit|cherry-pick|revert|am|.*\(pick\)|.*Merge made)", re.MULTILINE)
 
 
 def checkout_git(goal: Goal) -> Git:
@@ -34,9 +38,12 @@ def examine(goal: Goal) -> list[str]:
         raise Invalid(f"{name} cannot be the name of a branch; give the goal another name")
     if not (head := git.commit_of("HEAD")):
         raise Invalid(f"the repository {goal.top} has no commit to begin the branch at; make one first")
-    if git.commit_of(ref(goal)):
-        if not goal.base or git.attempt("merge-base", "--is-ancestor", goal.base, ref(goal)).code:
+    if tip := git.commit_of(ref(goal)):
+        if not (goal.base and _is_within(git, goal.base, tip)):
             raise Invalid(f"the branch {name} exists and is not this goal's; rename it, or give the goal another name")
+        if _is_within(git, tip, head) and not _is_within(git, head, tip):  # the person has merged it, and gone on
+            goal.base, goal.has_landed = head, False
+            move(goal, git, "", head, tip)
         return []
     if git.commit_of("refs/heads/assist") or git("for-each-ref", f"{ref(goal)}/"):
         raise Invalid(f"a branch named assist, or one below {name}/, leaves git no room for {name}; rename it")
@@ -75,6 +82,17 @@ def move(goal: Goal, git: Git, step_id: str, commit: str, expected: str | None =
     return True
 
 
+def take_back_strays(goal: Goal, git: Git, base: str) -> None:
+    """Undoes commits that an agent made on the branch itself, unverified. The log of its worktree tells which."""
+    if (head := git.commit_of(ref(goal))) in ("", base):
+        return
+    logged = git.attempt("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD").stdout
+    strays = set(_MADE_HERE.findall(logged.decode(errors="replace")))
+    if head in strays:
+        history = git("rev-list", "--first-parent", f"{base}..{head}").split()
+        move(goal, git, "", next((commit for commit in history if commit not in strays), base), head)
+
+
 def checked_out_at(home: Home, goal: Goal) -> str:
     """The folder in which a person has the branch checked out, if there is one."""
     common = repositories.common_folder(goal.git_folder)
@@ -87,6 +105,10 @@ def checked_out_at(home: Home, goal: Goal) -> str:
         if not is_ours and ref(goal) in (text.removeprefix("ref: ") for text in named):
             return folder
     return ""
+
+
+def _is_within(git: Git, commit: str, history: str) -> bool:
+    return not git.attempt("merge-base", "--is-ancestor", commit, history).code
 
 
 def _text(path: str) -> str:

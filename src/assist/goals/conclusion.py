@@ -13,7 +13,7 @@ from assist.book import notes, store, transitions
 from assist.book.task import Task
 from assist.errors import Invalid, Unreadable
 from assist.goals import goal as goals
-from assist.goals import results, transcript, verification
+from assist.goals import results, secrets, transcript, verification
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.launch import Launcher
 from assist.goals.recorder import Summary
@@ -28,6 +28,7 @@ from assist.text import last_lines
 from assist.timing.instants import to_text, to_whole_text, whole_second
 
 _OUTPUT_KEPT = 1500
+_NOTHING_TO_MEND = "The agent found nothing to mend on {}. Is the cause not committed, or is that branch not merged?"
 
 
 class Conclusion:
@@ -92,6 +93,9 @@ class Conclusion:
             self._proofs = verification.proofs_for(self._home, goal, step)
         if ending.is_denied and all(proof.is_goals_check for proof in self._proofs):
             ending.claims_done = False
+        is_untried = not (ending.work.is_something or goal.record(run.step).kept_on)
+        if ending.claims_done and run.mends_a_check and goal.branch and is_untried:
+            ending.claims_done, ending.work.question = False, _NOTHING_TO_MEND.format(goal.branch_name)
 
     def _verify_and_land(self, goal: Goal, run: AgentRun) -> str:
         """Returns why the work cannot land now, if it cannot."""
@@ -140,6 +144,7 @@ class Conclusion:
     def _finish(self, goal: Goal, steps: Steps, run: AgentRun) -> AgentRun:
         home, ending = self._home, self._ending
         self._note_check(goal)
+        ending.work.files = list(map(secrets.mask_for(goal), ending.work.files))
         results.decide(home, goal, steps, run, ending)
         if step := steps.get(run.step):
             self._settle_step(steps, step, run)

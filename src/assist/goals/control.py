@@ -197,11 +197,11 @@ def _settle_work(goal: Goal, steps: Steps, is_new: bool, has_new_objective: bool
     """Decides what the goal begins with."""
     taken = {step.origin.rpartition(", plan item ")[2] for step in steps.all}
     goal.planned = [each for each in goal.planned if each.key not in taken or not each.key]
-    warnings = (
-        ["the plan has no open item that is not a step already"]
-        if has_plan and not any(each.key for each in goal.planned)
-        else []
-    )
+    warnings = []
+    if from_plan := sum(bool(each.key) for each in goal.planned if has_plan):
+        warnings.append(f"the plan gives {counted(from_plan, 'step')}, one for each open item")
+    elif has_plan:
+        warnings.append("the plan has no open item that is not a step already")
     if not (goal.planned or steps.open or has_plan) and has_new_objective and goal.objective:
         goal.planned = [PlannedStep(title=goal.objective)]
     if not (goal.planned or steps.open) and (goal.state == "dropped" or (is_new and has_plan)):

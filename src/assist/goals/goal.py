@@ -9,7 +9,7 @@ from assist.errors import AssistError, Invalid, NotFound
 from assist.hints import Any
 from assist.home import Home
 from assist.system import paths
-from assist.text import quote
+from assist.text import clip, last_line, quote
 from assist.timing import durations
 from assist.timing.instants import DAY, Instant, whole_second
 
@@ -33,6 +33,7 @@ class AgentRun(stored.Stored):
     steps_before: int = 0
     failures_before: str = ""
     as_of: Instant = 0  # what a recurring step's `last_run` becomes
+    mends_a_check: bool = False
     budget: float | None = None
     boot: str = ""  # until the machine restarts, a run with no transcript was never launched
 
@@ -56,6 +57,11 @@ class AgentRun(stored.Stored):
     is_free: bool = False  # deferred before it did any work
     rest_until: Instant = 0
     transcript_size: int = 0
+
+    @property
+    def how_it_ended(self) -> str:
+        said = clip(last_line(self.output), 200)
+        return ": ".join(filter(None, [f"exit {self.exit}" if self.exit > 0 else "", said])) or "it said nothing"
 
 
 class Spending(stored.Stored):

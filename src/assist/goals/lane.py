@@ -143,6 +143,7 @@ class Lane:
             run.number, run.lane = goal.runs[-1].number + 1 if goal.runs else 1, self._number
             run.title, run.failures_before, run.as_of = clip(step.title, 200), step.fail_count, self._as_of(step)
             run.steps_before = steps.position(step.id) or 0
+            run.mends_a_check = any(proof.patrol_check for proof in proofs)
             run.boot = processes.namespace() if self._lease else ""
             run.budget = limits.budget(goal, survey.now, facts.stands_by, decision.others_ready + 1)
             goal.runs.append(run)

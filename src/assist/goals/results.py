@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from assist.goals import machine_limits
-from assist.goals.goal import AgentRun, Goal, Spending, StepRecord
+from assist.goals.goal import NEED_FILE, AgentRun, Goal, Spending, StepRecord
 from assist.goals.recorder import Summary
 from assist.goals.report import MOST_ADDED_STEPS, Report
 from assist.goals.steps import Steps
@@ -13,6 +13,7 @@ from assist.goals.workplace import Work
 from assist.hints import Literal
 from assist.home import Home
 from assist.shell import CANNOT_RUN
+from assist.system import paths
 from assist.text import last_line, quote, shell_words
 from assist.timing.instants import MINUTE, SECOND
 
@@ -70,6 +71,8 @@ def decide(home: Home, goal: Goal, steps: Steps, run: AgentRun, ending: Ending) 
     result: Result
     if is_accepted or is_stopped:
         result = "done" if is_accepted else "stopped"
+    elif paths.is_taken(f"{goal.dir}/{NEED_FILE}") and not goal.branch:
+        result = "blocked"  # the table reads the question
     elif question or obstacle or record.question or (goal.state == "blocked" and goal.parallel == 1):
         result = "blocked"
     elif ending.failure:

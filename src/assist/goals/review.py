@@ -31,10 +31,13 @@ class StepReview:
         self.id, self.title = step.id, step.title
         self.box, self.state, self.tone = _standing(status, step, record)
         self.remark = record.remark if record.result == "done" else last_line(record.failure)
+        if record.result == "fruitless":
+            self.remark = next((run.how_it_ended for run in reversed(goal.runs) if run.step == step.id), "")
         self.commits, self.files, self.kept_on = [commit[:8] for commit in record.commits], record.files, record.kept_on
         spent = record.spent
         self.facts = [
             *(["added by assist"] if goal.is_repair(step) else []),
+            *(["changed nothing"] if goal.branch and record.result == "done" and not record.files else []),
             *([step.trigger if step.event else step.recur] if step.recur != "once" else []),
             *([counted(spent.runs, "run"), roughly(record.seconds * SECOND)] if spent and spent.runs else []),
             *([dollars(spent.cost)] if spent and spent.cost is not None else []),
@@ -87,10 +90,11 @@ class Review:
 
     def uncommitted(self) -> list[str]:
         """In the person's checkout, now."""
+        from assist.goals.secrets import mask_for
         from assist.goals.workplace import Checkout  # a hook needs this module, but not git
 
         state = None if self.goal.branch else Checkout(self.status.survey.home, self.goal).state()
-        return sorted(state.dirty) if state else []
+        return sorted(map(mask_for(self.goal), state.dirty)) if state else []
 
     def kept_worktrees(self) -> dict[str, list[str]]:
         from assist.goals import worktree

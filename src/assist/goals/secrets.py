@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from assist import agents
 from assist.errors import Invalid
@@ -16,16 +16,22 @@ from assist.goals.goal import Goal
 SHORTEST = 8
 MASK = "***"
 _SHORTEST_PIECE = 4
+_NAME_OF_A_SECRET = re.compile(r"PASS|SECRET|TOKEN$|KEY$|(^|_)(PWD?|PIN)$", re.IGNORECASE)
+_PASSWORD_IN_A_URL = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 
 
 class Mask:
-    def __init__(self, values: list[str], hashes: Mapping[str, int] | None = None) -> None:
-        """`hashes` stand for keys that this process may not know."""
+    def __init__(
+        self, values: list[str], hashes: Mapping[str, int] | None = None, passwords: Iterable[str] = ()
+    ) -> None:
+        """`hashes` stand for keys that this process may not know. `passwords` are masked though they are short."""
         known = set(map(_hash, values))
         self._unknown = {each: length for each, length in (hashes or {}).items() if each not in known}
         # Output is masked a line at a time, and may be JSON.
         lines = {line.strip() for value in values for line in (value, *value.splitlines())}
-        secrets = {each for line in lines if len(line) >= SHORTEST for each in (line, json.dumps(line)[1:-1])}
+        kept = [line for line in lines if len(line) >= SHORTEST]
+        kept += [password for password in passwords if len(password) >= _SHORTEST_PIECE]
+        secrets = {each for line in kept for each in (line, json.dumps(line)[1:-1])}
         self._secrets = sorted(secrets, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, self._secrets)))
 
@@ -59,10 +65,12 @@ def from_file(goal: Goal) -> dict[str, str]:
 
 def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ) -> Mask:
     try:
-        values = list(from_file(goal).values())
+        variables = from_file(goal)
     except Invalid:
-        values = []  # nothing can have been started with it
-    return Mask([*values, *_keys(goal, environment)], goal.key_hashes)
+        variables = {}  # nothing can have been started with it
+    passwords = [value for name, value in variables.items() if _NAME_OF_A_SECRET.search(name)]
+    passwords += _PASSWORD_IN_A_URL.findall(" ".join(variables.values()))
+    return Mask([*variables.values(), *_keys(goal, environment)], goal.key_hashes, passwords)
 
 
 def key_hashes(goal: Goal) -> dict[str, int]:

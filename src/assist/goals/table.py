@@ -95,7 +95,7 @@ def _take(goal: Goal, facts: Facts, due: list[Task], by_timer: bool) -> Decision
     ready = [step for step, rest in zip(due, rests) if rest <= facts.now or not by_timer]
     if not ready:
         is_limit = facts.account_rests_until > facts.now or goal.runs[-1].result != "fruitless"
-        cause = "the agent has met a limit" if is_limit else "the last run got nowhere"
+        cause = "the agent has met a limit" if is_limit else f"the last run got nowhere ({goal.runs[-1].how_it_ended})"
         return Decision("idle", f"{cause}; the next try is at {to_text(min(rests))}", due[0], min(rests))
     if len(goal.open_runs) >= goal.parallel:
         return Decision("idle", goal.open_runs[0].held_up or "every lane is at work", ready[0])

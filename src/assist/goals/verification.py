@@ -87,7 +87,7 @@ def attempt(launcher: Launcher, place: Checkout, proof: Proof, tries: int) -> Tr
         if not command.failure:
             return Trial(is_flaky=number > 0)
     ending = "" if command.child.timed_out else f" exited {command.child.code}"
-    return Trial(f"{quote(proof.command)}{ending}:\n{command.output(_OUTPUT_KEPT)}".strip())
+    return Trial(f"{quote(proof.command)}{ending}:\n{command.output(_OUTPUT_KEPT)}".strip().removesuffix(":"))
 
 
 def note_check(goal: Goal, trial: Trial) -> None:

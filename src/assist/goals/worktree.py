@@ -31,8 +31,9 @@ class LaneState(stored.Stored):
     FORMAT = 1
 
     git_folder: str = ""
-    set_up_added: list[str] = []
-    set_up_changed: dict[str, str] = {}  # tracked files, with the digests of what set-up left
+    set_up_added: list[str] = []  # a folder stands for all in it
+    set_up_left: dict[str, str] = {}  # the digest of each file that it made or changed, unless git ignores it
+    set_up_changed: list[str] = []  # those of them that are tracked
     agents_ignored: list[str] = []
 
 
@@ -46,7 +47,7 @@ class RunState(stored.Stored):
     ignored: list[str] = []
     work: str = ""  # the commit with what it left
     question: str = ""
-    nested: list[str] = []
+    flaw: str = ""  # why its work cannot land
 
 
 class Worktree(Checkout):
@@ -73,7 +74,7 @@ class Worktree(Checkout):
         self._git = None
 
     def begin(self, run: AgentRun) -> None:
-        head = branch.head_of(self.goal, self.git)
+        head = self._caught_up(run) if run.mends_a_check else branch.head_of(self.goal, self.git)
         earlier = self.git.commit_of(branch.ref(self.goal, run.step))
         start = self._on_top_of(head, earlier, run)[0] if earlier else head
         self._switch(start, head)
@@ -109,8 +110,8 @@ class Worktree(Checkout):
 
     def stage(self, run: AgentRun) -> str:
         state, head = stored.load_or_new(self._path(run), RunState), branch.head_of(self.goal, self.git)
-        if state.nested:
-            return f"{state.nested[0]} is a git repository of its own, whose files cannot land; remove its .git"
+        if state.flaw:
+            return state.flaw
         merged, conflicts = self._on_top_of(head, state.work or head, run) if head != state.base else (state.work, [])
         if conflicts:
             listed = "\n".join(f"  {path}" for path in conflicts[:_LISTED])
@@ -141,8 +142,24 @@ class Worktree(Checkout):
     def _path(self, run: AgentRun) -> str:
         return self.beside_transcript(run, "worktree")
 
+    def _caught_up(self, run: AgentRun) -> str:
+        """The branch, with the person's own commits: it is they that make the check fail."""
+        git, theirs = self.git, branch.checkout_git(self.goal).commit_of("HEAD")
+        with self.turn():
+            head = branch.head_of(self.goal, git)
+            merged, conflicts = self._on_top_of(head, theirs or head, run)
+            if hindrance := self.hindrance() or (conflicts and f"{conflicts[0]} conflicts"):
+                raise Invalid(f"your commits cannot be merged into {self.goal.branch_name}: {hindrance}")
+            if merged not in (head, theirs):
+                merged = self._commit(f"{merged}^{{tree}}", [head, theirs], "Merge the commits on which a check fails")
+            branch.move(self.goal, git, "", merged, head)
+        return merged
+
+    def _exists(self) -> bool:
+        return all(map(paths.is_taken, (f"{self.top}.json", f"{self.git_folder}/HEAD", self.top)))
+
     def _make(self) -> None:
-        if paths.is_file(f"{self.top}.json") and paths.is_file(f"{self.git_folder}/HEAD") and paths.is_folder(self.top):
+        if self._exists():
             return
         checkout = branch.checkout_git(self.goal)
         head = branch.head_of(self.goal, checkout)
@@ -157,21 +174,25 @@ class Worktree(Checkout):
             self._set_up(self.folder)
             git = Git(self.git_folder, self.top)
             self._lane.set_up_added = git.names("ls-files", "-z", "--others", "--exclude-standard", "--directory")
-            changed = status(git, left_out=self._lane.set_up_added)[1]
-            self._lane.set_up_changed = {path: digest(f"{self.top}/{path}") for path in changed}
+            self._lane.set_up_changed = status(git, left_out=self._lane.set_up_added)[1]
+            self._lane.set_up_left = {path: self._digest(path) for path in status(git)[1]}
         stored.save(f"{self.top}.json", self._lane)
 
     def _keep(self, run: AgentRun, state: RunState) -> None:
         """Commits what the agent left, whether or not it made commits of its own."""
+        state.flaw = "" if self._exists() else "Its worktree was removed, with the work that was in it."
+        self.note_command()
         git, need = self.git, f"{self.folder}/{NEED_FILE}"
+        branch.take_back_strays(self.goal, git, state.base)
         with contextlib.suppress(FileNotFoundError, Invalid):
             state.question = clip(fold(files.read_text(need)), 1000) or f"The agent left an empty {NEED_FILE}."
         git("read-tree", "--reset", state.start)
         git("update-ref", "--no-deref", "HEAD", state.start)
-        changed = set(status(git, left_out=self._left_out())[1]).difference(self._as_set_up_left())
-        state.nested = sorted(path for path in changed if path.endswith("/"))
+        changed = {path for path in status(git, left_out=self._env_file())[1] if not self._is_as_set_up_left(path)}
+        if nested := sorted(path for path in changed if path.endswith("/")):
+            state.flaw = f"{nested[0]} is a git repository of its own, whose files cannot land; remove its .git"
         state.work = state.start
-        if listing := "".join(f"{path}\0" for path in sorted(changed.difference(state.nested))):
+        if listing := "".join(f"{path}\0" for path in sorted(changed.difference(nested))):
             git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
             earlier = git.commit_of(branch.ref(self.goal, run.step))
             state.work = self._commit(git("write-tree"), [state.base, earlier], f"Not accepted: {run.title}")
@@ -201,10 +222,11 @@ class Worktree(Checkout):
     def _switch(self, commit: str, head: str, spares_set_up: bool = True) -> dict[str, bytes]:
         """Gives the folder the files of `commit`. With an earlier `head`, the difference shows as uncommitted work."""
         git, spared = self.git, {}
-        if as_left := [path for path in self._as_set_up_left() if paths.is_file(f"{self.top}/{path}")]:
+        as_left = filter(self._is_as_set_up_left, self._lane.set_up_changed)
+        if present := [path for path in as_left if paths.is_file(f"{self.top}/{path}")]:
             touched = self._differences(git.commit_of("HEAD"), commit)
             spared = {
-                path: files.read_bytes(f"{self.top}/{path}", 256 * files.MIB) for path in as_left if path not in touched
+                path: files.read_bytes(f"{self.top}/{path}", 256 * files.MIB) for path in present if path not in touched
             }
         git("read-tree", "--reset", "-u", commit)
         git("update-ref", "--no-deref", "HEAD", head)
@@ -216,14 +238,16 @@ class Worktree(Checkout):
         for path, content in contents.items():
             files.replace(f"{self.top}/{path}", content, durable=False)
 
-    def _left_out(self) -> list[str]:
-        """The env file is known by its place in the person's checkout, which is where an agent would copy it to."""
+    def _env_file(self) -> list[str]:
+        """It is known by its place in the person's checkout, which is where an agent would copy it to."""
         secret = paths.real(self.goal.env_file) if self.goal.env_file else ""
-        inside = [secret[len(self.goal.top) :].lstrip("/")] if secret and paths.is_within(secret, self.goal.top) else []
-        return [*self._lane.set_up_added, *inside]
+        return [secret[len(self.goal.top) :].lstrip("/")] if secret and paths.is_within(secret, self.goal.top) else []
 
-    def _as_set_up_left(self) -> list[str]:
-        return [path for path, left in self._lane.set_up_changed.items() if digest(f"{self.top}/{path}") == left]
+    def _is_as_set_up_left(self, path: str) -> bool:
+        return path in self._lane.set_up_left and self._lane.set_up_left[path] == self._digest(path)
+
+    def _digest(self, path: str) -> str:
+        return "a repository" if path.endswith("/") else digest(f"{self.top}/{path}")
 
     def _ignored(self) -> list[str]:
         return self.git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")

@@ -20,6 +20,7 @@ _SETTINGS = {
     "core.untrackedCache": "false",
     "core.splitIndex": "false",
     "core.bare": "false",
+    "core.logAllRefUpdates": "true",
     "core.fsync": "objects,reference",
     "core.filesRefLockTimeout": "2000",
     "gc.auto": "0",
