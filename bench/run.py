@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import backlog
 import features
 import night
 import speed
@@ -15,7 +16,7 @@ import steps
 import transfer
 from setting import Setting, install
 
-PARTS = ("speed", "calendars", "sync", "archive", "night", "steps", "import")
+PARTS = ("speed", "calendars", "sync", "archive", "night", "steps", "backlog", "import")
 
 
 def main():
@@ -51,6 +52,8 @@ def main():
             night.night(Setting(installed, scratch / "night"))
         if "steps" in args.parts:
             steps.steps(installed, scratch, 5)
+        for size in (100, 10_000) if "backlog" in args.parts else ():
+            backlog.backlog(book(f"backlog-{size}", size), size, 21)
         if "import" in args.parts:
             transfer.transfer(Setting(installed, scratch / "import"), 10_000, 7)
 

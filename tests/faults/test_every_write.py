@@ -181,7 +181,7 @@ def test_a_job_never_runs_twice_and_turns_red_once(assist, python, mode, ending)
 
 
 def test_a_round_sweeps_what_a_crash_left(assist, python, book):
-    next(faulted(assist, python, "crash", book("tasks add new")))
+    next(faulted(assist, python, "crash", book("tasks done TODO")))
     assert len(list(assist.root.glob("tasks/.*"))) == 1
     assist("patrol")
     assert list(assist.root.rglob("*.tmp")) == []

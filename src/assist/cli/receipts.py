@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import redirect_stdout
-from io import StringIO
 
 from assist.book import store
 from assist.book.task import FIELDS, OPTIONS, Task
@@ -43,30 +40,12 @@ class _Seen:
         self.settings = {key: verify if key == "verify" else getattr(task, key) for key in _EDITABLE}
 
 
-class _Copied(StringIO):
-    """Stdout, with a copy of what was written."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._stdout = sys.stdout
-
-    def write(self, text: str) -> int:
-        super().write(text)
-        return self._stdout.write(text)
-
-    def isatty(self) -> bool:
-        return self._stdout.isatty()
-
-
 def with_receipt(verb: str, home: Home, args: Namespace, work: Callable[[], str]) -> str:
     if verb not in _DID:
         return work()
     earlier = _earlier(home, args)
-    with redirect_stdout(printed := _Copied()):
-        outcome = work()
-    # A command that makes or chooses its task prints the id first, in JSON too.
-    task_id = getattr(args, "id", None) or "".join(re.findall("[0-9a-f]{8,}", printed.getvalue())[:1])
-    if after := _look(home, args, task_id):
+    outcome = work()
+    if after := _look(home, args, args.id):  # a command that makes or chooses its task has set it
         output.flush()
         lines = _receipt(verb, home, args, earlier.get(after.task.id), after)
         # Not `output.note`, which drops the `git@` of a URL: the way back must hold the old value whole.

@@ -46,7 +46,6 @@ _short("ready", None, "--repo .\n--tag bug")(tasks.ready)
 
 @_short("done", _IDS, "3f2a\n3f2a 9c1e --note 'Both are in the release'")
 def done(home: Home, args: Namespace) -> str:
-    args.note = _read_once(args.note)
     return _for_each("done", home, args, args.words)
 
 
@@ -64,7 +63,7 @@ def note(home: Home, args: Namespace) -> str:
     """Only the first word can be ids: a note may well begin with "dead" or "2027"."""
     if len(args.words) < 2:
         raise Usage("give an id and then the note; see `assist note --help`")
-    args.text = _read_once(" ".join(args.words[1:]))
+    args.text = " ".join(args.words[1:])
     return _for_each("note", home, args, args.words[:1])
 
 
@@ -87,12 +86,6 @@ def _for_each(name: str, home: Home, args: Namespace, typed: list[str], between:
             output.note(*error.args)
             outcomes.append(error.outcome)
     return next((each for each in outcomes if each != "ok"), "ok")
-
-
-def _read_once(note: str) -> str:
-    """Each task gets the note, but stdin has it only once."""
-    text = tasks._note_text(note)
-    return "-\n" if text == "-" else text
 
 
 def _whole_ids(home: Home, typed: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from functools import cache
 from types import SimpleNamespace
 
 from assist.actions import changes, permissions, register
@@ -97,12 +98,13 @@ def add(home: Home, args: Namespace) -> None:
             raise
         output.json(store.read(home, error.existing).as_json())
         raise AssistError.of(error.outcome, "; ".join(error.args)) from None
+    args.id = task.id
     if args.json:
         output.json(store.read(home, task.id).as_json())
     else:
         output.lines([task.id])
     output.note(*notes)
-    if sys.stderr.isatty():
+    if sys.stderr.isatty() and (task.due or not task.is_backlog):
         from assist.attention.confirmation import delivery_gaps, understood
 
         output.flush()
@@ -177,6 +179,7 @@ def claim(home: Home, args: Namespace) -> None:
         raise Usage("--tag and --repo choose a task, so they cannot go with an id")
     else:
         task = claims.claim(home, args.id)
+    args.id = task.id
     if args.json:
         output.json(task.as_json())
     else:
@@ -256,6 +259,7 @@ def note(home: Home, args: Namespace) -> None:
     changes.add_note(home, args.id, _note_text(args.text))
 
 
+@cache  # several tasks may get the note, and stdin has it only once
 def _note_text(typed: str) -> str:
     if typed != "-":
         return typed

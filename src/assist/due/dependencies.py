@@ -78,8 +78,3 @@ class Dependencies:
                     unmet = self.unmet(task)
                     ahead += [(name, unmet), *((each, None) for each in unmet)]
         return stuck[start]
-
-
-def with_dependencies(verdict: Verdict, read: Callable[[str], Task]) -> Verdict:
-    """`Survey.judge` has done this already."""
-    return verdict

@@ -5,11 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 
 from assist import locks
-from assist.book import store
 from assist.book.task import Task
-from assist.due.dependencies import with_dependencies
 from assist.due.survey import Survey
-from assist.due.verdict import Verdict
 from assist.errors import Invalid, Unreadable, describe
 from assist.goals import goal as goals
 from assist.goals import limits, machine_limits
@@ -146,7 +143,7 @@ class GoalStatus:
         record = self.goal.steps.get(step.id) or goals.StepRecord()
         return {
             **step.as_json(),
-            "verdict": _verdict(self.survey, self.steps, step).status,
+            "verdict": self.survey.judge(step).status,
             "result": (record.result or None) if step.is_open else "done" if step.is_finished else "dropped",
             "verified": record.verified,
             "flaky": record.is_flaky,
@@ -214,7 +211,7 @@ def gather(survey: Survey, goal: Goal, steps: Steps) -> Facts:
     home, facts = survey.home, Facts(survey.now)
     if goal.is_closed:
         return facts
-    facts.in_turn = [_verdict(survey, steps, step) for step in steps.in_turn()]
+    facts.in_turn = list(map(survey.judge, steps.in_turn()))
     facts.has_open_steps, facts.stands_by = bool(facts.in_turn), steps.stand_by
     facts.account_rests_until = machine_limits.account_rests_until(home, goal, survey.now)
     facts.doubt, facts.need = steps.doubt(), need_in_folder(goal)
@@ -237,7 +234,3 @@ def need_in_folder(goal: Goal) -> str:
         return clip(fold(mask_for(goal)(files.read_text(path))), 1000) or f"{path} is there but empty; delete it."
     except (Invalid, OSError) as error:
         return f"Read {path} and delete it ({describe(error)})."
-
-
-def _verdict(survey: Survey, steps: Steps, step: Task) -> Verdict:
-    return with_dependencies(survey.judge(step), lambda name: steps.get(name) or store.read(survey.home, name).task)
