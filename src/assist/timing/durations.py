@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from assist.errors import Invalid
 from assist.text import quote
 from assist.timing.instants import DAY, HOUR, MINUTE, SECOND, WEEK
@@ -24,6 +26,12 @@ def split(text: str) -> tuple[int, str]:
     if len(digits) > 12 or not 0 < int(digits) * UNITS[unit[0]] <= _LONGEST:
         raise Invalid(f"{quote(text)} is out of range; give between 1s and 100 years")
     return int(digits), unit[0]
+
+
+def minutes_or_months(text: str) -> str:
+    """The number before a capital M, which people write for months too, if it is small enough to be either."""
+    found = re.search(r"(\d[\d.]*)\s*[MＭ](?![A-Za-z])", text) if "M" in text or "Ｍ" in text else None
+    return found[1] if found and len(found[1]) < 9 and int(found[1].partition(".")[0]) <= 24 else ""
 
 
 def canonical(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import tzinfo
 from functools import lru_cache
 
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
     from assist.timing.cron import Cron
     from assist.timing.rrule import RRule
 
+_UNEVEN_UNITS = (
+    ("mo mos mth mths month months monthly", 1, "MONTHLY"),
+    ("q quarter quarters quarterly", 3, "MONTHLY"),
+    ("y yr yrs year years yearly annual annually", 1, "YEARLY"),
+)
+
 
 @lru_cache(maxsize=1024)
 def canonical(recur: str) -> str:
@@ -24,14 +31,38 @@ def canonical(recur: str) -> str:
     if kind == "once" and not rule:
         return kind
     if kind == "every":
-        return f"every:{durations.canonical(rule)}"
+        return f"every:{_length(rule)}"
     if kind == "cron":
         _cron(rule)
     elif kind == "rrule":
         _rrule(rule)
     else:
+        _refuse_months(recur)
         raise Invalid(f"{quote(recur)} is no recurrence; write once, every:2h, cron:EXPRESSION or rrule:RULE")
     return f"{kind}:{rule}"
+
+
+def _length(text: str) -> str:
+    _refuse_months(text)
+    length = durations.canonical(text)
+    if durations.minutes_or_months(text):
+        months = _calendar_for(int(length[:-1]), "MONTHLY")
+        raise Invalid(f"{quote(text)} is ambiguous; for minutes write {length}, and for months {months}")
+    return length
+
+
+def _refuse_months(text: str) -> None:
+    found = re.fullmatch(r"(?:every\s*)?([1-9]\d{0,3})?\s*([a-z]+)", text.strip().lower())
+    for spellings, size, frequency in _UNEVEN_UNITS:
+        if found and found[2] in spellings.split():
+            rule = _calendar_for(int(found[1] or 1) * size, frequency)
+            raise Invalid(f"{quote(text)} has no fixed length; write {rule}")
+
+
+def _calendar_for(count: int, frequency: str) -> str:
+    rrule = f"--rrule 'FREQ={frequency}" + (f";INTERVAL={count}'" if count > 1 else "'")
+    cron = " or --cron '0 9 1 * *' (the 1st at 9:00)" if (count, frequency) == (1, "MONTHLY") else ""
+    return f"{rrule} (from the day of --at){cron}"
 
 
 def follows_calendar(recur: str) -> bool:

@@ -10,7 +10,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from assist.errors import Invalid
 from assist.text import quote
-from assist.timing import zones
+from assist.timing import durations, zones
 from assist.timing.instants import END_OF_TIME, SECOND, Instant, from_wall, to_wall, whole_second
 from assist.timing.typed import clocks, days, grammar, lengths, words
 
@@ -38,7 +38,7 @@ def clock_in_gap(text: str, now: Instant | None, zone: str) -> str:
 
 def _understand(text: str, now: Instant | None, zone: str, end_of_day: bool) -> tuple[Instant, Reading | None]:
     try:
-        instant, reading = _read(words.split(text), now, zone, end_of_day)
+        instant, reading = _read(text, now, zone, end_of_day)
         if not 0 <= instant < END_OF_TIME:
             raise ValueError("the year must be from 1970 to 9998")
     except (ValueError, OverflowError) as error:
@@ -46,12 +46,16 @@ def _understand(text: str, now: Instant | None, zone: str, end_of_day: bool) -> 
     return instant, reading
 
 
-def _read(spelled: list[str], now: Instant | None, zone: str, end_of_day: bool) -> tuple[Instant, Reading | None]:
+def _read(text: str, now: Instant | None, zone: str, end_of_day: bool) -> tuple[Instant, Reading | None]:
+    spelled = words.split(text)
     if spelled == ["now"]:
         return whole_second(_needed(now)), None
     if spelled[:1] == ["@"]:
         return _since_1970("".join(spelled[1:]) if len(spelled) == 2 else ""), None
     said, amounts = grammar.read(spelled)
+    units = {amount["unit"] for amount in amounts}
+    if "minute" in units and not units & {"hour", "second"} and (count := durations.minutes_or_months(text)):
+        raise ValueError(f"it is ambiguous; write {count}m for minutes or {count}mo for months")
     if amounts and not said:
         return lengths.after(_needed(now), amounts, zone), None
     if amounts:  # `in 2 days at 9:00`
