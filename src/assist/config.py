@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import re
 
 from assist.errors import Invalid, describe
 from assist.home import Home
@@ -21,6 +21,7 @@ _KEYS = {
 _SHELL_KEYS = ("command", "notify")
 _SUPERVISED_KEYS = (*_SHELL_KEYS, "report", "remote")
 _WHOLE_FILE = ""
+_NEITHER = "neither `key = value` nor a [section]"
 
 
 class Config:
@@ -34,6 +35,7 @@ class Config:
         except FileNotFoundError:
             pass
         except (Invalid, OSError) as error:
+            self.sections = {}
             self.problems[_WHOLE_FILE] = f"config.ini: {describe(error)}"
 
     def section(self, name: str) -> dict[str, str]:
@@ -43,8 +45,8 @@ class Config:
         return self.sections.get(name, {})
 
     def get(self, section: str, key: str) -> str:
-        """For optional features, which stay off while their section is among the `problems`."""
-        return "" if section in self.problems else self.sections.get(section, {}).get(key, "")
+        """For optional features. All but `notify` stay off while their section is among the `problems`."""
+        return "" if section in self.problems and key != "notify" else self.sections.get(section, {}).get(key, "")
 
     def require_trust(self) -> None:
         if cause := others_control(self._home.path("config.ini")):
@@ -54,25 +56,55 @@ class Config:
         return os.path.join(self._home.root, paths.expanded(value))
 
     def _parse(self, text: str) -> None:
-        import configparser
-
+        """Reads on after a mistake, since `notify` must be able to tell of it."""
         if "\0" in text:
             raise Invalid("it holds NUL bytes; save it as UTF-8")
-        parser = configparser.ConfigParser(interpolation=None, default_section="\0")
-        try:
-            # Indented keys are commoner than values that go on in the next line.
-            parser.read_file(line.strip() for line in text.splitlines())
-        except configparser.MissingSectionHeaderError as error:
-            raise Invalid(f"line {error.lineno} is in no section; begin one, such as [patrol]") from None
-        except configparser.ParsingError as error:
-            raise Invalid(f"line {error.errors[0][0]} is neither `key = value` nor a [section]") from None
-        except configparser.Error as error:
-            raise Invalid(fold(error.message.replace("While reading from '<???>' ", ""))) from None
-        for heading in parser.sections():
-            name = " ".join(fold(heading).lower().split())
-            if problem := self._check(name, list(parser[heading])) or _refusal(parser[heading]):
-                self.problems[name] = f"config.ini, [{name}]: {problem}"
-            self.sections[name] = {key: _value(key, value) for key, value in parser[heading].items()}
+        name: str | None = None
+        above, key_above = "", ""
+        for number, raw in enumerate(text.splitlines(), 1):
+            if not (line := raw.strip()) or line[0] in "#;":
+                continue
+            if line[0] == "[" and "]" in line[2:]:
+                name, key_above = self._begin(line[1 : line.index("]", 2)]), ""
+                continue
+            entry = re.fullmatch(r"([^=:[][^=:]*)[=:](.*)", line)
+            key = entry[1].strip().lower() if entry else ""
+            if name is not None and key not in _keys_of(name) and _goes_on(above, raw):
+                self.sections[name].pop(key_above, None)  # half a command must not run
+            if entry and name is not None:
+                self._set(name, key, entry[2].strip())
+            else:
+                # It may be a heading gone wrong, and then nobody knows which section is missing.
+                what = "in no section; begin one, such as [patrol]" if entry else _NEITHER
+                problem = self.problems.setdefault(_WHOLE_FILE, f"config.ini: line {number} is {what}")
+                if line[0] == "[":
+                    name = None
+                elif name is not None:
+                    self.problems.setdefault(name, problem)
+            above, key_above = raw, key
+
+    def _begin(self, heading: str) -> str:
+        name = " ".join(fold(heading).lower().split())
+        if not _keys_of(name):
+            self._spoil(name, "no such section; there are [event NAME], [patrol], [tick], [goals] and [sync]")
+        elif name in self.sections:
+            self._spoil(name, "it stands twice; join the two")
+        self.sections.setdefault(name, {})
+        return name
+
+    def _set(self, name: str, key: str, value: str) -> None:
+        if key not in _keys_of(name):
+            self._spoil(name, f"unknown key {quote(key)}; it takes {', '.join(_keys_of(name))}")
+        elif key in self.sections[name]:
+            self._spoil(name, f"{key} stands twice; keep one")
+        elif value and key in _SUPERVISED_KEYS and (refusal := abilities.refusal(f"`{key}`")):
+            self._spoil(name, refusal)
+            if key == "notify":
+                return
+        self.sections[name].setdefault(key, _value(key, value))
+
+    def _spoil(self, name: str, problem: str) -> None:
+        self.problems.setdefault(name, f"config.ini, [{name}]: {problem}")
 
     def _distrust_notify(self) -> None:
         try:
@@ -80,19 +112,17 @@ class Config:
                 self.require_trust()
         except Invalid as error:
             self.problems["patrol"] = f"config.ini, [patrol]: {error}"
-
-    def _check(self, name: str, keys: list[str]) -> str:
-        kind, _, event = name.partition(" ")
-        if kind not in _KEYS or bool(event) != (kind == "event"):
-            return "no such section; there are [event NAME], [patrol], [tick], [goals] and [sync]"
-        if name in self.sections:
-            return "it stands twice; join the two"
-        unknown = ", ".join(quote(key) for key in keys if key not in _KEYS[kind])
-        return f"unknown key {unknown}; it takes {', '.join(_KEYS[kind])}" if unknown else ""
+            del self.sections["patrol"]["notify"]
 
 
-def _refusal(section: Mapping[str, str]) -> str:
-    return next((abilities.refusal(f"`{key}`") for key in _SUPERVISED_KEYS if section.get(key)), "")
+def _keys_of(section: str) -> tuple[str, ...]:
+    kind, _, event = section.partition(" ")
+    return _KEYS.get(kind, ()) if bool(event) == (kind == "event") else ()
+
+
+def _goes_on(above: str, line: str) -> bool:
+    """Whether a line that is no setting looks like the rest of the one above."""
+    return above.rstrip().endswith("\\") or len(line) - len(line.lstrip()) > len(above) - len(above.lstrip())
 
 
 def _value(key: str, value: str) -> str:

@@ -81,3 +81,22 @@ def test_doctor_and_the_runner_agree_on_a_config_that_a_group_can_write(installe
         assist("patrol")
         assert (assist.root / "ran").exists() == is_own_group
         assist("doctor", expect="ok" if is_own_group else "invalid")
+
+
+@pytest.mark.parametrize(
+    "typo", ["[event x]\nwatch emit", "colour = red", "oops", "[event x\nwatch = emit", "[patrol]", "[tick]\na=1\na=2"]
+)
+def test_a_typo_elsewhere_in_the_config_is_told_with_the_reminders(assist, typo):
+    assist.add("pills")
+    assist.write("config.ini", f"[patrol]\nnotify = cat >>told\n{typo}\n")
+    assist("patrol")
+    told = (assist.root / "told").read_text()
+    assert "pills" in told and "config.ini" in told
+
+
+@pytest.mark.parametrize(("rest", "mode"), [(" \\\n--to=me", 0o600), ("\n  more", 0o600), ("\ncolour = red", 0o666)])
+def test_a_notify_that_is_cut_short_or_untrusted_does_not_run(assist, rest, mode):
+    assist.add("pills")
+    assist.write("config.ini", f"[patrol]\nnotify = touch ran{rest}\n").chmod(mode)
+    assert "config.ini" in assist("patrol").out
+    assert not (assist.root / "ran").exists()
