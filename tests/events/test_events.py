@@ -204,7 +204,7 @@ def test_settings_as_people_type_them(assist, text):
         ("path = x", "line 1 is in no section"),
         ("[event wp-merged]\nnonsense", "line 2"),
         ("[event wp-merged]\npth = x", '"pth"'),
-        ("[event wp-merged]\npath = a\npath = b", "already exists"),
+        ("[event wp-merged]\npath = a\npath = b", "stands twice"),
         ("[event wp-merged]\nwatch = gone", '"gone"'),
         ("[event wp-merged]\npath = */locks/*", "wildcard"),
     ],
@@ -329,3 +329,19 @@ def test_occurrences_are_listed_by_subject_and_time(assist):
     assert [subject for _, subject in events.occurrences("wp-merged", "", 0)] == ["a.md", "b", "a.lock", "a"]
     expected = [(from_text(later(minutes=2)), "a.lock"), (from_text(later(minutes=3)), "a")]
     assert events.occurrences("wp-merged", "a", from_text(NOW)) == expected
+
+
+@pytest.mark.parametrize(
+    ("setting", "verdict", "cause"),
+    [
+        ("watch = added\npath = tasks/*.{a,b}", "unknown", "braces"),
+        ("command = ./nope.sh | sort", "unknown", "nope.sh"),
+        ("command = ls nothing-yet* | sort", "waiting", ""),
+    ],
+)
+def test_a_source_that_can_never_fire_is_not_quiet(assist, setting, verdict, cause):
+    assist.write("config.ini", "[event e]\nwatch = emit\n")
+    task = assist.add("x", "--on", "e")
+    assist.write("config.ini", f"[event e]\n{setting}\n")
+    row = assist.verdicts(expect=None)[task]
+    assert row["verdict"] == verdict and cause in (row["reason"] or "")

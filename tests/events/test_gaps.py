@@ -160,3 +160,27 @@ def test_status_offers_both_answers(assist):
     assist("due", "events")
     fix = assist("status", "--json", expect=None).json["needs_person"][0]["fix"]
     assert fix == "if it did not come, `assist due dismiss error-logged`; if it did: assist due emit error-logged"
+
+
+@pytest.mark.parametrize("lost", ["var/events.json", "var"])
+def test_a_lost_ledger_leaves_a_doubt_for_those_that_waited(assist, lost):
+    assist.write("config.ini", "[event e]\nwatch = emit\n")
+    came, other = assist.add("came", "--on", "e:a"), assist.add("other", "--on", "e:b")
+    assist("due", "emit", "e", "a")
+    (assist.root / lost).rename(assist.scratch / "away")
+    assert assist("due", "why", came).out.startswith("unwired")
+    newer = assist.add("newer", "--on", "e:a")
+    assert verdicts(assist, came, other, newer) == ["unwired", "unwired", "waiting"]
+    assist("due", "dismiss", "e", "b")
+    assist("due", "emit", "e", "a")
+    assert verdicts(assist, came, other) == ["due", "waiting"]
+
+
+def test_a_damaged_ledger_of_an_older_root_leaves_a_doubt_but_a_first_use_does_not(assist):
+    assist.write("config.ini", "[event e]\nwatch = emit\n")
+    task = assist.add("x", "--on", "e")
+    assert assist.verdict(task) == "waiting"
+    ledger = assist.write("var/events.json", "{")
+    assist("due", "run", expect="io")
+    ledger.unlink()
+    assert assist.verdict(task) == "unwired"

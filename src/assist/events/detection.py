@@ -57,6 +57,8 @@ class Events:
     def look_at(self, sources: Collection[Source], dry_run: bool = False) -> None:
         home, events = self._home, {source.event for source in sources}
         seen: dict[str, polling.Observation] = {}
+        if not (self._is_readable or dry_run):
+            ledgers.note_existence(home)  # it is about to be moved away
         if not self._is_readable or not paths.is_folder(home.root):
             return
         had_failed, self.failure = bool(self.failure), ""

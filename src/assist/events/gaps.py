@@ -1,4 +1,4 @@
-"""Gaps: times in which a source was not there to be compared, so that its event may have come unseen.
+"""Gaps: times in which a source or the ledger was not there to be compared, so that an event may have come unseen.
 
 The ledger keeps a gap as an occurrence under a name of its own. It then counts for exactly the tasks for which the
 event would have counted, whatever the clock does.
@@ -9,8 +9,12 @@ from __future__ import annotations
 from assist.book.task import Task
 from assist.text import fold, shell_words
 
-APPEARED, VANISHED = "appeared", "vanished"
-_CAUSES = {APPEARED: "its source already showed it when first seen", VANISHED: "its source vanished while holding it"}
+APPEARED, VANISHED, LOST = "appeared", "vanished", "lost"
+_CAUSES = {
+    APPEARED: "its source already showed it when first seen",
+    VANISHED: "its source vanished while holding it",
+    LOST: "the record of events was lost",
+}
 
 
 def name(event: str, kind: str) -> str:

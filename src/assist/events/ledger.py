@@ -5,17 +5,21 @@ from __future__ import annotations
 from functools import cached_property
 
 from assist import stored
+from assist.book.slots import credible_last_run
 from assist.errors import Invalid, Unreadable
 from assist.events import gaps, waiters
 from assist.events.clock import EventClock
 from assist.events.sources import Source
 from assist.hints import Any
 from assist.home import Home
+from assist.system import files
 from assist.system.mutex import Mutex
-from assist.timing.instants import Instant
+from assist.timing.instants import CLOCK_TOLERANCE, Instant
 
 SUBJECTS_KEPT = 500
 _FILE = "var/events.json"
+_WITNESS = ".events-recorded"  # tells a lost ledger from a first use, also when all of var/ is lost
+_ADVICE = "move it away; events are then watched afresh, and the tasks that waited for one are `unwired`"
 
 
 class Snapshot(stored.Stored):
@@ -92,10 +96,32 @@ class Ledger(stored.Stored):
 
 
 def load(home: Home) -> Ledger:
+    return _stored(home) or _begun(home)
+
+
+def note_existence(home: Home) -> None:
+    if not files.exists(home.path(_WITNESS)) and files.exists(home.path(_FILE)):
+        files.try_to_touch(home.path(_WITNESS))
+
+
+def _stored(home: Home) -> Ledger | None:
     try:
-        return stored.load(home.path(_FILE), Ledger, "move it away, and events are watched afresh") or Ledger.empty()
+        return stored.load(home.path(_FILE), Ledger, _ADVICE)
     except Invalid as error:
         raise Unreadable(*error.args) from None
+
+
+def _begun(home: Home) -> Ledger:
+    """One that follows a lost ledger has a gap for all that is being waited for."""
+    ledger = Ledger.empty()
+    if files.exists(home.path(_WITNESS)):
+        now, (tasks, _) = home.clock(), waiters.read(home)
+        # Within a second, a task's times can be ahead of the clock.
+        heard = (waiters.heard_until(task, credible_last_run(task, now)) + 1 for task in tasks)
+        time = max([now, *(each for each in heard if each <= now + CLOCK_TOLERANCE)])
+        for task in (*tasks, *waiters.damaged(home)):
+            ledger.enter(gaps.name(task.event, gaps.LOST), task.subject, time)
+    return ledger
 
 
 class Change:
@@ -108,8 +134,10 @@ class Change:
     def __enter__(self) -> tuple[Ledger, EventClock]:
         self._mutex.__enter__()
         try:
-            self._ledger = load(self._home)
-            self._before = self._ledger.to_data()
+            found = _stored(self._home)
+            self._before = (found or Ledger.empty()).to_data()
+            self._ledger = found or _begun(self._home)
+            self._is_a_new_start = found is None and files.exists(self._home.path(_WITNESS))
             self._clock = EventClock(self._home, self._ledger)
         except BaseException:
             self._mutex.__exit__()
@@ -122,8 +150,9 @@ class Change:
                 self._clock.note_debts()
                 self._ledger.forget_old(self._home)
                 # The ledger first: the time that is about to be replaced may be all that tells of a wrong clock.
-                if self._ledger.to_data() != self._before:
+                if self._is_a_new_start or self._ledger.to_data() != self._before:
                     stored.save(self._home.path(_FILE), self._ledger)
                 self._clock.save()
+                note_existence(self._home)
         finally:
             self._mutex.__exit__()

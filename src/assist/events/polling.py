@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.shell import Command
 
+_NOT_FOUND = (": not found", ": command not found")
 _OUTPUT_LIMIT = 4 << 20
 
 
@@ -48,9 +49,18 @@ def _observe(source: Source, old: Any, command: Command | None) -> Observation:
         return Observation(*watches.look(source, old))
     if command.failure:
         raise Invalid(f"its command {command.failure}")
+    if not command.child.stdout.strip() and (complaint := _shells_complaint(command)):
+        raise Invalid(f"a part of its command could not be run: {complaint}")
     if command.child.truncated:
         raise Invalid("its command printed more than 4 MiB")
     return Observation(*watches.new_lines(bytes(command.child.stdout), old))
+
+
+def _shells_complaint(command: Command) -> str:
+    """A pipeline exits as its last part does, so only this tells that an earlier one never started."""
+    lines = command.child.stderr.decode(errors="replace").splitlines()
+    said = (line for line in lines if line.partition(": ")[0].endswith("/sh") or line.endswith(_NOT_FOUND))
+    return next(said, "")[:300]
 
 
 def _run_side_by_side(home: Home, sources: list[Source]) -> dict[str, Command]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from assist.config import Config
 from assist.errors import Invalid
@@ -143,6 +144,8 @@ def _path(path: str, watch: str, config: Config) -> str:
         raise Invalid(f"watch = {watch} needs a path")
     if any(wildcard in os.path.dirname(path) for wildcard in "*?"):
         raise Invalid(f"path {quote(path)} has a wildcard in a folder; only the last part may have one")
+    if re.search(r"\{[^{}]*(,|\.\.)[^{}]*\}", path):
+        raise Invalid(f"path {quote(path)} has braces, which only a shell expands; use *, or declare an event for each")
     if watch == "grew" and (path.endswith("/") or "*" in path):
         raise Invalid(f"path {quote(path)} must name one log file")
     whole_folder = path.endswith("/") or (watch == "emptied" and not any(each in path for each in "*?["))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from assist.book import store
 from assist.book.index import Index
-from assist.book.task import Task
+from assist.book.task import Task, clean
 from assist.home import Home
 from assist.timing.instants import Instant, from_text
 
@@ -22,3 +23,10 @@ def read(home: Home) -> tuple[list[Task], bool]:
     """The open tasks that wait for an event, and whether every task could be read."""
     index = Index(home, may_write=False)
     return [task for task in index.open_tasks() if task.event], not index.damaged
+
+
+def damaged(home: Home) -> list[Task]:
+    """The triggers alone of the damaged files that still name an event."""
+    texts = (text for name in Index(home, may_write=False).damaged for text in store.peek(home, name, "trigger") or ())
+    tasks = (Task.of(clean({"trigger": text}, None, "UTC")[0]) for text in texts)
+    return [task for task in tasks if task.event]
