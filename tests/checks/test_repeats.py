@@ -79,7 +79,7 @@ def test_an_interrupted_check_is_paced_and_counted(assist):
 
 def test_an_interrupted_job_is_reported_and_not_repeated(assist):
     job = assist.add("mail", "--every", "1w", "--command", KILL_SUPERVISOR)
-    assert rounds(assist, 0, 1, 2) == ["interrupted", "interrupted", "held"]
+    assert rounds(assist, 0, 1, 2) == ["interrupted", "held", "held"]
     assert runs(assist) == at(0)
     assert "cut short" in needs(assist, now=later(minutes=2))[job]["why"]
 
@@ -109,7 +109,7 @@ def test_reopen_repeats_no_slot_that_ran_but_undoes_a_done_by_hand(assist):
 
 
 def test_a_run_during_which_the_task_was_paused_counts_once_it_is_resumed(assist):
-    pause = 'sed s/=pending/=paused/ "tasks/$ASSIST_TASK_ID" >new; cat new >"tasks/$ASSIST_TASK_ID"'
+    pause = 'sed /^state=/s/pending/paused/ "tasks/$ASSIST_TASK_ID" >new; cat new >"tasks/$ASSIST_TASK_ID"'
     job = assist.add("mail", "--command", f"{LOG}; {pause}")
     rounds(assist, 0)
     assist("tasks", "resume", job)
@@ -134,3 +134,25 @@ def test_turning_red_raises_one_event_however_often_it_is_retried(assist):
     up.unlink()
     rounds(assist, 3, 4)
     assert turned_red(assist)[check][:16] == later(minutes=3)[:16]
+
+
+@pytest.mark.parametrize("ending", ["true", "false", "kill -9 $PPID"])
+@pytest.mark.parametrize(("edit", "expected"), [(("--at", "+1h"), (0, 60)), (("--command", LOG), (0, 1))])
+def test_what_is_asked_during_a_run_is_run_once(assist, edit, expected, ending):
+    job = assist.add("slow", "--command", f"{LOG}; until [ -e go ]; do sleep 0.02; done; {ending}")
+    assist("tick")
+    try:
+        wait_until(lambda: runs(assist))
+        assist("tasks", "edit", job, *edit)
+    finally:
+        assist.write("go")
+    wait_until(lambda: "running" not in assist("patrol", "log", "--columns", "result").out)
+    rounds(assist, 1, 60, 61)
+    assert runs(assist) == at(*expected)
+
+
+def test_a_run_that_kills_its_supervisor_is_reported_once_and_at_once(assist):
+    job = assist.add("mail", "--command", KILL_SUPERVISOR)
+    report = assist("patrol", "--json", expect="check-failed").json
+    assert [report["checks"][0]["result"], *(item["id"] for item in report["needs_person"])] == ["interrupted", job]
+    assert (rounds(assist, 1), runs(assist)) == (["held"], at(0))

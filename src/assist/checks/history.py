@@ -28,6 +28,8 @@ class CheckRun(stored.Stored):
     note: str | None = None
     retry: int | None = None  # 0 for the first run of a slot
     last_red: int | None = None  # if the task was green before it: when it had last turned red, or 0
+    trigger: str | None = None  # the task's, when it began
+    command: int | None = None  # a checksum of what was run
 
 
 class History(stored.Stored):
@@ -38,6 +40,12 @@ class History(stored.Stored):
     @classmethod
     def migrate(cls, data: Any) -> Any:
         return {"runs": data}
+
+
+def checksum(command: str) -> int:
+    import zlib
+
+    return zlib.crc32(command.encode())
 
 
 def read(home: Home, task_id: str) -> list[CheckRun]:

@@ -25,7 +25,7 @@ def is_missing_from_book(task: Task, runs: list[CheckRun], now: Instant) -> bool
 
 
 def last_turned_red(home: Home, task_id: str) -> Instant:
-    found = detection.Events(home, Config(home)).ledger.latest(CHECK_FAILED, task_id, are_files=False)
+    found = detection.Events(home, Config(home)).ledger.latest(CHECK_FAILED, task_id.lower(), are_files=False)
     return found[0] if found else 0
 
 
@@ -54,6 +54,7 @@ def _record_in_book(home: Home, before: Task, run: CheckRun) -> bool:
             _raise_event(home, task.id, run)
         transition = transitions.done if run.result == "passed" else transitions.fail
         recorded = transition(task, to_text(run.as_of), _next_run(task, run.as_of))
+        recorded = _open_for_what_is_new(recorded, run)
         was_snoozed_meanwhile = task.not_before > to_text(run.time)
         return recorded.but(not_before=task.not_before) if was_snoozed_meanwhile else recorded
 
@@ -64,11 +65,24 @@ def _record_in_book(home: Home, before: Task, run: CheckRun) -> bool:
     return True
 
 
+def _open_for_what_is_new(task: Task, run: CheckRun) -> Task:
+    """A run does not settle a one-off that has been given another command, event or later time since it began."""
+    if task.recur != "once":
+        return task
+    if task.command and run.command not in (None, history.checksum(task.command)):
+        run.note = "the task stays pending: it was given another command during the run"
+        return transitions.reopen(task).but(fail_count="0")
+    if run.trigger not in (None, task.trigger) and (task.event or pacing.was_moved_past(task, run.as_of)):
+        run.note = "the task stays pending: it was given another trigger during the run"
+        return transitions.reopen(task)
+    return task
+
+
 def _raise_event(home: Home, task_id: str, run: CheckRun) -> None:
     """It comes before the book, so a crash cannot lose it; the ledger tells whether it was raised before a crash."""
     if run.last_red is not None and last_turned_red(home, task_id) <= run.last_red:
         try:
-            detection.emit(home, CHECK_FAILED, task_id)
+            detection.emit(home, CHECK_FAILED, task_id.lower())
         except Unreadable:
             return  # every view tells of a damaged ledger, which must not hide the failure too
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from assist import jobs
 from assist.book import store, transitions
 from assist.book.task import Task
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from assist.system.detached import Detached
 
 SIDE_BY_SIDE = 8
+_LAST_WORDS = 2  # seconds for a command to end after its supervisor
 _OWN_FOLDERS = (".", "tasks", "goals", "locks", "var", "var/cache", "var/runs", "var/hooks", "var/setbacks", "var/wiki")
 
 
@@ -28,15 +31,26 @@ class DueCheck:
     """A due task with a command, and what became of it in this round."""
 
     def __init__(self, survey: Survey, verdict: Verdict, caller: str = "round") -> None:
-        task = self.task = verdict.task
-        self.as_of = survey.as_of_for(task)
-        seen = (to_text(self.as_of), task.last_run, task.fail_count, caller)
-        self.job = jobs.Job(survey.home, "check", task.id, seen)
+        self.task = verdict.task
+        self.as_of = survey.as_of_for(self.task)
+        self._home = survey.home
+        self.job = self.job_for(caller)
         self.run = CheckRun()
         try:
             self.result, self.detail = self._plan(survey, verdict, caller)
         except (AssistError, OSError):  # its supervisor meets the same error, and reports it for this check alone
             self.result, self.detail = "due", ""
+
+    def job_for(self, caller: str) -> jobs.Job:
+        seen = (to_text(self.as_of), self.task.last_run, self.task.fail_count, caller)
+        return jobs.Job(self._home, "check", self.task.id, seen)
+
+    def has_no_result(self) -> bool:
+        """Whether this round began a run of it, and nobody has written down how that ended."""
+        try:
+            return any(run.as_of == self.as_of and not run.result for run in history.read(self._home, self.task.id))
+        except (AssistError, OSError):
+            return False
 
     def conclude(self, answers: list[tuple[str, Any]], has_lost_a_supervisor: bool) -> None:
         """`answers` has what each supervisor that lived said of this check."""
@@ -80,6 +94,8 @@ class DueCheck:
             return CheckRun(result="skipped", output=f"it has run; `assist patrol run {self.task.id}` runs it again")
         runs = history.read(self.job.home, self.task.id)
         if ours := runs[-1:] if did else [run for run in runs if run.as_of == self.as_of]:
+            if not ours[0].result and self.job.is_running:
+                return CheckRun(result="running", output="its supervisor died; a later round records it as interrupted")
             return ours[0] if ours[0].result else CheckRun(result="interrupted", output=history.INTERRUPTED)
         if has_lost_a_supervisor and ("ok", "") not in answers:
             return CheckRun(result="error", output="not run: its supervisor died before it could start it")
@@ -119,12 +135,25 @@ class Round:
     def run(self) -> None:
         """Starts the checks and waits for them. Afterwards `survey` has the book as they left it."""
         results = [supervisor.result() for supervisor in self.start()]
+        if None in results:
+            self._record_the_interrupted()
         if self.to_run:
             self.survey.reread_book()
         tasks = {verdict.task.id: verdict.task for verdict in self.survey.may_be_due}
         for position, check in enumerate(self.to_run):
             check.conclude([result[position] for result in results if result], None in results)
             check.task = tasks.get(check.task.id) or check.task.but(fail_count="0")
+
+    def _record_the_interrupted(self) -> None:
+        """Otherwise this round's report would lack the failure, and the next would tell of the run again."""
+        cut_short = [check for check in self.to_run if check.has_no_result()]
+        deadline = time.monotonic() + _LAST_WORDS
+        while any(check.job.is_running for check in cut_short) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        # As a round's job it records the run, and finds that this round has had its turn.
+        again = [check.job_for("round") for check in cut_short if not check.job.is_running]
+        for supervisor in jobs.start_in_turn(again):
+            supervisor.result()
 
     def warnings(self) -> list[str]:
         if self.checks or any(task.command for task in self.survey.index.open_tasks()):

@@ -34,6 +34,7 @@ def work(job: Job, as_of: str, last_run: str, fail_count: str, caller: str) -> s
         if task is None or not (caller == "person" or _is_its_turn(home, task, runs, as_of)):
             return did
         run = CheckRun(time=whole_second(home.clock()), as_of=from_text(as_of), previous_run=task.last_run)
+        run.trigger, run.command = task.trigger, history.checksum(task.command)
         run.retry = pacing.retry_number(Survey(home), task, runs)
         run.last_red = recording.last_turned_red(home, task.id) if task.fail_count == "0" else None
         runs.append(run)
