@@ -58,20 +58,25 @@ def update(home: Home, task_id: str, change: Callable[[Task], Task]) -> Task:
         return changed
 
 
-def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
-    """Gives the task its id and stores it. Only with `may_repeat` can it have a twin.
-
-    Tasks with one `created` list by `arrival`, which is counted here unless the task has one. So a bulk writer
-    either inserts those of one second in a row, or sets it itself: "0", "1", "2" and so on.
-    """
+def ids_for(task: Task) -> list[str]:
+    """The ids that it can have, shortest first."""
     try:  # as `random` does: hashlib loads OpenSSL, which takes an eighth of an `add`
         from _sha1 import sha1  # type: ignore[import-not-found]
     except ImportError:
         from hashlib import sha1
 
     digest = sha1(f"{task.created}\n{task.first_title or task.title}".encode(), usedforsecurity=False).hexdigest()
+    return [digest[:length] for length in _ID_LENGTHS]
+
+
+def insert(home: Home, task: Task, may_repeat: bool = False) -> Task:
+    """Gives the task its id and stores it. Only with `may_repeat` can it have a twin.
+
+    Tasks with one `created` list by `arrival`, which is counted here unless the task has one. So a bulk writer
+    either inserts those of one second in a row, or sets it itself: "0", "1", "2" and so on.
+    """
     with lock(home):
-        names = [digest[:length] for length in _ID_LENGTHS]
+        names = ids_for(task)
         # Every length is looked at: the file that made an id grow may since have been deleted.
         taken = [name for name in names if files.exists(path_of(home, name))]
         for name in [] if may_repeat else taken:

@@ -6,9 +6,9 @@ from collections import defaultdict
 
 from assist.book import store
 from assist.book.index import Index
+from assist.book.store import ids_for
 from assist.book.task import Task
 from assist.home import Home
-from assist.transfer import naming
 from assist.transfer.entry import Entry
 
 
@@ -44,7 +44,7 @@ class Book:
         """Its id has grown if another task had it when it first came in."""
         if not (other := self.tasks.get(task.id.lower())) or other.created in ("", task.created):
             return other
-        grown = filter(None, map(self.tasks.get, naming.ids_for(task)))
+        grown = filter(None, map(self.tasks.get, ids_for(task)))
         return next((each for each in grown if each.created == task.created), None)
 
 

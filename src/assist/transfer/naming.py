@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator, Mapping
 
+from assist.book.store import ids_for
 from assist.book.task import Task
 from assist.errors import Invalid
 from assist.timing.instants import SECOND, from_text, to_text
 from assist.transfer.entry import Entry
-
-
-def ids_for(task: Task) -> Iterator[str]:
-    digest = hashlib.sha1(f"{task.created}\n{task.first_title or task.title}".encode(), usedforsecurity=False)
-    whole = digest.hexdigest()
-    return (whole[:length] for length in range(8, 41, 2))
 
 
 def ids(entries: list[Entry], book: Mapping[str, Task]) -> dict[Entry, str]:
