@@ -62,3 +62,22 @@ def test_edit_moves_a_task_into_a_goal_and_out(assist):
     assert assist.record(task)["goal"] == "g"
     assist("tasks", "edit", task, "--goal", "")
     assert "goal" not in assist.record(task)
+
+
+@pytest.mark.parametrize("recur", ["every:1d", "once"])
+def test_another_spelling_of_the_time_changes_nothing(assist, recur):
+    assist.add("pills", "--at", "10:00", "--recur", recur, "--due", "fri", "--update")
+    before = assist.files("tasks")
+    for at in ("10am", "10:00:00"):
+        assist.add("pills", "--at", at, "--recur", recur, "--due", "Friday", "--update", now=later(days=9, hours=2))
+        assert assist.files("tasks") == before
+
+
+def test_only_another_time_or_command_follows_a_closed_task(assist):
+    line = ("tasks", "add", "mail", "--update", "--command")
+    task = assist(*line, "true").out
+    assist("patrol")
+    for more in (("--tag", "a"), ("--timeout", "20m"), ("--due", "fri")):
+        again = assist(*line, "true", *more, now=later(hours=1))
+        assert again.out == task and "closed already" in again.err
+    assert assist(*line, "false", now=later(hours=1)).out != task

@@ -34,7 +34,7 @@ def add(home: Home, typed: Mapping[str, str], finish: Callable[[Task], Task] = T
 
 
 def add_or_update(home: Home, typed: Mapping[str, str]) -> tuple[Task, list[str]]:
-    """The same words change nothing, even once the task that they added is closed."""
+    """The same words change nothing. A closed task is followed by a new one only for another time or command."""
     home.require_person("tasks add --update")
     wanted = Draft(home, {key: typed[key] for key in ("title", "repo") if key in typed}).task
     changes = {key: value for key, value in typed.items() if key not in ("title", "created")}
@@ -48,8 +48,9 @@ def add_or_update(home: Home, typed: Mapping[str, str]) -> tuple[Task, list[str]
                 news.pop("repo")  # it names a worktree of the same repository
             return edit(home, task.id, news, partial(repeats.noting_times, news))
         for task in reversed(twins):
-            if _says_the_same(home, changes, task):
-                return task, [f"task {task.id} was added so and is closed; `assist tasks reopen {task.id}` opens it"]
+            if _is_the_same_work(home, changes, task):
+                reopen = f"`assist tasks reopen {task.id}` opens it"
+                return task, [f"task {task.id} is closed already, so nothing was changed; {reopen}"]
         return add(home, typed, partial(repeats.noting_times, typed))
 
 
@@ -117,8 +118,11 @@ def _the_open_one(twins: list[Task]) -> Task | None:
     return found[0] if found else None
 
 
-def _says_the_same(home: Home, typed: Mapping[str, str], task: Task) -> bool:
+def _is_the_same_work(home: Home, typed: Mapping[str, str], task: Task) -> bool:
+    """Whether it would do the same at the same time. A deadline says when only to a person, not to a command."""
     try:
-        return Draft(home, repeats.without_old_times(typed, task), task).task.but(repo=task.repo) == task
+        wanted = Draft(home, repeats.without_old_times(typed, task), task).task
     except Invalid:
         return False
+    keys = ["trigger", "recur", "command", *["tz"] * (task.recur != "once"), *["due"] * (not task.command)]
+    return all(getattr(wanted, key) == getattr(task, key) for key in keys)

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from assist.book.task import Task, clean
-from assist.timing.instants import SECOND, from_text
+from assist.errors import Invalid
+from assist.timing.instants import DAY, SECOND, Instant, from_text, read_instant
 
 _TIMES = {"at": "trigger", "trigger": "trigger", "due": "due"}
 
@@ -42,9 +43,32 @@ def _entries(task: Task) -> dict[str, tuple[str, str]]:
 
 def _gave(key: str, words: str, task: Task) -> bool:
     value = getattr(task, key)
-    if entry := _entries(task).get(key):
-        # A time that was edited since is set anew, but that is no reason to do a closed task again.
-        return entry[0] == words and (entry[1] == value or not task.is_open)
-    # With no entry, ask what the words meant when it was added, or just before the start of its series.
-    moments = [from_text(task.created), *([task.start - SECOND] if task.recur != "once" and not task.event else [])]
-    return any(clean({key: words}, moment, task.tz)[0].get(key) == value for moment in moments)
+    is_series = task.recur != "once" and not task.event
+    # It was typed when the task was added, or at the latest just before the start of its series.
+    then = [from_text(task.created), *([task.start - SECOND] if is_series else [])]
+    if not (entry := _entries(task).get(key)):
+        return any(_meaning(key, words, moment, task) == value for moment in then)
+    old, given = entry
+    # A time that was edited since is set anew, but that is no reason to do a closed task again.
+    if given != value and task.is_open:
+        return False
+    if old == words:
+        return True
+    agreed = (_meaning(key, old, moment, task) == _meaning(key, words, moment, task) == given for moment in then)
+    if is_series and key == "trigger" and any(agreed):
+        return True
+    # Another spelling agrees at any moment. `today 9:00` is none of `9:00`, and asks for a new day.
+    moments = [*then, then[0] + 200 * DAY, *_around(given)]
+    return all(_meaning(key, old, moment, task) == (_meaning(key, words, moment, task) or "?") for moment in moments)
+
+
+def _meaning(key: str, words: str, moment: Instant, task: Task) -> str | None:
+    return clean({key: words}, moment, task.tz)[0].get(key)
+
+
+def _around(given: str) -> list[Instant]:
+    try:
+        time = read_instant(given.removeprefix("at:"))
+    except Invalid:  # a hand edit
+        return []
+    return [time - SECOND, time + SECOND]
