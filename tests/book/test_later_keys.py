@@ -81,3 +81,19 @@ def test_a_cycle_is_found_at_any_depth(assist):
         assist.write(f"tasks/{number:012x}", f"{text}after={last}\n")
         last = f"{number:012x}"
     assert "cycle" in dependencies.problems(Home(str(assist.root), int), first.but(after=last), first)[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        *((text, "waiting") for text in ("{0}, {1}", "{0},{1}", "{1}  # first that", "{0}\nafter={1}")),
+        *((text, "unknown") for text in ("{1:.7}", "{0} and {1}", "#{1}", "{1:.7}x", "../tasks/{0}")),
+        *((text, "due") for text in ("lunch", "5pm", "1400", "2027-01-04", "{0} # not {1}")),
+    ],
+)
+def test_a_hand_edited_after_that_is_like_an_id_is_never_ignored(assist, text, verdict):
+    finished, unfinished, task = assist.add("a"), assist.add("b"), assist.add("x", "--command", "true")
+    assist("tasks", "done", finished)
+    append(assist, task, "after=" + text.format(finished, unfinished))
+    row = assist.verdicts(expect=None)[task]
+    assert (row["verdict"], "no whole task id" in row["reason"]) == (verdict, verdict == "unknown")

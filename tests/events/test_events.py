@@ -314,9 +314,11 @@ def test_a_terminated_round_ends_its_source_commands(assist):
 
 
 def test_check_failed_is_always_wired_and_not_for_an_agent_to_emit(assist):
-    tasks = [assist.add(subject, "--on", f"check-failed:{subject}") for subject in ("3f2a9c1e", "3f2a9c1e.1")]
-    assist("due", "emit", "Check-Failed", "3f2a9c1e", env={"ASSIST_UNATTENDED": "1"}, expect="refused")
-    assist("due", "emit", "check-failed", "3f2a9c1e.1")
+    one, two = (assist.add(title, "--command", "true") for title in "ab")
+    tasks = [assist.add(check, "--on", f"check-failed:{check}") for check in (one, two)]
+    assist("due", "emit", "Check-Failed", one, env={"ASSIST_UNATTENDED": "1"}, expect="refused")
+    for subject in (f"{one}.1", two.upper()):
+        assist("due", "emit", "check-failed", subject)
     assert [assist.verdict(task) for task in tasks] == ["waiting", "due"]
     assist.write("config.ini", "[event check-failed]\ncommand = ls\n")
     assert "another name" in assist("due", "events", expect="invalid").err
@@ -345,3 +347,18 @@ def test_a_source_that_can_never_fire_is_not_quiet(assist, setting, verdict, cau
     assist.write("config.ini", f"[event e]\n{setting}\n")
     row = assist.verdicts(expect=None)[task]
     assert row["verdict"] == verdict and cause in (row["reason"] or "")
+
+
+def test_check_failed_takes_the_id_of_a_check_in_either_case(assist):
+    check, plain = assist.add("disk", "--kind", "check", "--command", "false"), assist.add("plain")
+    for subject, advice in (("disk", f"check-failed:{check}"), (plain, "with a command"), ("0123abcd", "the ids")):
+        assert advice in assist("tasks", "add", "x", "--on", f"check-failed:{subject}", expect="invalid").err
+    task = assist.add("x", "--on", f"check-failed:{check.upper()}")
+    assist("patrol", expect="check-failed")
+    assert assist.verdict(task) == "due"
+    assist.path(task).write_text(assist.path(task).read_text().replace(f"failed:{check}", "failed:disk"))
+    assert assist.verdicts(expect="partial")[task]["verdict"] == "unknown"
+
+
+def test_a_subject_that_looks_like_a_pattern_gets_a_warning(assist):
+    assert "literal" in assist("tasks", "add", "x", "--on", "stage-changed:api-*").err

@@ -103,11 +103,25 @@ class Draft:
             source = sources.known(config, task.event)
         except Invalid as error:
             raise Invalid(f"trigger: {error}") from None
+        if task.event == sources.CHECK_FAILED and task.subject and "trigger" in self.given:
+            self._check_watched(task.subject)
+        elif any(sign in task.subject for sign in "*?"):
+            self.notes.append(f"subjects are literal, so {quote(task.subject)} is no pattern; give none to match any")
         if doubt := Events(self._home, config).cannot_tell(task.event):
             self.notes.append(f"the task will be {doubt[0]}: {doubt[1]}")
         if task.subject and not source.has_subjects:
             self.notes.append(f"{task.event} is seen without a subject, so only `due emit` can fire this task")
         self.notes += filter(None, [unmatched_subject(task, source)])
+
+    def _check_watched(self, subject: str) -> None:
+        from assist.book.index import Index
+
+        index = Index(self._home, may_write=False)
+        if subject in index.damaged or ((check := index.find(subject)) and check.command):
+            return
+        named = [each.id for each in index.having("title", subject) if each.command and each.is_open]
+        advice = f"write check-failed:{named[0]}" if len(named) == 1 else "`assist tasks list` shows the ids"
+        raise Invalid(f"trigger: {quote(subject)} is not the whole id of a task with a command; {advice}")
 
 
 _NEVER = "check its UNTIL, and that its INTERVAL and BY parts can meet"

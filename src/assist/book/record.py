@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from assist.book import comments
 from assist.book.task import DEFAULTS, FIELDS, LATER_KEYS, Task, clean
-from assist.book.values import skipped_clock
+from assist.book.values import dependencies_in_file, skipped_clock
 from assist.errors import Invalid
 from assist.text import fold, quote
 
@@ -127,6 +127,8 @@ def _is_ours(key: str, value: str, zone: str) -> bool:
 
 
 def _one_meaning(key: str, values: list[str], zone: str) -> str:
+    if key == "after":  # to ignore it would start the task too early
+        return dependencies_in_file(values)
     if key in _CLAIM:
         return values[-1] if _meaning(key, values[-1], zone) == values[-1] else ""
     meanings = {_meaning(key, value, zone) for value in values if _is_ours(key, value, zone)}

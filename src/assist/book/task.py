@@ -118,7 +118,7 @@ class Task(tuple):  # type: ignore[type-arg]
 
     @property
     def dependencies(self) -> list[str]:
-        """The ids in `after`, in lower case."""
+        """The words of `after`, in lower case. They are ids, unless a hand edit went wrong."""
         return [] if self.after == "none" else self.after.split()
 
     @property

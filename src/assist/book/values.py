@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 VALUE_LIMIT = 16 * 1024
 KINDS = ("todo", "check")
 STATES = ("pending", "paused", "done")
+CHECK_FAILED = "check-failed"  # patrol raises it, with the id of the check
 _PRIORITIES = {"high": "1", "medium": "2", "low": "3"}
 
 
@@ -70,7 +71,13 @@ def trigger(text: str, now: Instant | None, zone: str) -> str:
     event, _, subject = (part.strip() for part in rest.partition(":"))
     if kind.lower() != "on" or not is_name(event):
         raise Invalid(f"{quote(text)} is no trigger; write at:TIME, on:EVENT or on:EVENT:SUBJECT")
+    subject = subject_of(event.lower(), subject)
     return f"on:{event.lower()}:{subject}" if subject else f"on:{event.lower()}"
+
+
+def subject_of(event: str, text: str) -> str:
+    """Ids have no letter case; other subjects do."""
+    return text.lower() if event == CHECK_FAILED and is_id(text) else text
 
 
 def skipped_clock(typed: str, understood: str, now: Instant | None, zone: str) -> str:
@@ -138,10 +145,25 @@ def tags(text: str, *_: object) -> str:
 
 
 def dependencies(text: str, *_: object) -> str:
-    ids = words(text.lower())
+    ids = words(text.lower().replace(",", " "))
     if ids != "none" and not all(map(is_id, ids.split())):
         raise Invalid(f"{quote(text)} is neither whole task ids nor the one word none")
     return ids
+
+
+def dependencies_in_file(texts: list[str]) -> str:
+    """All the words, even wrong ones, if any is like an id. Otherwise the key has an older meaning of the user's."""
+    said = fold(" ".join(re.split(r"(?:^|\s)#(?:\s|$)", text.lower())[0] for text in texts))
+    if said == "none" or any(map(_is_like_an_id, re.findall(r"[0-9a-z]+", said))):
+        return " ".join(dict.fromkeys(said.replace(",", " ").split()))
+    return ""
+
+
+def _is_like_an_id(word: str) -> bool:
+    """An id, its start, or one with a wrong character; but not `lunch`, `1400` or `5pm`."""
+    wrong, digits = len(re.findall("[g-z]", word)), len(re.findall("[0-9]", word))
+    is_a_start = len(word) >= 4 and not wrong and 0 < digits < len(word)
+    return is_id(word) or is_a_start or (len(word) >= 7 and wrong <= 1 and digits > 0)
 
 
 def one_of(choices: tuple[str, ...]) -> Callable[..., str]:

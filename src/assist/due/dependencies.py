@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from assist.book.task import Task
+from assist.book.task import Task, is_id
 from assist.due.verdict import Verdict
 
 
@@ -26,7 +26,7 @@ class Dependencies:
     """`find` gives the task for an id, or None if it is missing or damaged. Its answers are remembered."""
 
     def __init__(self, find: Callable[[str], Task | None]) -> None:
-        self._find = cache(find)
+        self._find = cache(lambda name: find(name) if is_id(name) else None)
         self._is_stuck: dict[str, bool] = {}
         self._troubles: dict[str, Trouble] = {}
 
@@ -61,7 +61,7 @@ class Dependencies:
 
     def _fault(self, unmet: str) -> str:
         if not (task := self._find(unmet)):
-            return "is missing or damaged"
+            return "is missing or damaged" if is_id(unmet) else "is no whole task id"
         return "was given up" if not task.is_open else "" if task.recur == "once" else "recurs and is never finished"
 
     def _leads_to_trouble(self, start: str) -> bool:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from assist.book.slots import awaited_slot, credible_last_run, slot_after
 from assist.book.task import Task
+from assist.book.values import CHECK_FAILED, is_id
 from assist.errors import Invalid
 from assist.events import gaps
 from assist.events.detection import Events
 from assist.hints import Literal
+from assist.text import quote
 from assist.timing import recurrence
 from assist.timing.instants import Instant, from_text, whole_second
 
@@ -86,6 +88,8 @@ def _by_clock(task: Task, now: Instant) -> Verdict:
 
 
 def _by_event(task: Task, events: Events, now: Instant) -> Verdict:
+    if task.event == CHECK_FAILED and task.subject and not is_id(task.subject):
+        raise Invalid(f"the subject of {CHECK_FAILED} is a check's id, which {quote(task.subject)} is not")
     last_run = None if task.recur == "once" else credible_last_run(task, now)
     rearm_at = None
     if last_run is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from assist.book.values import CHECK_FAILED as CHECK_FAILED
 from assist.config import Config
 from assist.errors import Invalid
 from assist.system import abilities, files, paths
@@ -15,7 +16,6 @@ WATCHES = ("removed", "changed", "grew", "added", "emptied", "command", "emit")
 
 SESSION_EVENTS = ("session-start", "session-end")
 HOOKED = "var/hooked"  # has a file for each agent CLI whose hook raises them
-CHECK_FAILED = "check-failed"  # patrol raises it, with the id of the check
 
 BUILT_IN = {
     "wp-merged": ("removed", "state/wp/*"),
