@@ -10,4 +10,4 @@ if sys.version_info < (3, 9):  # noqa: UP036
 if hasattr(__spec__.loader, "archive"):
     from assist import bundle
 
-    bundle.load(__spec__.loader)  # type: ignore[arg-type]
+    bundle.load()

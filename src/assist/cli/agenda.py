@@ -14,15 +14,25 @@ from assist.timing.instants import to_wall, to_whole_text
 _COLUMNS = ("day", "time", "what", "id", "slots", "title")
 
 
+class _Row:
+    __slots__ = _COLUMNS
+
+    def __init__(self, day: str, entry: Entry) -> None:
+        self.day, self.time, self.what = day, to_whole_text(entry.time), entry.what
+        self.id, self.slots, self.title = entry.id, str(entry.slots), entry.title
+
+    def as_json(self, name: str) -> object:
+        return int(self.slots) if name == "slots" else getattr(self, name)
+
+
 def show(survey: Survey, days: int, args: Namespace) -> None:
     by_day = agenda(survey, days, tasks_within(survey, days))
     if args.json or args.columns or not output.on_terminal():
-        rows = (
-            dict(zip(_COLUMNS, (str(day), to_whole_text(e.time), e.what, e.id, e.slots, e.title)))
-            for day, entries in by_day
-            for e in entries
-        )
-        output.records(args, _COLUMNS, rows, survey.now, "Nothing will come due.")
+        names, rows = output.columns(args, _COLUMNS), (_Row(str(day), e) for day, entries in by_day for e in entries)
+        if args.json:
+            output.json_list({name: row.as_json(name) for name in names} for row in rows)
+        else:
+            output.table(args, names, rows, survey.now, "Nothing will come due.")
         return
     todo = {each.task.id for each in survey.may_be_due if kind_of(each, survey.home, survey.now) == "todo"}
     for day, everything in by_day:

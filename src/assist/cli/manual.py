@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import importlib.resources
 import pydoc
 import re
+
+from assist.packaging import archive
 
 CONTENTS = "README"
 _PICTURE = re.compile(r"^!\[.*\n\n?", re.MULTILINE)
@@ -13,8 +14,8 @@ _LINK = re.compile(r"\[([^\]]+)\]\((?:([a-z]+)\.md)?(?:#[\w-]+)?\)")
 
 def topics() -> dict[str, str]:
     """The text of each page, by its name."""
-    pages = (importlib.resources.files("assist") / "manual").iterdir()
-    return {page.name[:-3]: page.read_text("utf-8") for page in pages if page.name.endswith(".md")}
+    found = {re.fullmatch(r"assist/manual/(\w+)\.md", name): data for name, data in archive.sources().items()}
+    return {page[1]: data.decode() for page, data in found.items() if page}
 
 
 def show(page: str) -> None:

@@ -23,13 +23,14 @@ _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
 
 def build() -> bytes:
-    members = dict(_sources(importlib.resources.files("assist"), "assist"))
-    bundled = {
+    package = sources()
+    compiled = {
         name: marshal.dumps(_code(name, data)) if name.endswith(".py") else data
-        for name, data in members.items()
-        if not name.endswith(".md")  # every start reads the bundle
+        for name, data in package.items()
+        if not name.endswith(".md")  # every start reads this member
     }
-    members.update({"__main__.py": members["assist/__main__.py"], bundle.MEMBER: marshal.dumps(bundled, 2)})
+    members = {name: package[name if "/" in name else f"assist/{name}"] for name in _BEFORE_THE_BUNDLE}
+    members.update({bundle.COMPILED: bundle.packed(compiled), bundle.SOURCES: bundle.packed(package)})
     # A zip has no __pycache__. Another Python than this one falls back to the source beside it.
     members.update({f"{name}c": _compiled(name, members[name]) for name in _BEFORE_THE_BUNDLE})
     archive = io.BytesIO(SIGNATURE)
@@ -42,10 +43,17 @@ def build() -> bytes:
     return archive.getvalue()
 
 
-def _sources(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+def sources() -> dict[str, bytes]:
+    """Every file of the package, from the archive or the folder that is running."""
+    if bundle.members:
+        return {name: bytes(data) for name, data in sorted(bundle.unpacked(bundle.SOURCES).items())}
+    return dict(sorted(_files_in(importlib.resources.files("assist"), "assist")))
+
+
+def _files_in(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
+    for entry in folder.iterdir():
         if entry.is_dir():
-            yield from _sources(entry, f"{prefix}/{entry.name}")
+            yield from _files_in(entry, f"{prefix}/{entry.name}")
         elif entry.name.endswith(_SUFFIXES) and entry.name[0] != ".":
             yield f"{prefix}/{entry.name}", entry.read_bytes()
 

@@ -37,7 +37,7 @@ def quick_argv() -> list[str]:
 
 def resource(name: str) -> bytes:
     """A file of the package that is not code."""
-    return bundle.members.get(f"assist/{name}") or files.read_bytes(f"{location()}/assist/{name}")
+    return bytes(bundle.members.get(f"assist/{name}") or files.read_bytes(f"{location()}/assist/{name}"))
 
 
 def outlast_upgrades() -> None:

@@ -88,12 +88,12 @@ def count_slots(
     recur: str, start: Instant, zone: str, after: Instant, before: Instant, most: int, clock: str = ""
 ) -> tuple[int, Instant | None]:
     """How many slots lie strictly between the two instants, up to `most`, and the first slot from `before` on."""
+    if recur.startswith("every:") and not (every := interval(recur)).follows_calendar and after >= start:
+        first, last = (after - start) // every.length, (before - 1 - start) // every.length
+        return min(last - first, most), every.next_after(before - 1, start, None)
     count, slot = 0, next_slot(recur, start, zone, after, clock)
-    if slot is not None and slot < before and not follows_calendar(recur) and recur != "once":
-        count = min((before - 1 - slot) // interval(recur).length + 1, most)
-    else:
-        while slot is not None and slot < before and count < most:
-            count, slot = count + 1, next_slot(recur, start, zone, slot, clock)
+    while slot is not None and slot < before and count < most:
+        count, slot = count + 1, next_slot(recur, start, zone, slot, clock)
     return count, slot if slot is None or slot >= before else next_slot(recur, start, zone, before - 1, clock)
 
 
