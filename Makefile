@@ -3,8 +3,9 @@ VENV ?= .venv
 TOOLS := $(VENV)/.installed
 PYTEST := $(VENV)/bin/python -m pytest
 AGENT_CLIS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assist-ci/agent-clis
+WINDOWS_PYTHON ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assist-ci/windows
 
-.PHONY: build run night test test-slow test-cron test-browser test-agents record-agents lint bench pictures clean
+.PHONY: build run night test test-slow test-cron test-browser test-agents test-windows record-agents lint bench pictures clean
 
 build:
 	$(PYTHON) build.py
@@ -31,6 +32,10 @@ test-agents: $(TOOLS) build
 	tests/support/lab/install.sh "$(AGENT_CLIS)"
 	tests/support/lab/jail.sh "$(AGENT_CLIS)" $(VENV)/bin/python -m pytest -q -n 2 -m agents $(ARGS)
 
+test-windows: $(TOOLS)
+	scripts/windows-python.sh "$(WINDOWS_PYTHON)"
+	scripts/with-wineserver.sh "$(WINDOWS_PYTHON)" $(PYTEST) -q -n auto -m windows tests/windows $(ARGS)
+
 record-agents: ARGS = --record tests/agents/test_real_runs.py
 record-agents: test-agents
 
@@ -38,8 +43,9 @@ lint: $(TOOLS)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/mypy --platform win32 --follow-imports silent --cache-dir .mypy_cache/windows src/assist/system/windows
 	PATH="$(abspath $(VENV))/bin:$$PATH" shellcheck --external-sources \
-		.ci/run bin/assist bin/*.sh examples/*.sh src/assist/packaging/shim.sh tests/support/lab/*.sh
+		.ci/run bin/assist bin/*.sh examples/*.sh scripts/*.sh src/assist/packaging/shim.sh tests/support/lab/*.sh
 
 bench:
 	$(PYTHON) bench/run.py $(ARGS)

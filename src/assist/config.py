@@ -29,6 +29,7 @@ class Config:
         self._home = home
         self.sections: dict[str, dict[str, str]] = {}
         self.problems: dict[str, str] = {}
+        self.has_refusals = False
         try:
             self._parse(files.read_text(home.path("config.ini")))
             self._distrust_notify()
@@ -99,6 +100,7 @@ class Config:
             self._spoil(name, f"{key} stands twice; keep one")
         elif value and key in _SUPERVISED_KEYS and (refusal := abilities.refusal(f"`{key}`")):
             self._spoil(name, refusal)
+            self.has_refusals = True
             if key == "notify":
                 return
         self.sections[name].setdefault(key, _value(key, value))

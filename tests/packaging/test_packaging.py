@@ -107,3 +107,11 @@ def test_pip_gives_an_assist_command(assist, clone, source):
     assert run(assist, assist.home / "assist", "report").stdout.lower().startswith("<!doctype html>")
     for folder in (target / "bin", assist.home):
         assert run(assist, folder / "assist", "help", "tutorial").stdout.startswith("# Your first hour")
+
+
+def test_a_checkout_can_stay_up(assist):
+    """It then imports all its modules, but for the other system's."""
+    ping = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
+    (assist.scratch / "checkout").mkdir()
+    checkout = Assist(PROJECT / "bin", assist.scratch / "checkout")
+    assert checkout("mcp", stdin=ping, env={"ASSIST_PYTHON": sys.executable}).json["result"] == {}

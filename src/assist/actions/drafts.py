@@ -11,7 +11,7 @@ from assist.book.task import DEFAULTS, SHORT_FORMS, Task, clean
 from assist.book.values import skipped_clock
 from assist.errors import Invalid
 from assist.home import Home
-from assist.system import paths
+from assist.system import abilities, paths
 from assist.text import fold, quote
 from assist.timing import recurrence, zones
 from assist.timing.instants import Instant, to_text, whole_second
@@ -21,6 +21,8 @@ class Draft:
     """`given` holds only what was typed, in its stored spelling; `task` has the rest filled in."""
 
     def __init__(self, home: Home, typed: Mapping[str, str], base: Task | None = None) -> None:
+        if typed.get("command", "").strip():
+            abilities.require_supervisor("a task with a command")
         self._home = home
         self.notes: list[str] = []
         self._problems: list[str] = []

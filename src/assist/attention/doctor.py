@@ -16,7 +16,7 @@ from assist.errors import AssistError, Invalid, describe
 from assist.goals import env_file
 from assist.goals.goal import Goal
 from assist.home import Home
-from assist.system import paths, trust
+from assist.system import abilities, paths, trust
 from assist.text import counted, fold, shell_words
 from assist.timing import zones
 
@@ -82,12 +82,16 @@ def _book(attention: Attention) -> Iterator[Finding]:
             yield Finding("problem", area, f"{item.id}: {item.why()}".lstrip(": "), str(item.fix()))
     yield from _timer(attention)
     for status in attention.goals:
-        if not (status.goal.is_hosted or status.goal.is_closed):
+        if abilities.RUNS_COMMANDS and not (status.goal.is_hosted or status.goal.is_closed):
             yield _runner(status.goal)
 
 
 def _timer(attention: Attention) -> Iterator[Finding]:
-    if attention.timer.state == "alive":
+    if not abilities.RUNS_COMMANDS:
+        yield Finding(
+            "note", "timer", abilities.refusal("a timer"), "have a host wake your goals: assist goal host NAME"
+        )
+    elif attention.timer.state == "alive":
         yield Finding("ok", "timer", f"it ticks every {attention.timer.period}")
     elif attention.timer.state == "none":
         has_work = any(task.command or task.goal for task in attention.survey.index.open_tasks())

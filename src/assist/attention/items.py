@@ -11,6 +11,7 @@ from assist.due.verdict import CANNOT_TELL, Verdict, failures, may_have_missed_i
 from assist.events import gaps
 from assist.events.sources import SESSION_EVENTS
 from assist.home import Home
+from assist.system import abilities
 from assist.text import last_line, quote, shell_words
 from assist.timing.instants import Instant, from_text, to_whole_text
 
@@ -165,6 +166,8 @@ class TaskItem(Item):
             return Fix(f"assist due why {task.id}", "mend the cause, then")
         if self.verdict.reason == "after":
             return Fix(f"assist due why {task.id}")
+        if self.kind == "untrusted" and not abilities.RUNS_COMMANDS:
+            return Fix(f"assist tasks edit {task.id} --command ''", "register it under WSL, then")
         if self.kind == "untrusted":
             chmod = shell_words("chmod", "600", store.path_of(self._home, task.id))
             return Fix(chmod, "read its command, make the file your own, then")

@@ -12,7 +12,7 @@ from assist.book.task import FIELDS, Task
 from assist.errors import Invalid
 from assist.hints import Any
 from assist.home import Home
-from assist.system import files, fingerprints
+from assist.system import files, fingerprints, machine
 from assist.timing import zones
 from assist.timing.instants import Instant
 
@@ -124,5 +124,5 @@ def tasks_in(rows: Iterable[bytes]) -> Iterator[Task]:
 
 def _zone_rules(zone_files: list[str], uses_local_time: bool) -> list[object]:
     """Changes whenever a slot or a time without an offset could come out differently."""
-    local = os.environ.get("TZ") if uses_local_time else None
+    local = machine.local_setting() if uses_local_time else None
     return [local, os.environ.get("PYTHONTZPATH"), *map(fingerprints.of, zone_files)]

@@ -9,7 +9,7 @@ from assist.book.record import Record, entries
 from assist.book.task import FIELDS, Task, is_id
 from assist.errors import Duplicate, Invalid, NotFound, Refused
 from assist.home import Home
-from assist.system import files, paths, trust
+from assist.system import abilities, files, paths, trust
 from assist.system.mutex import Mutex
 from assist.text import quote
 from assist.timing.instants import SECOND, from_text, to_text
@@ -105,7 +105,7 @@ def duplicate(task: Task, existing: Task) -> Duplicate:
 
 
 def untrusted(home: Home, task_id: str) -> str:
-    return trust.others_control(path_of(home, task_id))
+    return abilities.refusal("a task with a command") or trust.others_control(path_of(home, task_id))
 
 
 def peek(home: Home, name: str, key: str) -> list[str] | None:

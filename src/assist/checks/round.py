@@ -14,7 +14,7 @@ from assist.due.verdict import Verdict
 from assist.errors import AssistError, Busy, Invalid, Refused
 from assist.hints import Any
 from assist.home import Home
-from assist.system import files
+from assist.system import abilities, files
 from assist.text import counted, last_line
 from assist.timing.instants import to_text
 
@@ -72,7 +72,7 @@ class DueCheck:
     def _plan(self, survey: Survey, verdict: Verdict, caller: str) -> tuple[str, str]:
         task = self.task
         if cause := store.untrusted(survey.home, task.id):
-            return "untrusted", cause
+            return "untrusted" if abilities.RUNS_COMMANDS else "refused", cause
         if self.job.is_running and not self.job.has_overdue_orphan:
             return "running", "started by an earlier round"
         runs = history.read(survey.home, task.id)
@@ -156,7 +156,7 @@ class Round:
             supervisor.result()
 
     def warnings(self) -> list[str]:
-        if self.checks or any(task.command for task in self.survey.index.open_tasks()):
+        if self.checks or not abilities.RUNS_COMMANDS or any(task.command for task in self.survey.index.open_tasks()):
             return []
         return [
             "the book has no checks; register one with `assist tasks add TITLE --kind check --every 1h --command CMD`"
@@ -164,6 +164,8 @@ class Round:
 
     def outcome(self) -> str:
         results = [check.result for check in self.checks]
+        if "refused" in results or self.survey.config.has_refusals:
+            return "refused"
         return "io" if "error" in results else "check-failed" if set(results) & set(history.FAILURES) else "ok"
 
 

@@ -13,6 +13,7 @@ from assist.goals import goal as goals
 from assist.goals import host, listing, transcript
 from assist.goals.status import GoalStatus
 from assist.home import Home
+from assist.system import abilities
 from assist.text import fold, quote
 from assist.timer.heartbeat import Heartbeat
 from assist.timing import display, durations
@@ -75,13 +76,14 @@ def rehearse(home: Home, args: Namespace) -> str:
     from assist.goals.rehearsal import rehearse
     from assist.timer.script import TickScript
 
+    abilities.require_supervisor("`goal rehearse`")
     found = rehearse(home, args.name, TickScript(home).environment())
     if args.json:
         output.json(found.as_json())
     else:
         words = {True: terminal.paint("yes", "green"), False: terminal.paint("no", "red"), None: "cannot tell"}
-        abilities = {"start": "starts", "login": "logs in", "write": "writes a file", "report": "reports"}
-        output.lines(f"{abilities[ability]:14} {words[has]}" for ability, has in found.findings.items())
+        names = {"start": "starts", "login": "logs in", "write": "writes a file", "report": "reports"}
+        output.lines(f"{names[ability]:14} {words[has]}" for ability, has in found.findings.items())
         if not found.has_passed:
             output.lines(filter(None, [fold(found.cause), *(f"  {line}" for line in found.output.splitlines()[-10:])]))
     return "ok" if found.has_passed else "check-failed"
@@ -91,6 +93,7 @@ def rehearse(home: Home, args: Namespace) -> str:
 def run(home: Home, args: Namespace) -> str:
     from assist.goals import control, driver
 
+    abilities.require_supervisor("`goal run`")
     view = LiveView()
     try:
         for status in driver.drive(home, args.name):

@@ -12,7 +12,7 @@ from assist.errors import describe
 from assist.home import Home
 from assist.hooks.call import Call
 from assist.hooks.reminding import remind
-from assist.system import files, streams
+from assist.system import abilities, files, streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ def install(home: Home, args: Namespace) -> None:
         hooks = {event: [entry] for event, entry in hook_settings.entries(home, cli).items()}
         output.json({**cli.blank_settings(), "hooks": hooks})
         return
+    abilities.require_supervisor("`hook install` without --print")
     if hook_settings.install(home, cli):
         output.lines(
             [f"Installed in {cli.settings_path()}; new {cli.name} sessions show the reminders of {home.root}."]

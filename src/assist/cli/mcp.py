@@ -14,7 +14,7 @@ from assist.cli.commands import Commands, option
 from assist.home import Home
 from assist.mcp import rpc
 from assist.mcp.methods import dispatch
-from assist.system import program
+from assist.system import abilities, program
 
 commands = Commands(default="mcp serve")
 
@@ -42,6 +42,7 @@ def serve(home: Home, args: Namespace) -> None:
 def install(home: Home, args: Namespace) -> None:
     from assist.agents.mcp_settings import server_command
 
+    abilities.require_supervisor("`mcp install`")
     cli = agents.named(args.cli)
     servers = cli.servers(os.environ)
     if servers.install(server_command(home)):

@@ -13,6 +13,7 @@ from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
 from assist.config import Config
 from assist.errors import Invalid
 from assist.home import Home
+from assist.system import abilities
 from assist.system.restart import restart
 from assist.timing.display import friendly
 from assist.timing.instants import to_text
@@ -38,6 +39,7 @@ _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
     examples="--remote git@example.com:team/project.wiki.git\n--dry-run",
 )
 def sync(home: Home, args: Namespace) -> str:
+    abilities.require_supervisor("`sync`")
     if page := choice("--page", args.page, ("new", "keep")):
         home.require_person("sync --page")
     config = Config(home)

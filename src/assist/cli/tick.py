@@ -12,7 +12,7 @@ from assist.cli import output
 from assist.cli.commands import Commands, flag, option
 from assist.errors import AssistError, describe
 from assist.home import Home
-from assist.system import program
+from assist.system import abilities, program
 from assist.timer.heartbeat import DEFAULT_PERIOD
 from assist.timer.tick import Tick
 from assist.timing import durations
@@ -28,6 +28,7 @@ commands = Commands()
     examples="\n--loop --every 30s",
 )
 def tick_(home: Home, args: Namespace) -> str:
+    abilities.require_supervisor("`tick`")
     period = "" if args.every is None else durations.canonical(args.every)
     if not args.loop:
         outcome, troubles = _once(home, period)

@@ -12,6 +12,7 @@ from assist.goals import goal as goals
 from assist.goals import host, wake
 from assist.home import Home
 from assist.jobs import Job
+from assist.system import abilities
 
 commands = Commands()
 
@@ -20,6 +21,7 @@ _NAME = option("name", "NAME", "the goal")
 
 @commands.add("wake run", "Wake a goal now, and wait for its agent", _NAME, JSON, examples="parser --json")
 def run(home: Home, args: Namespace) -> str:
+    abilities.require_supervisor("`wake run`")
     _detect_events(home, args.name)
     try:
         decision = Job(home, "wake", args.name, [wake.BY_PERSON]).run_detached()

@@ -201,6 +201,20 @@ class Goal(stored.Stored):
         return not (self.runner or self.agent)
 
     @property
+    def supervised_option(self) -> str:
+        """Names an option for which assist runs a command. Empty if there is none."""
+        steps = (self.steps[step].verification for step in self.open_steps if step in self.steps)
+        commands = (each for each in (self.verification, *steps) if each not in ("", NONE))
+        given = {
+            "agent": self.agent,
+            "runner": self.runner,
+            "check": self.check,
+            "verify": any(commands),
+            "branch": self.branch,
+        }
+        return next((f"a goal with --{name}" for name, value in given.items() if value), "")
+
+    @property
     def time_limit(self) -> str:
         """Of a run, as a length; empty for none."""
         return "" if self.timeout == NONE else self.timeout or DEFAULT_TIMEOUT
@@ -254,8 +268,14 @@ class Goal(stored.Stored):
 def find(home: Home, name: str) -> Goal | None:
     if not is_name(name):
         raise Invalid(f"{quote(name)} is no goal name; use up to 64 letters, digits, dots, dashes and underscores")
+    if not paths.is_allowed(name):
+        raise Invalid(f"{quote(name)} is no goal name on Windows, where no file can be called so")
     path, advice = path_of(home, name), "mend it, or move it away and start the goal again"
     if (goal := stored.load(path, Goal, advice)) and goal.name != name:
+        if goal.name.lower() == name.lower():
+            raise Invalid(
+                f"this disk cannot tell {name} from the goal {goal.name}; spell it so, or choose another name"
+            )
         raise Invalid(f"{path} is damaged (it holds the goal {quote(goal.name)}); {advice}")
     return goal
 

@@ -29,9 +29,8 @@ def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
     if goal.until and "until" not in typed and goal.until <= home.clock():
         notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
         goal.until = 0
-    _require_supervisor(typed)
     _read_options(home, goal, typed)
-    require_supervisor(goal)
+    abilities.require_supervisor(goal.supervised_option)
     if not has_own_domains and not typed.get("domains"):
         goal.domains = locks.domains_of(goal.dir)
     if before[:2] != (goal.dir, goal.branch) and goal.open_runs:
@@ -47,21 +46,9 @@ def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
 
 def verification(typed: str) -> str:
     text = values.checked_text(typed, verbatim=True)
-    _require_supervisor({"verify": text})
+    if text.lower() not in ("", NONE):
+        abilities.require_supervisor("a goal with --verify")
     return NONE if text.lower() == NONE else text
-
-
-def require_supervisor(goal: Goal) -> None:
-    """Raises `Refused` if the goal has a command, and this system can run none."""
-    _require_supervisor({**vars(goal), "verify": goal.verification})
-    for step_id in goal.open_steps:
-        _require_supervisor({"verify": goal.steps[step_id].verification} if step_id in goal.steps else {})
-
-
-def _require_supervisor(options: Typed) -> None:
-    for name in ("agent", "runner", "check", "verify", "setup", "branch"):
-        if options.get(name) and (name, str(options[name]).strip().lower()) != ("verify", NONE):
-            abilities.require_supervisor(f"a goal with --{name}")
 
 
 def _read_options(home: Home, goal: Goal, typed: Typed) -> None:

@@ -217,8 +217,8 @@ def gather(survey: Survey, goal: Goal, steps: Steps) -> Facts:
     facts.doubt, facts.need = steps.doubt(), need_in_folder(goal)
     if cause := trust.others_control(goals.path_of(home, goal.name)):
         facts.doubt = facts.doubt or f"its runner is not run, since {cause}"
-    if not goal.is_hosted:
-        facts.doubt = abilities.refusal("a goal with --agent or --runner") or facts.doubt
+    if not abilities.RUNS_COMMANDS:
+        facts.doubt = abilities.refusal(goal.supervised_option) or facts.doubt
     return facts
 
 

@@ -10,7 +10,7 @@ from assist import locks
 from assist.book import store
 from assist.errors import Busy, Invalid, Refused, Unreadable
 from assist.goals import goal as goals
-from assist.goals import host, options, results, worktree
+from assist.goals import host, results, worktree
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.lane import Assignment, Lane
 from assist.goals.machine_limits import Seats
@@ -19,7 +19,7 @@ from assist.goals.status import lanes_of, wanted_by
 from assist.goals.table import Decision, Facts, decide
 from assist.home import Home
 from assist.jobs import Job
-from assist.system import machine
+from assist.system import abilities, machine
 from assist.text import quote
 
 BY_TIMER, BY_PERSON = "timer", "person"
@@ -45,7 +45,7 @@ def begin(home: Home, name: str) -> tuple[Decision, str, str]:
     goal, token, assignment = goals.read(home, name), machine.random_hex(12), None
     if goal.state != "active":
         return decide(goal, Facts(home.clock())), "", host.what_next(goal)
-    options.require_supervisor(goal)
+    abilities.require_supervisor(goal.supervised_option)
     if goal.branch:
         raise Invalid(f"goal {name} works on a branch, which only `assist wake run` and the timer can do")
     try:

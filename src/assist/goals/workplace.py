@@ -110,7 +110,7 @@ class Checkout:
         """The goal is over."""
 
     def state(self) -> TreeState | None:
-        if not self.top or abilities.refusal("git"):
+        if not (self.top and abilities.RUNS_COMMANDS):
             return None
         try:
             head, changed = status(self.git, self.goal.subfolder)

@@ -5,12 +5,16 @@ from __future__ import annotations
 from assist.errors import Refused
 from assist.system.native import IS_WINDOWS
 
+RUNS_COMMANDS = not IS_WINDOWS
+
+_REFUSED = "is refused on native Windows, where assist runs no commands; use WSL"
+
 
 def refusal(what: str) -> str:
-    """Why `what`, which needs a supervisor or a timer, cannot be had here. Empty where it can."""
-    return f"{what} is refused on native Windows, where assist runs no commands; use WSL for it" if IS_WINDOWS else ""
+    """Why `what`, which needs a supervisor or a timer, cannot be had here. Empty if it can, or is empty."""
+    return "" if RUNS_COMMANDS or not what else f"{what} {_REFUSED}"
 
 
 def require_supervisor(what: str) -> None:
-    if IS_WINDOWS:
-        raise Refused(refusal(what))
+    if cause := refusal(what):
+        raise Refused(cause)

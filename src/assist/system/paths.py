@@ -66,6 +66,10 @@ def looks_like_path(text: str) -> bool:
     return text.startswith(("/", "."))
 
 
+def is_allowed(name: str) -> bool:
+    return sys.platform != "win32" or is_portable(name)
+
+
 def is_portable(name: str) -> bool:
     """Whether Windows, too, allows a file this name."""
     stem = name.partition(".")[0].rstrip().upper()

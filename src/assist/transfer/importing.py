@@ -11,7 +11,7 @@ from assist.book.record import Record
 from assist.book.task import Task
 from assist.errors import Invalid
 from assist.home import Home
-from assist.system import files
+from assist.system import abilities, files
 from assist.text import quote
 from assist.timing.instants import whole_second
 from assist.transfer import formats, naming
@@ -36,6 +36,8 @@ class Import:
         for entry in self._entries:
             with OnLine(entry.line):
                 entry.task = entry.as_task(source.now)
+            if entry.task.command and entry.task.is_open:
+                abilities.require_supervisor(f"line {entry.line}: a task with a command")
         _refuse_contradictions(self._entries)
         self.warnings = source.warnings if text.strip() else ["the file is empty; did its export fail?"]
         self.added: list[Entry] = []

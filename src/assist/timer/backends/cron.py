@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import pwd
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -68,6 +67,8 @@ class Cron(Backend):
 @contextlib.contextmanager
 def _sole_editor() -> Iterator[None]:
     """All of a user's roots share the crontab, whatever their HOME. So the lock is on the account's own folder."""
+    import pwd
+
     try:
         descriptor = os.open(pwd.getpwuid(os.geteuid()).pw_dir, os.O_RDONLY)
     except (KeyError, OSError):  # a service's account may have none
