@@ -55,6 +55,18 @@ def test_a_large_book_sees_an_edit_in_either_half_and_a_new_file(assist):
     assert assist("due", "run", "--columns", "id").out.split() == ["00000000", "00003999", "00004000"]
 
 
+def test_what_a_second_process_reads_is_not_lost(assist):
+    text = assist.path(assist.add("x", "--at", "+1d")).read_text()
+    for number in range(600):
+        assist.write(f"tasks/{number:08}", text)
+    assist.write("tasks/fffffffe", text.replace(later(days=1), "2027-01-04 12:00") + "colour=red\n")
+    assist.write("tasks/ffffffff", "junk")
+    wait_until(lambda: time.time() > assist.path("ffffffff").stat().st_ctime + 2.1)
+    listed = assist("tasks", "list", "--columns", "id,colour", expect="partial")
+    assert (len(listed.rows), ["fffffffe", "red"] in listed.rows, "ffffffff" in listed.err) == (602, True, True)
+    assert "fffffffe" in assist("due", "run", env={"TZ": "Asia/Taipei"}, expect="partial").out
+
+
 def test_an_edit_within_one_step_of_a_coarse_clock_is_seen(tmp_path, monkeypatch):
     real_stat = os.stat
 

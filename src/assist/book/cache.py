@@ -20,6 +20,8 @@ _FORMAT = 3  # raise it with any change to this layout, to how a file is read, o
 _HEADER = f"assist {__version__} {_FORMAT} {' '.join(FIELDS)}\n".encode()
 _ARRIVAL = list(FIELDS).index("arrival")
 
+Entry = tuple[str, int, bytes, Instant, str]  # a task's cell in each column, and its `last_run`
+
 
 class Cache:
     """Parallel lists, oldest task first. A row is a task's values joined by tabs, which no value holds.
@@ -54,14 +56,11 @@ class Cache:
         self.due_spans = {name: self.due_spans[name] for name in filter(self.due_spans.__contains__, self.names)}
         self.hand_added = {name: self.hand_added[name] for name in filter(self.hand_added.__contains__, self.names)}
 
-    def add(self, entries: Iterable[tuple[Task, int, Instant]]) -> None:
+    def add(self, entries: list[Entry]) -> None:
         in_order = len(self.rows)
-        for task, fingerprint, quiet_until in entries:
-            self.names.append(task.id)
-            self.fingerprints.append(fingerprint)
-            self.rows.append("\t".join(task).encode())
-            self.quiet_until.append(quiet_until)
-            self.latest_run = max(self.latest_run, task.last_run)
+        for at, column in enumerate(self._columns()):
+            column.extend(entry[at] for entry in entries)
+        self.latest_run = max([self.latest_run, *(entry[-1] for entry in entries)])
         if len(self.rows) - in_order > 200:
             order = sorted(range(len(self.rows)), key=self._age)
             for column in self._columns():

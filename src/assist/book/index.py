@@ -13,17 +13,20 @@ from itertools import compress
 from operator import eq, ne
 
 from assist.book import comments, store
-from assist.book.cache import Cache, tasks_in
+from assist.book.cache import Cache, Entry, tasks_in
 from assist.book.slots import quiet_until
 from assist.book.task import FIELDS, Task, is_id
 from assist.errors import Invalid, Unreadable, cause_of
 from assist.home import Home
 from assist.system import files, fingerprints
+from assist.system.halves import in_halves
 from assist.text import fold, quote
+from assist.timing import zones
 from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, to_text
 
 _PAUSED = END_OF_TIME + 1
 _CLOSED = END_OF_TIME + 2
+_WORTH_A_PROCESS = 500
 
 
 class Index:
@@ -146,28 +149,36 @@ class Index:
         if current != cache.fingerprints:
             stale += compress(cache.names, map(ne, current, cache.fingerprints))
             cache.keep(list(map(eq, current, cache.fingerprints)))
-        cache.add(self._read(sorted(stale), began))
+        known = len(cache.names)
+        for entries, damaged, hand_added, zone_names in in_halves(
+            lambda names: _read(self._home, names, began), sorted(stale), _WORTH_A_PROCESS
+        ):
+            self.damaged.update(damaged)
+            cache.hand_added.update(hand_added)
+            cache.add(entries)
+            self._outdated += sum(entry[1] != fingerprints.UNSURE for entry in entries)
+            list(map(zones.load, zone_names))  # the cache must know of the other process's too
+        self._outdated += len(stale) - (len(cache.names) - known) - len(self.damaged)  # those that are gone
         cache.listing = folder_fingerprint, [*strays, *self.damaged]
         self.warnings += [text for name, keys in cache.hand_added.items() for text in comments.warnings(name, keys)]
 
-    def _read(self, names: list[str], began: int) -> Iterator[tuple[Task, int, Instant]]:
-        for name in names:
-            path = store.path_of(self._home, name)
-            try:
-                fingerprint = fingerprints.if_settled(path, began)
-                record = store.read_file(self._home, name)
-            except (Invalid, OSError) as error:
-                if files.exists(path):
-                    self.damaged[name] = fold(f"{path}: {cause_of(error)}")
-                else:
-                    self._outdated += 1
-                continue
-            self._outdated += fingerprint != fingerprints.UNSURE
-            task = record.task
-            if hand_added := record.hand_added():
-                self._cache.hand_added[name] = hand_added
-            yield (
-                task,
-                fingerprint,
-                quiet_until(task) if task.state == "pending" else _PAUSED if task.is_open else _CLOSED,
-            )
+
+def _read(
+    home: Home, names: list[str], began: int
+) -> tuple[list[Entry], dict[str, str], dict[str, dict[str, str]], list[str]]:
+    """The entries for the cache, the damaged files, the hand-added keys, and the zones that were needed."""
+    entries, damaged, hand_added = [], {}, {}
+    for name in names:
+        path = store.path_of(home, name)
+        try:
+            fingerprint, record = fingerprints.if_settled(path, began), store.read_file(home, name)
+        except (Invalid, OSError) as error:
+            if files.exists(path):
+                damaged[name] = fold(f"{path}: {cause_of(error)}")
+            continue
+        if keys := record.hand_added():
+            hand_added[name] = keys
+        task = record.task
+        quiet = quiet_until(task) if task.state == "pending" else _PAUSED if task.is_open else _CLOSED
+        entries.append((name, fingerprint, "\t".join(task).encode(), quiet, task.last_run))
+    return entries, damaged, hand_added, list(zones.loaded)

@@ -35,6 +35,8 @@ def as_text(value: str) -> str:
 
 def checked_text(value: str, verbatim: bool = False) -> str:
     """The folded value. Folding would change what a command does or which folder is meant, so those are refused."""
+    if value.isprintable() and len(value) <= VALUE_LIMIT // 4:  # nearly always
+        return value.strip()
     if len(as_text(value).encode()) > VALUE_LIMIT:
         raise Invalid("it is longer than 16 KiB; put the text in a file and name that")
     folded = fold(value)

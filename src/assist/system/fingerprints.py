@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import marshal
 from operator import attrgetter
 
-from assist.system import files
+from assist.system.halves import in_halves
 from assist.system.native import IS_WINDOWS, os
 
 UNSURE = -1  # no hash is -1
@@ -32,31 +31,10 @@ def of(path: str, folder: int | None = None) -> int:
 
 
 def of_all(names: list[str], folder: str) -> list[int]:
-    """In a large folder a second process takes half."""
-    if IS_WINDOWS:  # it has neither `fork` nor `dir_fd`
+    if IS_WINDOWS:  # it has no `dir_fd`
         return [of(f"{folder}/{name}") for name in names]
-    if len(names) < _WORTH_A_PROCESS or (os.cpu_count() or 1) < 2:
-        return _of_each(names, folder)
-    ours, theirs = names[: len(names) // 2], names[len(names) // 2 :]
-    reader, writer = os.pipe()
-    with open(reader, "rb") as answer:
-        try:
-            if (helper := os.fork()) == 0:
-                try:
-                    answer.close()
-                    files.write_all(writer, marshal.dumps(_of_each(theirs, folder)))
-                finally:
-                    os._exit(0)
-        except OSError:
-            return _of_each(names, folder)
-        finally:
-            os.close(writer)
-        fingerprints, data = _of_each(ours, folder), answer.read()
-    try:
-        os.waitpid(helper, 0)
-        return [*fingerprints, *marshal.loads(data)]
-    except (EOFError, ChildProcessError):  # it was killed, or our caller ignores SIGCHLD
-        return fingerprints + _of_each(theirs, folder)
+    first, *rest = in_halves(lambda half: _of_each(half, folder), names, _WORTH_A_PROCESS)
+    return sum(rest, first)
 
 
 def _of_each(names: list[str], folder_path: str) -> list[int]:
