@@ -161,3 +161,16 @@ def test_a_damaged_check_is_not_registered_a_second_time(assist):
     path.write_text(path.read_text().replace("pending", "pendng"))
     assist.add("lint", "--command", "true", "--update", now=later(days=1), expect="invalid")
     assist.add("other", "--command", "true")
+
+
+@pytest.mark.parametrize(("every", "is_overdue"), [("1w", False), ("1d", True)])
+def test_a_deadline_is_met_once_each_slot_before_it_is_done(assist, every, is_overdue):
+    task = assist.add("rent", "--at", "2027-01-04", "--every", every, "--due", "2027-01-05")
+    assist("tasks", "done", task)
+    assert bool(assist("status", "--json", now="2027-01-07T09:00:00Z").json["overdue"]) == is_overdue
+
+
+def test_reopening_a_recurring_job_says_how_to_run_it_again(assist):
+    job = assist.add("x", "--every", "1w", "--command", "true")
+    assist("patrol")
+    assert f"assist patrol run {job}" in assist("tasks", "reopen", job).err

@@ -150,3 +150,11 @@ def test_list_has_the_hand_added_keys(assist):
     }
     rows = assist("tasks", "list", "--columns", "id,jira.id,priority").rows
     assert rows == [["0123abcd", "12", "H"], [other, "-", "-"]]
+
+
+def test_doctor_names_a_key_that_is_one_slip_from_a_known_one(assist):
+    task = assist.add("x")
+    with assist.path(task).open("a") as file:
+        file.write("comand=true\natfer=x\ntimeoutt=1m\npriorety=1\nticket=7\n")
+    said = assist("doctor").out
+    assert all(f"is it {key}?" in said for key in ("command", "after", "timeout", "priority")) and "ticket" not in said

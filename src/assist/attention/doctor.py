@@ -11,13 +11,14 @@ from assist.agents import hook_settings
 from assist.attention.kinds import KINDS
 from assist.attention.overview import Attention
 from assist.book import store
+from assist.book.slips import slips
 from assist.due.survey import Survey
 from assist.errors import AssistError, Invalid, describe
 from assist.goals import env_file
 from assist.goals.goal import Goal
 from assist.home import Home
 from assist.system import abilities, paths, trust
-from assist.text import counted, fold, shell_words
+from assist.text import counted, fold, quote, shell_words
 from assist.timing import zones
 
 _SHELL_WORDS = "cd . : ! [ { ( if for while until case exec eval exit export set umask trap read command"
@@ -72,6 +73,10 @@ def _book(attention: Attention) -> Iterator[Finding]:
     for warning in attention.warnings():
         if warning != store.missing_book(survey.home):
             yield Finding("note", "files", warning, "correct that, or leave it: it stops nothing")
+    for task_id, keys in survey.index.hand_added.items():
+        for key, meant in slips(keys):
+            text = f"task {task_id}: its key {quote(key)} means nothing to assist; is it {meant}?"
+            yield Finding("note", "files", text, f"correct {store.path_of(survey.home, task_id)}, or leave it")
     if not survey.events.bad_settings():
         yield Finding("ok", "settings", "config.ini is sound" if survey.config.sections else "the defaults apply")
     watched = [event for event in survey.events.sources if not survey.events.cannot_tell(event)]

@@ -16,7 +16,7 @@ from assist.system import files, fingerprints, machine
 from assist.timing import zones
 from assist.timing.instants import Instant
 
-_FORMAT = 3  # raise it with any change to this layout, to how a file is read, or to when a task is due
+_FORMAT = 4  # raise it with any change to this layout, to how a file is read, or to when a task is due
 _HEADER = f"assist {__version__} {_FORMAT} {' '.join(FIELDS)}\n".encode()
 _ARRIVAL = list(FIELDS).index("arrival")
 

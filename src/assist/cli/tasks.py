@@ -301,6 +301,8 @@ def reopen(home: Home, args: Namespace) -> None:
         forgotten = (
             f"its run at {before.last_run} is forgotten" if before.last_run != task.last_run else "nothing changed"
         )
+        if task.command and before.last_run != task.last_run:
+            forgotten += f", but no round repeats a slot that patrol ran; `assist patrol run {task.id}` runs it again"
         output.note(f"task {task.id} is open already; {forgotten}")
 
 
