@@ -64,3 +64,31 @@ def test_what_assist_cannot_run_gets_no_command(assist, name):
     assert (boot.get("command"), theirs.get("command")) == (None, None)
     assert "@daily somebody theirs" in notes_of(assist, theirs)
     assert ours["command"].endswith(" -c ours")
+
+
+def test_a_command_named_like_a_user_is_a_command(assist):
+    assist("import", "-", "--format", "crontab", stdin="5 4 * * * daemon /home\n")
+    assert listed(assist)[0]["command"].endswith(" -c 'daemon /home'")
+
+
+def test_a_schedule_that_never_comes_stops_no_import(assist):
+    said = bring(assist, "crontab", "0 0 31 2 * off\n0 22-2 * * * night\n0 0 * * sunday rest\n").err
+    assert "line 1 has a schedule" in said
+    assert "line 2 has a schedule" in said
+    found = [(task["recur"].lower(), "command" in task) for task in listed(assist)]
+    assert found == [("once", False), ("once", False), ("cron:0 0 * * sun", True)]
+
+
+def test_values_reach_the_job_and_a_persons_export_only(assist):
+    text = "TOKEN=hush1\n#OLD=hush2\n* * * * * KEY=hush3 sh -c 'echo $TOKEN $KEY' >got\n@reboot KEY=hush4 start\n"
+    bring(assist, "crontab", text)
+    assert b"hush" not in b"".join({**assist.files("tasks"), **assist.files("notes")}.values())
+    assert [path.stat().st_mode & 0o777 for path in assist.files("cron")] == [0o600]
+    assert "hush" not in assist("export", env={"ASSIST_UNATTENDED": "1"}, expect="partial").out
+
+    exported = assist("export").out
+    assist.env["ASSIST_HOME"] = str(assist.scratch / "new root")
+    bring(assist, "book.json", exported)
+    assist("tasks", "resume", listed(assist)[0]["id"])
+    assist("patrol", "run", now=later(minutes=1))
+    assert (assist.home / "got").read_text() == "hush1 hush3\n"

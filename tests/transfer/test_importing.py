@@ -150,3 +150,26 @@ def test_an_import_that_was_cut_short_at_any_write_ends_whole(assist, python, mo
         assert all(f"size: {number}" in notes_of(assist, task) for number, task in enumerate(tasks))
         assert len(assist.files("tasks")) == len(assist.files("notes")) == size
     assert write > 4 * size
+
+
+def test_a_changed_line_is_a_new_task_or_is_named(assist):
+    (rent, *_), (call, *_) = bring(assist, "todo.txt", "Pay rent due:2027-01-01\nCall Bob +home").rows
+    assist("tasks", "done", rent)
+    assert len(bring(assist, "todo.txt", "Pay rent due:2027-02-01\nCall Bob +work").rows) == 2
+    again = bring(assist, "todo.txt", "x Pay rent due:2027-01-01\nPay rent due:2027-02-01\n(A) Call Bob +home")
+    assert (again.rows, again.err.count("left out")) == ([], 1)
+    assert f'line 3, "Call Bob", was taken for task {call}' in again.err
+
+
+def test_no_twin_has_an_id_that_begins_another(assist):
+    assert [len(row[0]) for row in bring(assist, "todo.txt", "a\na\na").rows] == [8, 8, 8]
+
+
+def test_what_is_put_off_with_no_end_is_paused(assist):
+    keys = ("wait", "scheduled", "due")
+    tasks = ({"uuid": key, "description": key, key: "99991230T000000Z"} for key in keys)
+    bring(assist, "tasks.json", lines_of_json(*tasks))
+    bring(assist, "todo.txt", "hidden h:1\nlater t:9999-12-31\nwhenever due:9999-12-31")
+    bring(assist, "issues.jsonl", lines_of_json({"id": "a", "title": "iced", "defer_until": "9999-12-31T00:00:00Z"}))
+    assert [task["title"] for task in listed(assist) if task["state"] != "paused"] == ["due", "whenever"]
+    assert [task["due"] for task in listed(assist)] == [None] * 7

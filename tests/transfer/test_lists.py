@@ -88,3 +88,9 @@ def test_beads(assist):
 
     bring(assist, "issues.jsonl", lines_of_json(issue("bug", title="another project's", created_at=NOW)))
     assert by_title(assist)["another project's"]["repo"] is None
+
+
+def test_quoted_and_wrapped_items(assist):
+    text = "> - [ ] quoted\n> > - [ ] twice\n\n- [ ] a long\n  title\n  > said\n  > - [ ] under\n"
+    assert [row[2] for row in bring(assist, "a.md", text).rows] == ["quoted", "twice", "a long", "under"]
+    assert "title\n    > said" in notes_of(assist, by_title(assist)["a long"])

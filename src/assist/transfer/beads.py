@@ -49,6 +49,8 @@ def _entry(line: int, key: str, issue: Object, parents: dict[str, str], now: Ins
         "priority": "" if priority is None else str(priority).removesuffix(".0"),
         "tags": as_tags([*issue.words("labels"), "" if kind == "task" else kind]),
     }
+    for name in issue.somedays("defer_until"):
+        entry.put_off(name, "someday")
     for name, field in (("due_at", "due"), ("defer_until", "not_before")):
         if time := issue.time(name):
             entry.fields[field] = to_text(time)

@@ -9,10 +9,13 @@ from functools import cache
 from assist.errors import Invalid
 from assist.system import files
 from assist.text import fold, shell_words
+from assist.transfer import private
 
 PATH = "/usr/bin:/bin"
 
 _SETTING = re.compile(r"""(?:(["'])([^=]+?)\1|([^\s="']+))[ \t]*=[ \t]*(.*?)[ \t]*""")
+_ASSIGNMENT = re.compile(r"""(?:^|[\s;&|("'])[A-Za-z_]\w*=""")
+_NO_SECRET = re.compile(r"PATH|SHELL|HOME|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ|CRON_TZ")
 _USER = '"$(id -un)"'
 # Every command that assist starts is unattended, so these three stay.
 _OURS = {name: f'"${name}"' for name in ("ASSIST_HOME", "ASSIST_UNATTENDED", "ASSIST_TASK_ID")}
@@ -27,15 +30,30 @@ def setting_in(line: str) -> dict[str, str]:
     return {found[2] or found[3]: value[1:-1] if is_quoted else value}
 
 
-def for_shell(text: str, variables: Mapping[str, str]) -> str:
+def has_assignment(text: str) -> bool:
+    return bool(_ASSIGNMENT.search(text))
+
+
+def for_shell(text: str, variables: Mapping[str, str], private_names: dict[str, str]) -> tuple[str, str]:
+    """The line, and the text of the private file that it sources, if any. Jobs share those by `private_names`."""
     command, stdin = _split(text)
     words = {name: _word(value) for name, value in _from_pam().items()}
     words.update(_OURS, SHELL="/bin/sh", PATH=PATH, HOME='"$HOME"')
     words.update({name: _word(value) for name, value in variables.items()}, LOGNAME=_USER)
     words["ASSIST_UNATTENDED"] = "1"
-    settings = " ".join(f"{_word(name)}={word}" for name, word in words.items())
+    settings: list[str] = []
+    hidden: list[str] = []
+    job, kept = _word(command), ""
+    for name, word in words.items():
+        (settings if name in _OURS or _NO_SECRET.fullmatch(name) else hidden).append(f"{_word(name)}={word}")
+    if hidden:
+        kept = " \\\n  ".join(["set --", *hidden]) + "\n"
+        settings.append('"$@"')
+    if has_assignment(command):
+        kept, job = f"{kept}assist_job={job}\n", '"$assist_job"'
+    first = f"{private.sourcing(private_names.setdefault(kept, private.new_name()))} && " if kept else ""
     feed = f"printf %b {_escaped(stdin)} | " if stdin else ""
-    return f"cd {words['HOME']} && {feed}/usr/bin/env -i {settings} {words['SHELL']} -c {_word(command)}"
+    return f"{first}cd {words['HOME']} && {feed}/usr/bin/env -i {' '.join(settings)} {words['SHELL']} -c {job}", kept
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -48,11 +48,17 @@ class Entry:
         self.series = ""  # the recurring task that it is one slot of
         self.notes: list[Note] = []
         self.leftovers: dict[str, str] = {}  # what has no field
+        self.private = ""  # the text of the file that its command sources
         self.task = _UNREAD
         self.exported: tuple[Record, str] | None = None  # the task's own file, and its text
 
     def close(self, how: str, when: str) -> None:
         self.fields.update(state="done", closed=when, closed_as=how, last_run=when if how == "finished" else "")
+
+    def put_off(self, name: str, text: str) -> None:
+        """For what was hidden with no end, which no snooze can be."""
+        self.fields.setdefault("state", "paused")
+        self.add_leftover(name, text)
 
     def add_note(self, time: Instant, author: str, text: str) -> None:
         if text := printable(values.as_text(text)).strip("\n").rstrip():
@@ -103,6 +109,11 @@ def origin_of(form: str, what: str, details: str, is_open: bool = True) -> str:
         hashlib.sha256(normalize("NFC", " ".join(text.split())).encode()).hexdigest() for text in (what, details)
     )
     return f"{form}:{next(digests)[:16]}|{next(digests)[:6]}{'' if is_open else '|closed'}"
+
+
+def is_someday(time: str) -> bool:
+    """The year 9999 stands for no time in particular, as in Taskwarrior's `someday`."""
+    return time.startswith("9999")
 
 
 def as_tags(names: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from assist.home import Home
 from assist.system import abilities, files
 from assist.text import quote
 from assist.timing.instants import whole_second
-from assist.transfer import formats, naming
+from assist.transfer import formats, naming, private
 from assist.transfer.entry import Entry, OnLine, Source
 from assist.transfer.matching import Book
 
@@ -54,14 +54,16 @@ class Import:
             bulk.finish(self._home)
             tasks, their_notes = self._plan()
             if tasks:
+                sourced = {private.name_in(each.task.command): each.private for each in self.added if each.private}
+                private.keep(self._home, sourced)  # first, so that no task is without its file
                 bulk.add(self._home, tasks, their_notes)
                 # A task that is added later in this second must list after these.
                 arrivals.numbered(self._home, max((each.task for each in reversed(self.added)), key=_CREATED))
 
     def _plan(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
         book = Book(self._home)
-        self.warnings += book.warnings
         known = book.matches(self._entries)
+        self.warnings += book.warnings
         self.added, self.known = [entry for entry in self._entries if entry not in known], len(known)
         ids = naming.ids(self.added, book.tasks)
         by_origin = {task.origin: (name, task) for name, task in book.tasks.items()}

@@ -11,9 +11,13 @@ from assist.text import counted, without_colours
 from assist.timing.instants import to_text
 from assist.transfer.entry import Entry, Source, origin_of
 
+# Under an item, a quotation with no box is a part of its notes, and stays as it is.
+_QUOTING = re.compile(r"^(?:> ?)+|^([ \t]+)(?:> ?)+(?=.*\[.?\] )", re.MULTILINE)
+
 
 def read(source: Source) -> Iterator[Entry]:
-    items = checklist.items(without_colours(source.text), nested_too=True)
+    source.text = _QUOTING.sub(r"\1", without_colours(source.text))
+    items = checklist.items(source.text, nested_too=True)
     if source.text.strip() and not items:
         raise Invalid("it has no item; write one task a line, like `- [ ] Write the parser`")
     boxed = {item.line for item in items}

@@ -9,6 +9,7 @@ from assist.book.index import Index
 from assist.book.store import ids_for
 from assist.book.task import Task
 from assist.home import Home
+from assist.text import quote
 from assist.transfer.entry import Entry
 
 
@@ -27,13 +28,24 @@ class Book:
         """A task stands for one entry only, so a second line with the same words is a second task."""
         found = {entry: same for entry in entries if entry.exported and (same := self._same_as(entry.task))}
         left = dict(self.tasks)
-        for key_of_task, key_of_entry in ((str, str), (_what_if_it_came_open, _what)):
+        for key_of in (_whole, _what_and_when, _what):
             waiting: defaultdict[str, list[str]] = defaultdict(list)
             for name, task in reversed(left.items()):
-                waiting[key_of_task(task.origin)].append(name)
-            for entry in entries if left else ():
-                if entry not in found and not entry.exported and (alike := waiting.get(key_of_entry(entry.origin))):
-                    found[entry] = left.pop(alike.pop())
+                # Last year's finished "Call the bank" is not today's open one.
+                if key_of is _whole or not task.origin.endswith("|closed"):
+                    waiting[key_of(task)].append(name)
+            for entry in (each for each in entries if left and each not in found and not each.exported):
+                alike = waiting.get(key_of(entry.task), [])
+                for place in reversed(range(len(alike))):
+                    if key_of is _whole or not _is_other_work(entry.task, left[alike[place]]):
+                        found[entry] = left.pop(alike.pop(place))
+                        break
+        self.warnings += [
+            f"line {entry.line}, {quote(entry.task.title, 60)}, was taken for task {same.id} and left out, "
+            "though it has changed; edit that task, or add a new one"
+            for entry in entries
+            if (same := found.get(entry)) and not entry.exported and _has_news(entry.task, same)
+        ]
         series = {entry.origin: task for entry, task in found.items() if task.recur != "once"}
         for entry in entries:  # a slot that the other tool has made since is one that our series has too
             if (ours := series.get(entry.series)) and not ours.event and entry.task.due >= ours.trigger[3:]:
@@ -48,10 +60,26 @@ class Book:
         return next((each for each in grown if each.created == task.created), None)
 
 
-def _what(origin: str) -> str:
-    return origin.partition("|")[0]
+def _whole(task: Task) -> str:
+    return task.origin
 
 
-def _what_if_it_came_open(origin: str) -> str:
-    """Last year's finished "Call the bank" is not today's open one."""
-    return "" if origin.endswith("|closed") else _what(origin)
+def _what(task: Task) -> str:
+    return task.origin.partition("|")[0]
+
+
+def _what_and_when(task: Task) -> str:
+    return f"{_what(task)} {task.due}"
+
+
+def _is_other_work(line: Task, known: Task) -> bool:
+    """February's rent is not January's, which is paid. But an open task may have been postponed, or given a project."""
+    ours, theirs = ({tag for tag in task.tags.split() if tag[0] != "@"} for task in (known, line))
+    if line.is_open and not known.is_open:
+        return ours != theirs or line.due != known.due or line.not_before > known.closed
+    return not (ours <= theirs or theirs <= ours)
+
+
+def _has_news(line: Task, known: Task) -> bool:
+    """That both sides have finished it is none."""
+    return line.origin != known.origin and (line.is_open or known.is_open or line.due != known.due)

@@ -16,13 +16,14 @@ def ids(entries: list[Entry], book: Mapping[str, Task]) -> dict[Entry, str]:
     found = {entry: entry.task.id for entry in entries if entry.exported and entry.task.id.lower() not in book}
     taken = {*book, *map(str.lower, found.values())}
     # One title has 17 ids in a second. When they are used up, the tasks above move a second back and keep their order.
+    # Each of those ids begins the next, so a task whose time the file does not give has only the first.
     moved: dict[str, str] = {}
     for entry in reversed([entry for entry in entries if entry not in found]):
-        created = entry.task.created
+        created, most = entry.task.created, None if entry.exported or "created" in entry.fields else 1
         while True:
             if created in moved:
                 entry.task = _created_at(entry.task, moved[created])
-            if name := next((name for name in ids_for(entry.task) if name not in taken), ""):
+            if name := next((name for name in ids_for(entry.task)[:most] if name not in taken), ""):
                 break
             if entry.exported:
                 raise Invalid(f"line {entry.line}: other tasks have each id that this one could have")

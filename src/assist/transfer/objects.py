@@ -10,7 +10,7 @@ from assist.errors import Invalid
 from assist.hints import Any
 from assist.text import quote
 from assist.timing.instants import Instant, read_instant
-from assist.transfer.entry import Entry
+from assist.transfer.entry import Entry, is_someday
 
 _GAP = re.compile(r"[\s,]*")
 _KINDS = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
@@ -47,7 +47,7 @@ class Object:
         return self.each(key, str)
 
     def time(self, key: str) -> Instant | None:
-        if not (text := self.text(key)):
+        if not (text := self.text(key)) or is_someday(text):
             return None
         if len(text) == 16 and text[8] == "T":  # 20270104T090000Z
             text = f"{text[:4]}-{text[4:6]}-{text[6:11]}:{text[11:13]}:{text[13:]}"
@@ -59,6 +59,10 @@ class Object:
             return read_instant(text)
         except Invalid as error:
             raise Invalid(f"{key}: {error}") from None
+
+    def somedays(self, *keys: str) -> list[str]:
+        """Those of the keys whose time is `someday`. They are not taken."""
+        return [key for key in keys if is_someday(str(self.rest.get(key)))]
 
     def leave_to(self, entry: Entry, but: frozenset[str]) -> None:
         for key, value in self.rest.items():

@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from assist.book import notes, store, values
 from assist.book.index import Index
 from assist.book.record import Record
+from assist.book.task import Task
 from assist.errors import Invalid, cause_of, describe
 from assist.home import Home
 from assist.system import files
 from assist.text import quote
+from assist.transfer import private
 from assist.transfer.entry import Entry, OnLine, Source
 from assist.transfer.objects import Object, objects
 
@@ -39,8 +41,21 @@ class Export:
                 continue
             if line:
                 yield f"{line},"
-            line = encode({"assist": FORMAT, "id": task.id, "file": text, "notes": self._notes_of(task.id)})
+            content = {"assist": FORMAT, "id": task.id, "file": text, "notes": self._notes_of(task.id)}
+            line = encode({**content, **self._private_of(task)})
         yield from filter(None, [line, "]"])
+
+    def _private_of(self, task: Task) -> dict[str, str]:
+        if not (name := private.name_in(task.command)):
+            return {}
+        try:
+            if not self._home.unattended:
+                return {"private": files.read_text(self._home.path(name))}
+            cause = "only a person may export them"
+        except (Invalid, OSError) as error:
+            cause = describe(error)
+        self.problems.append(f"left out the variables of task {task.id}: {cause}")
+        return {}
 
     def _notes_of(self, task_id: str) -> list[object]:
         try:
@@ -71,5 +86,7 @@ def _entry(line: int, task: Object, source: Source) -> Entry:
         raise Invalid(*(f"the file of task {name}: {problem}" for problem in error.args)) from None
     for note in map(Object, task.each("notes", dict)):
         entry.add_note(note.time("time") or source.now, note.text("author"), note.text("text"))
+    if (kept := values.as_text(task.text("private"))) and private.name_in(entry.exported[0].task.command):
+        entry.private = kept
     task.leave_to(entry, frozenset())
     return entry

@@ -64,6 +64,8 @@ def _entry(line: int, task: Object, now: Instant) -> Entry:
     if status in ("completed", "deleted"):
         end = task.time("end") or task.time("modified") or created
         entry.close("finished" if status == "completed" else "dropped", to_text(end))
+    for key in task.somedays("wait", "scheduled", *["due"] * (status == "recurring")):  # a series starts at its due
+        entry.put_off(key, "someday")
     if not (status == "recurring" and _start_series(entry, task, now)):
         for key, field, prefix in (("due", "due", ""), ("wait", "not_before", ""), ("scheduled", "trigger", "at:")):
             if (time := task.time(key)) is not None:

@@ -1,4 +1,4 @@
-"""todo.txt, with the usual additions `due:`, `t:`, `rec:` and `pri:`."""
+"""todo.txt, with the usual additions `due:`, `t:`, `rec:`, `pri:` and `h:1`."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from assist.errors import Invalid
 from assist.text import quote, without_colours
 from assist.timing.instants import Instant, read_instant, to_text, to_whole_text
-from assist.transfer.entry import Entry, OnLine, Source, as_tags, origin_of
+from assist.transfer.entry import Entry, OnLine, Source, as_tags, is_someday, origin_of
 from assist.transfer.repeats import recurrence_of
 
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _PRIORITY = r"(?:\(([A-Z])\) )?"
 _LINE = re.compile(rf"(?:(x) {_PRIORITY}(?:({_DATE}) )?)?{_PRIORITY}(?:({_DATE}) )?(.*)")
-_SETTING = re.compile(r"(due):(\S+)|(t):([0-9]{4}\S+)|(rec):(\S+)|(pri):([A-Z])")
+_SETTING = re.compile(r"(due):(\S+)|(t):([0-9]{4}\S+)|(rec):(\S+)|(pri):([A-Z])|(h):(1)")
 
 
 def read(source: Source) -> Iterator[Entry]:
@@ -41,6 +41,9 @@ def _entry(number: int, line: str, now: Instant) -> Entry:
         entry.fields["priority"] = str(min(ord(letter) - ord("A"), 4))
         if letter > "E":
             entry.add_leftover("priority", letter)
+    for key, value in list(settings.items()):
+        if key == "h" or (is_someday(value) and (key == "t" or "rec" in settings)):
+            entry.put_off(key, settings.pop(key))
     if done:
         entry.close("finished", to_text(_day("the completion date", closed) if closed else now))
     elif "rec" in settings:
@@ -48,7 +51,7 @@ def _entry(number: int, line: str, now: Instant) -> Entry:
     for key, value in settings.items():
         if key == "t":
             entry.fields["not_before"] = to_text(_day(key, value))
-        elif key == "due" and value[0].isdigit():
+        elif key == "due" and value[0].isdigit() and not is_someday(value):
             entry.fields["due"] = to_whole_text(_day(key, value, end_of_day=True))
         else:
             entry.add_leftover(key, value)
