@@ -143,6 +143,20 @@ def test_a_worktree_is_its_repository(assist):
     claim(assist, expect="not-found")
     assert assist("next", "--json", cwd=tree).json["next"]["id"] == found
     assert claim(assist, cwd=tree / "docs") == docs
+    (new := tree / "docs/new/sub").mkdir(parents=True)
+    assist("tasks", "edit", found, "--repo", ".", cwd=new)
+    for task in (found, assist.add("new", "--repo", ".", cwd=new)):
+        assert assist.record(task)["repo"] == str(main / "docs")
+
+
+def test_a_claim_is_its_holders(assist):
+    task = assist.add("a", "-p", "P1")
+    claim(assist, task, "--as", "ann")
+    assert 'already held by "ann"' in assist("tasks", "claim", task, "--as", "ann", expect="busy").err
+    for verb, *rest in (["edit", "-p", "0"], ["pause"], ["snooze", "+1d"]):
+        assist("tasks", verb, task, *rest, env={"ASSIST_LOCK_OWNER": "bob"}, expect="refused")
+    assist("tasks", "pause", task, env={"ASSIST_LOCK_OWNER": "ann"})
+    assert assist.record(task)["priority"] == "1"
 
 
 def test_those_who_claim_at_once_get_a_task_each(assist):

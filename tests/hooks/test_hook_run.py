@@ -323,3 +323,10 @@ def test_codex_is_pointed_to_the_tools_that_work_in_its_sandbox(assist, hook):
     assist.add("One")
     assert "complete_task" in hook(cli="codex")
     assert "sandbox" not in hook(cli="claude")
+
+
+def test_a_title_cannot_turn_its_line_around(assist):
+    assist.add("pay\u202eyap", "--action", "a\u2067b")
+    answer = assist("hook", "run", "claude", stdin=payload())
+    assert '"payyap"' in answer.json["systemMessage"]
+    assert not {"\u202e", "\u2067"} & set(context(answer))

@@ -7,6 +7,7 @@ from assist.book import store, transitions
 from assist.book.task import Task
 from assist.errors import Busy, Invalid, NotFound, Refused
 from assist.home import Home
+from assist.text import fold, quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ def claim(home: Home, task_id: str) -> Task:
     """In the name of `home.author`. A one-off task can be taken before its time, but not before its dependencies."""
 
     def change(task: Task) -> Task:
+        if task.is_open and task.holder == fold(home.author):
+            raise Busy(f"task {task.id} is already held by {quote(task.holder)}, the name you claim it under")
         taken = transitions.claim(task, home.author, home.clock())
         if task.command or task.goal:
             raise Refused(f"task {task.id} is left to {'its goal' if task.goal else 'the patrol'}; take another")

@@ -42,7 +42,7 @@ def act_as(home: Home, owner: str | None) -> None:
 
 
 def check_holder(home: Home, task: Task) -> None:
-    """A person, who has no owner name, may settle or release anyone's task."""
+    """A person, who has no owner name, may change, settle or release anyone's task."""
     if task.holder not in ("", fold(home.author)) and (home.owner or home.unattended):
         advice = "leave it to them" if home.owner else "if that is you, give that name as the owner (--as)"
         raise Refused(f"task {task.id} is held by {quote(task.holder)}; {advice}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from assist.actions import repeats
+from assist.actions import permissions, repeats
 from assist.actions.drafts import Draft
 from assist.actions.own_goal import masked
 from assist.book import folders, store, transitions
@@ -25,9 +25,7 @@ def add(home: Home, typed: Mapping[str, str], finish: Callable[[Task], Task] = T
     draft = Draft(
         home, {key: masked(home, text) if key in ("title", "action") else text for key, text in typed.items()}
     )
-    task = armed(home, draft)  # before the lock: a source command may be slow
-    if task.repo and not task.is_standing:
-        task = task.but(repo=folders.lasting(task.repo))
+    task = _filed(armed(home, draft))  # before the lock: a source command may be slow
     with store.lock(home):
         notes = draft.notes + refuse_second_copy(home, draft.task)
         return store.insert(home, finish(task)), notes
@@ -63,6 +61,10 @@ def edit(
     def change(task: Task) -> Task:
         transitions.require_open(task)
         draft = Draft(home, typed, task)
+        if "repo" in draft.given:
+            draft.task = _filed(draft.task)
+        if draft.task != task:
+            permissions.check_holder(home, task)
         notes.extend(draft.notes)
         if (draft.task.is_standing, draft.task.repo, draft.task.title) != (task.is_standing, task.repo, task.title):
             notes.extend(refuse_second_copy(home, draft.task))
@@ -91,6 +93,10 @@ def armed(home: Home, draft: Draft) -> Task:
 
     earlier = begin_waiting(home, task.event, task.subject, min(from_text(task.created), home.clock()))
     return task if earlier is None or draft.given.get("created") else task.but(armed=to_text(earlier))
+
+
+def _filed(task: Task) -> Task:
+    return task if task.is_standing else task.but(repo=folders.lasting(task.repo))
 
 
 def _twins(home: Home, task: Task) -> tuple[list[Task], list[str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import cache
 
@@ -19,10 +20,16 @@ def in_main_checkout(folder: str) -> str:
 
 
 def lasting(folder: str) -> str:
-    """A worktree is soon removed, so what is noted in one is filed under the main checkout, if that has the folder."""
-    main = folder and in_main_checkout(folder)
-    top = repositories.around(main)[0] if main and main != folder and paths.is_folder(main) else ""
-    return main if top and "/.git/" not in f"{main}/" else folder
+    """A worktree is soon removed, so what is noted in one is filed under the main checkout's nearest folder."""
+    if not folder or (main := in_main_checkout(folder)) == folder:
+        return folder
+    top = repositories.around(paths.real(folder))[0]
+    main_top = top and in_main_checkout(top)
+    if not main_top or repositories.around(main_top)[0] != main_top:  # there is no main checkout
+        return folder
+    while not paths.is_folder(main):
+        main = os.path.dirname(main)
+    return main
 
 
 def same_as(folder: str) -> Callable[[str], bool]:

@@ -133,6 +133,7 @@ def step_number(text: str, *_: object) -> str:
 
 
 def priority(text: str, *_: object) -> str:
+    text = text[1:] if re.fullmatch(r"[pP][0-4]", text) else text  # as `status` prints it
     return _PRIORITIES.get(text.lower()) or one_of((*"01234", *_PRIORITIES))(text)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from assist.agents.hook_command import invocation
 from assist.attention.items import Item, TaskItem
@@ -19,6 +20,8 @@ _ADVICE_SIZE = 600  # taken from the first item that it is for
 _ACTION_SIZE = 400
 _PREFACE_SIZE = 1000
 _SUMMARY_SIZE = 240
+
+_REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")  # would turn the rest of a line around, its command too
 
 
 def compose(call: Call, root: str, items: list[Item]) -> tuple[bytes, list[Item]]:
@@ -72,6 +75,7 @@ def _lines_of(item: Item, size: int) -> list[str]:
 
 def _shortened(text: str, size: int) -> str:
     """The middle goes, since a line begins with what it is about and ends with what settles it."""
+    text = _REORDERING.sub("", text)
     short, half = text, min(len(text), size) // 2
     while len(json.dumps(short, ensure_ascii=False).encode(errors="replace")) > size:
         half = half * 9 // 10
