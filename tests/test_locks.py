@@ -98,6 +98,7 @@ def test_a_daemon_left_behind_does_not_keep_the_domain(assist):
         os.kill(daemon, signal.SIGKILL)
 
 
+@pytest.mark.slow
 def test_every_owner_gets_a_name_of_its_own_that_windows_allows(assist):
     owners = ["goal:g", "goal+g", "bob", "Bob", "con", "nul", "a.", 'a<>"\\|?*', "X" * 240]
     for number, owner in enumerate(owners):

@@ -178,6 +178,7 @@ def test_installing_from_a_new_place_mends_the_hook_where_it_stands(assist, sett
     assert settings.read_text().count('"timeout": 42') == 2
 
 
+@pytest.mark.slow
 def test_an_upgrade_leaves_the_command_as_it_is(assist, settings, python, archive):
     folder, commands = assist.scratch / "bin", []
     for _ in range(2):

@@ -73,6 +73,7 @@ def test_a_claim_never_expires_but_an_old_one_needs_a_person(assist, book):
     assist("tasks", "claim", book["held"], now=later(days=400), expect="busy")
 
 
+@pytest.mark.slow
 def test_a_backlog_of_2000_costs_a_session_a_few_lines(assist, book):
     fill(assist, 2000)
     newer = assist.add("newer", "--at", later(minutes=-1))

@@ -55,6 +55,7 @@ def test_status_has_every_section_and_agrees_with_patrol(assist):
         assert part in screen
 
 
+@pytest.mark.slow
 def test_status_fits_one_screen(assist):
     for number in range(6):
         assist.add(f"unwired {number}", "--on", "worklog-flushed")

@@ -22,6 +22,7 @@ def warm(assist):
     return assist.root / "var/cache/tasks"
 
 
+@pytest.mark.slow
 def test_the_cache_changes_no_output_and_sees_every_edit(assist):
     edited, deleted = assist.add("aaaa", "--at", "+1d"), assist.add("deleted")
     floating = assist.add("floating", "--at", "+1d")
@@ -44,6 +45,7 @@ def test_the_cache_changes_no_output_and_sees_every_edit(assist):
         assert assist("tasks", "list").out == listed
 
 
+@pytest.mark.slow
 def test_a_large_book_sees_an_edit_in_either_half_and_a_new_file(assist):
     text = assist.path(assist.add("x", "--at", "+1d")).read_text()
     paths = [assist.write(f"tasks/{number:08}", text) for number in range(4000)]
@@ -55,6 +57,7 @@ def test_a_large_book_sees_an_edit_in_either_half_and_a_new_file(assist):
     assert assist("due", "run", "--columns", "id").out.split() == ["00000000", "00003999", "00004000"]
 
 
+@pytest.mark.slow
 def test_what_a_second_process_reads_is_not_lost(assist):
     text = assist.path(assist.add("x", "--at", "+1d")).read_text()
     for number in range(600):
@@ -88,6 +91,7 @@ def test_an_edit_within_one_step_of_a_coarse_clock_is_seen(tmp_path, monkeypatch
         assert f"n{number:03}" in [task.title for task in Survey(home).index.open_tasks()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_skipping_quiet_tasks_hides_no_verdict(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(fingerprints, "_SETTLING_NS", 0)

@@ -68,6 +68,7 @@ def test_twenty_parallel_failures_count_twenty(assist):
     assert assist.record(task)["fail_count"] == "20"
 
 
+@pytest.mark.slow
 def test_pause_racing_done_gives_some_serial_order(assist):
     for number in range(8):
         task = assist.add(f"x{number}")

@@ -83,6 +83,7 @@ def test_a_cycle_is_found_at_any_depth(assist):
     assert "cycle" in dependencies.problems(Home(str(assist.root), int), first.but(after=last), first)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [

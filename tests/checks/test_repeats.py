@@ -27,6 +27,7 @@ def at(*minutes):
     return [later(minutes=minute) for minute in minutes]
 
 
+@pytest.mark.slow
 def test_a_failed_job_waits_for_its_next_slot_and_a_person_is_told_at_once(assist):
     assist.write("config.ini", "[patrol]\nnotify = cat >>told\n")
     job = assist.add("mail", "--cron", "0 9 * * MON-FRI", "--command", f"{LOG}; false")
@@ -46,6 +47,7 @@ def test_retries_are_counted_for_each_slot(assist):
     assert needs(assist, now=later(minutes=119))[job]["kind"] == "failing"
 
 
+@pytest.mark.slow
 def test_a_failed_one_off_runs_again_only_when_it_is_given_a_later_time(assist):
     job = assist.add("mail", "--command", f"{LOG}; false")
     rounds(assist, 0, 600)
@@ -54,6 +56,7 @@ def test_a_failed_one_off_runs_again_only_when_it_is_given_a_later_time(assist):
     assert runs(assist) == at(0, 700)
 
 
+@pytest.mark.slow
 def test_a_person_can_ask_for_a_run(assist):
     job, plain = assist.add("mail", "--every", "1d", "--command", f"{LOG}; test -e up"), assist.add("plain")
     rounds(assist, 0)
@@ -84,6 +87,7 @@ def test_an_interrupted_job_is_reported_and_not_repeated(assist):
     assert "cut short" in needs(assist, now=later(minutes=2))[job]["why"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recur", "ending"), [("every:1d", "true"), ("every:1d", "false"), ("once", "true")])
 def test_saving_an_older_buffer_repeats_no_slot(assist, recur, ending):
     job = assist.add("mail", "--recur", recur, "--command", f"{LOG}; {ending}")
@@ -97,6 +101,7 @@ def test_saving_an_older_buffer_repeats_no_slot(assist, recur, ending):
     assert runs(assist) == (at(0) if recur == "once" else at(0, 1440))
 
 
+@pytest.mark.slow
 def test_reopen_repeats_no_slot_that_ran_but_undoes_a_done_by_hand(assist):
     job = assist.add("mail", "--every", "1h", "--command", LOG)
     rounds(assist, 0)
@@ -108,6 +113,7 @@ def test_reopen_repeats_no_slot_that_ran_but_undoes_a_done_by_hand(assist):
     assert runs(assist) == at(0, 61)
 
 
+@pytest.mark.slow
 def test_a_run_during_which_the_task_was_paused_counts_once_it_is_resumed(assist):
     pause = 'sed /^state=/s/pending/paused/ "tasks/$ASSIST_TASK_ID" >new; cat new >"tasks/$ASSIST_TASK_ID"'
     job = assist.add("mail", "--command", f"{LOG}; {pause}")
@@ -117,6 +123,7 @@ def test_a_run_during_which_the_task_was_paused_counts_once_it_is_resumed(assist
     assert (runs(assist), assist.record(job)["state"]) == (at(0), "done")
 
 
+@pytest.mark.slow
 def test_a_pass_that_fits_into_no_file_is_not_run_again(assist):
     check = assist.add("c", "--kind", "check", "--every", "1d", "--action", "x" * 900, "--command", f"{LOG}; seq 999")
     assert to_the_end(assist, "patrol", fault="room for 900").code == 7
@@ -125,6 +132,7 @@ def test_a_pass_that_fits_into_no_file_is_not_run_again(assist):
     assert (runs(assist), len(assist.files("var/runs"))) == (at(0), 1)
 
 
+@pytest.mark.slow
 def test_turning_red_raises_one_event_however_often_it_is_retried(assist):
     check = assist.add("c", "--kind", "check", "--every", "1m", "--command", "test -e up")
     rounds(assist, 0, 1)
@@ -136,6 +144,7 @@ def test_turning_red_raises_one_event_however_often_it_is_retried(assist):
     assert turned_red(assist)[check][:16] == later(minutes=3)[:16]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["true", "false", "kill -9 $PPID"])
 @pytest.mark.parametrize(("edit", "expected"), [(("--at", "+1h"), (0, 60)), (("--command", LOG), (0, 1))])
 def test_what_is_asked_during_a_run_is_run_once(assist, edit, expected, ending):

@@ -55,6 +55,7 @@ def test_a_book_with_no_checks_says_so_and_one_that_cannot_be_read_is_io(assist)
         assist(*call.split(), expect="io")
 
 
+@pytest.mark.slow
 def test_racing_rounds_run_one_slot_once(assist):
     tasks = [assist.add(f"c{n}", "--every", "1h", "--command", 'echo "$ASSIST_TASK_ID" >>runs') for n in range(3)]
     for slots in (1, 2):
@@ -87,6 +88,7 @@ def test_eight_checks_run_side_by_side(assist):
     assert (len(lines_of(assist.root / "started")), assist("tasks", "list").out) == (11, "")
 
 
+@pytest.mark.slow
 def test_a_timeout_ends_a_group_that_ignores_term(assist):
     script = "trap '' TERM; sleep 99 & echo $! $$ >pids; wait"
     task = assist.add("stuck", "--command", script, "--timeout", "1s")
@@ -117,6 +119,7 @@ def test_a_check_that_was_cut_short_runs_again_but_never_beside_itself(assist):
     assert assist("patrol", "log", task, "--columns", "result").out.split() == ["interrupted", "passed"]
 
 
+@pytest.mark.slow
 def test_a_later_round_enforces_the_timeout_of_a_killed_supervisor(assist):
     task = assist.add("c", "--command", UNTIL_GO, "--timeout", "2s")
     assist("tick")

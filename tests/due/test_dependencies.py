@@ -67,6 +67,7 @@ def is_stuck(tasks, name, way=()):
     return any(is_stuck(tasks, each, (*way, name)) for each in task.dependencies)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_cache_changes_no_verdict_whichever_file_is_edited(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(fingerprints, "_SETTLING_NS", 0)

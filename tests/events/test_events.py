@@ -42,6 +42,7 @@ def test_the_six_local_events_fire_once_and_not_on_first_sight(assist):
     assert (fired(assist), fired(assist)) == (expected, [])
 
 
+@pytest.mark.slow
 def test_a_log_fires_for_its_first_line_and_after_any_rotation(assist):
     log = assist.write("state/other").with_name("errors.log")
 
@@ -76,6 +77,7 @@ def test_no_source_is_unwired_until_it_is_there_or_emitted(assist):
     assist("due", "emit", "no-such", expect="invalid")
 
 
+@pytest.mark.slow
 def test_a_vanished_or_repointed_source_fires_nothing(assist):
     task = assist.add("m", "--on", "wp-merged")
     assist.write("state/wp/a")
@@ -163,6 +165,7 @@ def test_an_unreadable_source_keeps_its_snapshot_and_spoils_only_its_own_tasks(u
     assert assist.verdict(waiting) == "due"
 
 
+@pytest.mark.slow
 def test_a_command_source_fires_for_new_lines_and_survives_failures(assist):
     assist.write("config.ini", "[event analysis-done]\ncommand = sh ./list.sh\ntimeout = 1s\n")
     task, other = assist.add("a", "--on", "analysis-done:b"), assist.add("other")

@@ -3,6 +3,8 @@
 import contextlib
 import random
 
+import pytest
+
 from assist.book.record import Record
 from assist.config import Config
 from assist.errors import Invalid
@@ -11,6 +13,8 @@ from assist.home import Home
 from assist.text import fold
 from assist.timing.instants import END_OF_TIME, from_text, read_instant, to_text
 from support.harness import NOW
+
+pytestmark = pytest.mark.slow
 
 NOISE = [*"=:#;,.-+/ \t\r\n\0%*`[]TZtz0159", "9" * 30, "9" * 5000, "９", "٣", "²", "點", "週", "\u2028", "\ufeff", "é"]
 RECORD = f"""# note

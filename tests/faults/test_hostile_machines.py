@@ -15,6 +15,7 @@ from support.harness import Assist, lines_of, wait_until
 GB = 1 << 30
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 def test_huge_and_odd_files_under_a_memory_cap(installed, tmp_path):
     assist = Assist(installed, tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (300 << 20,) * 2))

@@ -12,6 +12,8 @@ from assist.errors import AssistError
 from assist.system import fingerprints
 from support.harness import later
 
+pytestmark = pytest.mark.slow
+
 ILLEGAL = {
     ("paused", "done"): "done-while-paused",
     ("paused", "fail"): "fail-while-paused",

@@ -15,6 +15,7 @@ def files(repo, branch="assist/g"):
     return repo.git("ls-tree", "-r", "--name-only", branch).splitlines()
 
 
+@pytest.mark.slow
 def test_each_step_lands_one_commit_and_the_checkout_is_untouched(assist):
     repo = Goal(assist, "my work").with_git()
     (repo.dir / "README").write_text("the person's unfinished work\n")
@@ -53,6 +54,7 @@ def test_a_goal_below_the_top_works_in_that_part_of_the_worktree(assist, repo):
     assert "app/one.txt" in repo.git("ls-tree", "-r", "--full-tree", "--name-only", "assist/g")
 
 
+@pytest.mark.slow
 def test_set_up_runs_once_and_neither_its_files_nor_secrets_nor_questions_are_committed(assist, repo):
     (repo.dir / ".env").write_text("KEY=0123456789")
     setup = f'echo >>"{repo.own}/set-ups"; mkdir deps; touch deps/a; echo tuned >>README; cp "{repo.dir}/.env" .'
@@ -90,6 +92,7 @@ def test_work_that_went_with_its_worktree_is_not_done(repo):
     assert (repo.results, landed(repo)) == (["rejected"], [])
 
 
+@pytest.mark.slow
 def test_a_restart_after_a_merge_begins_at_the_persons_commit(assist, repo):
     repo.start(f"{WRITE}; {DONE}", "--branch")
     repo.run()
@@ -100,6 +103,7 @@ def test_a_restart_after_a_merge_begins_at_the_persons_commit(assist, repo):
     assert (landed(repo), files(repo)) == (["two"], ["README", "later", "one.txt", "two.txt"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ["committed", "committed beside a landed step", "not committed"])
 def test_a_failing_check_is_mended_on_the_commits_that_fail(assist, repo, cause):
     repo.start(f"[ {TITLE} = Mend ] || {WRITE}; rm -f bad; {DONE}", "--branch", steps=["one"] * ("step" in cause))
@@ -122,6 +126,7 @@ def test_a_set_up_that_fails_blocks_and_costs_no_run(repo):
     assert "no network" in repo.status["need"]
 
 
+@pytest.mark.slow
 def test_work_that_was_not_accepted_stays_on_a_branch_that_the_review_names(assist, repo):
     repo.start(f"echo try >>tries; {DONE}", "--branch", "--verify", "false")
     repo.tick()
@@ -139,6 +144,7 @@ def test_a_worktree_stays_only_for_ignored_files_that_an_agent_made(assist, repo
     assert ("agents.log" in repo.run().out, (assist.root / "worktrees/g.1").exists()) == (is_kept, is_kept)
 
 
+@pytest.mark.slow
 def test_landing_waits_while_the_person_has_the_branch_checked_out(assist, repo):
     repo.start(f"{WRITE}; {DONE}", "--branch")
     repo.git("switch", "-q", "assist/g")
@@ -151,6 +157,7 @@ def test_landing_waits_while_the_person_has_the_branch_checked_out(assist, repo)
     assert (landed(repo), len(repo.starts), repo.status["state"]) == (["theirs", "one"], 1, "done")
 
 
+@pytest.mark.slow
 def test_no_hook_or_setting_that_an_agent_planted_is_run(repo):
     plant = f'touch "{repo.own}/ran"'
     hooks = "post-checkout pre-commit post-commit reference-transaction post-index-change post-merge"
@@ -180,6 +187,7 @@ def test_a_repository_that_cannot_have_the_branch_is_refused_at_start(assist, re
     assert assist("goal", "status").out == ""
 
 
+@pytest.mark.slow
 def test_a_restart_goes_on_with_its_own_branch(assist, repo):
     repo.start(f'{WRITE}; {REPORT} done - as asked"', "--branch")
     repo.run()

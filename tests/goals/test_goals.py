@@ -52,6 +52,7 @@ def test_the_objective_is_the_first_step_and_start_warns(assist, goal):
     assert len(goal.steps) == 1
 
 
+@pytest.mark.slow
 def test_lanes_come_from_the_start_and_only_a_restart_resets_them(assist, goal):
     goal.start(DONE)
     assist.now = later(minutes=70)

@@ -136,6 +136,7 @@ def test_what_a_run_leaves_running_is_ended(assist, goal):
     assert "ended what it had left running" in goal.runs[0]["output"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "limit", "outcome"),
     [
@@ -166,6 +167,7 @@ def test_a_run_has_two_hours_unless_it_is_told_otherwise(assist, goal):
     assert (goal.dir / "lease").read_text().split()[-1] == "inf"
 
 
+@pytest.mark.slow
 def test_a_flood_is_capped_while_it_comes_and_loses_no_report_though_its_supervisor_dies(assist, goal):
     flood = "yes 'a line of output' | head -n 400000"
     goal.start(f'echo first; {flood}; {REPORT} after: two"; {UNTIL_GO}; {flood}; {DONE}; {flood}; echo last')

@@ -27,6 +27,7 @@ def test_run_drives_a_goal_with_no_timer_and_ends_with_the_review(repo):
     assert f"Not committed: {second}.py" in shown
 
 
+@pytest.mark.slow
 def test_run_sleeps_through_a_limit(assist, goal):
     assist.now = None
     goal.start(f"[ -e once ] || {{ touch once; exit 75; }}; {DONE}", "--every", "1s")
@@ -43,6 +44,7 @@ def test_ctrl_c_stops_the_goal_and_its_agent(assist, goal):
     assert (run.returncode, is_alive(agent), goal.results, goal.status["state"]) == (19, False, ["stopped"], "paused")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_orphan", [False, True])
 @pytest.mark.parametrize(("verb", "state", "box"), [("stop", "paused", "[ ]"), ("drop", "dropped", "[-]")])
 def test_stop_and_drop_end_the_agent_now(assist, goal, verb, state, box, is_orphan):
@@ -64,6 +66,7 @@ def test_stop_and_drop_end_the_agent_now(assist, goal, verb, state, box, is_orph
     assert assist("goal", "status", "g").out.count(box) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("asking", [f'{REPORT} blocked: Which database?"', "echo 'Which database?' >NEED-USER.md"])
 def test_an_answer_reaches_the_next_run_with_the_same_budget(assist, goal, asking):
     goal.start(asking, "--max-runs", 2, steps="ab")

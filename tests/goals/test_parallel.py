@@ -11,6 +11,8 @@ from assist.system import processes
 from support.goals import DONE, REPORT, TITLE, UNTIL_GO, Goal, result
 from support.harness import later, lines_of, wait_until
 
+pytestmark = pytest.mark.slow
+
 WRITE = f'echo x >"{TITLE}.txt"'
 BOTH_BEGUN = 'until [ $(wc -l <"$AGENT/starts") -ge 2 ]; do sleep 0.01; done'
 
@@ -127,7 +129,6 @@ def test_max_agents_bounds_the_machine_and_goals_take_turns(assist):
     assert (sorted(turns[:3]), turns) == (list("abc"), turns[:3] * 3)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_random_kills_through_a_graph_of_forty_steps(assist, repo, seed):
     rng, needs, kills = random.Random(seed), {}, 0

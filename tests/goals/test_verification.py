@@ -12,6 +12,7 @@ SAVE = 'cat >"$AGENT/prompt"'
 CHECK = "if [ -e broken ]; then echo '2 tests fail'; exit 1; fi"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     [DONE, "assist tasks done $ASSIST_TASK_ID", 'sed -i s/=pending/=done/ "$ASSIST_HOME/tasks/$ASSIST_TASK_ID"'],
@@ -50,6 +51,7 @@ def test_a_check_binds_only_once_it_has_passed(goal):
     ]
 
 
+@pytest.mark.slow
 def test_a_steps_verify_comes_before_the_goals_and_none_exempts_it(assist, goal):
     goal.start(DONE, "--check", "false", "--verify", "echo goal >>ran")
     assist.add("own", "--goal", "g", "--verify", "echo own >>ran")
@@ -75,6 +77,7 @@ def test_a_pass_at_the_second_try_is_accepted_as_flaky(assist, goal):
     assert "verified, flaky" in assist("goal", "status", "g").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("option", "runs"), [("--check", 0), ("--verify", 1)])
 def test_a_command_that_cannot_start_blocks_and_costs_no_run(assist, goal, option, runs):
     goal.start(DONE, option, "./tests.sh")

@@ -12,6 +12,7 @@ from support.goals import DONE, REPORT, UNTIL_GO
 from support.harness import is_alive, later, lines_of, wait_until
 
 
+@pytest.mark.slow
 def test_ticks_hand_over_at_once_until_the_check_passes(assist, goal):
     assist.write("config.ini", "[patrol]\nnotify = cat >>told\n")
     goal.start(DONE, "--check", "test $(wc -l <starts) -eq 3", steps="abc")
@@ -64,6 +65,7 @@ def test_report_lines_add_steps_finish_and_block(assist, goal):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "result"),
     [
@@ -89,6 +91,7 @@ def test_a_run_is_judged_by_what_changed(assist, goal, agent, result):
     assert assist.record(goal.starts[0])["fail_count"] == ("1" if result == "fruitless" else "0")
 
 
+@pytest.mark.slow
 def test_an_agent_that_gets_nowhere_is_braked_after_three_slots_and_reported_once(assist, goal):
     assist.write("config.ini", "[patrol]\nnotify = cat >>told\n")
     goal.start("echo the book is read-only")
@@ -102,6 +105,7 @@ def test_an_agent_that_gets_nowhere_is_braked_after_three_slots_and_reported_onc
     assert goal.wake() == "dispatched"
 
 
+@pytest.mark.slow
 def test_a_quota_waits_for_the_slot_and_counts_towards_the_cap_if_work_was_done(goal):
     goal.start(f'{REPORT} note: half-way"; exit 75', "--max-runs", 4)
     for minutes in (0, 1, 30, 60, 90, 120):
@@ -110,6 +114,7 @@ def test_a_quota_waits_for_the_slot_and_counts_towards_the_cap_if_work_was_done(
     assert "cap of 4 runs" in goal.status["need"]
 
 
+@pytest.mark.slow
 def test_a_day_with_nothing_to_do_starts_no_agent_and_an_event_starts_one_at_once(assist, goal):
     goal.start(DONE)
     lock = assist.write("state/wp/a")
@@ -122,6 +127,7 @@ def test_a_day_with_nothing_to_do_starts_no_agent_and_an_event_starts_one_at_onc
     assert len(goal.starts) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ["file", "paused", "until", "folder"])
 def test_what_blocks_a_goal_says_what_the_person_must_do(assist, goal, cause):
     goal.start(DONE, "--until", "+1h", "--check", "echo 2 tests fail; false")
@@ -144,6 +150,7 @@ def test_a_goal_with_no_check_says_so_when_it_completes(assist, goal):
     assert "no acceptance check" in assist("wake", "run", "g").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["emptied", "bad value", "goal line lost", "deleted", "stranger", "unwired"])
 def test_a_step_in_doubt_neither_starts_an_agent_nor_completes(assist, goal, damage):
     goal.start(DONE)
@@ -216,6 +223,7 @@ def test_the_lock_and_the_report_outlast_a_killed_supervisor(assist, goal):
         os.kill(int(lines_of(goal.dir / "daemon")[0]), signal.SIGKILL)
 
 
+@pytest.mark.slow
 def test_only_a_timeout_ends_an_agent(assist, goal):
     goal.start(UNTIL_GO, "--timeout", "1s")
     goal.wake()

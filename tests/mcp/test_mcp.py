@@ -195,6 +195,7 @@ def test_only_the_tools_that_change_a_task_are_called_destructive(exchange):
     assert [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]] == ["complete_task", "fail_task"]
 
 
+@pytest.mark.slow
 def test_work_is_found_taken_noted_and_settled(call):
     first = call("add_task", title="first", priority=3, tags=["a", "b"])["task"]["id"]
     second = call("add_task", title="second", priority="high", after=first)["task"]["id"]

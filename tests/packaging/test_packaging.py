@@ -95,6 +95,7 @@ def test_install_writes_nothing_beside_a_script_that_it_did_not_write(assist, na
     assert (assist.home / name).read_text() == "#!/bin/sh\necho old\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["{}", "git+file://{}"])
 def test_pip_gives_an_assist_command(assist, clone, source):
     pytest.importorskip("setuptools", minversion="70.1")

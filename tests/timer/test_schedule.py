@@ -103,6 +103,7 @@ def machine(assist):
     return Machine(assist)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_install_is_idempotent_and_remove_undoes_it(assist, machine, backend):
     for _ in range(2):

@@ -127,6 +127,7 @@ def daemon_runs(clock, matches, is_wildcard):
             yield instant
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "day"), CLOCK_CHANGES)
 def test_agrees_with_a_daemon_across_a_clock_change(name, day):
     random = Random(name + day)

@@ -198,6 +198,7 @@ def test_a_large_count_ends_on_the_exact_slot():
     assert slots(rule, start, NEW_YORK, 5, end - 3 * MINUTE) == [end - 2 * MINUTE, end - MINUTE]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "day"), CLOCK_CHANGES)
 def test_agrees_with_brute_force_across_a_clock_change(name, day):
     random = Random(name + day)

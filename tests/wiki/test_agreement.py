@@ -1,5 +1,7 @@
 """The page says what `status` says."""
 
+import pytest
+
 from support.harness import later
 
 
@@ -11,6 +13,7 @@ def shown(assist, book, **options):
     return machine["health"], {title: (section, details) for section, title, _, details in lines}
 
 
+@pytest.mark.slow
 def test_a_snoozed_task_is_neither_overdue_nor_failing_until_it_wakes(assist, book):
     late, check = (
         assist.add("Late", "--due", "2027-01-01"),
@@ -26,6 +29,7 @@ def test_a_snoozed_task_is_neither_overdue_nor_failing_until_it_wakes(assist, bo
     assert (health, lines["Late"][0]) == ("1 task overdue, 1 task failed, no timer", "Overdue")
 
 
+@pytest.mark.slow
 def test_what_needs_a_person_is_listed_as_such(assist, book):
     assist.add("Late", "--command", "true", "--due", "2027-01-01")
     assist.add("Deaf", "--command", "true", "--on", "wp-merged")

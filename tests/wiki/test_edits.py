@@ -7,6 +7,8 @@ import pytest
 from support.harness import later
 from support.wikis import ticked
 
+pytestmark = pytest.mark.slow
+
 SAVED_AS = {
     "crlf and a BOM": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "capital X and stars": lambda text: text.replace("[x]", "[X]").replace("\n- ", "\n* "),

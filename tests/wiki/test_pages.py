@@ -3,6 +3,7 @@
 import random
 import shutil
 
+import pytest
 from markdown_it import MarkdownIt
 
 from assist.errors import Invalid
@@ -26,6 +27,7 @@ TITLES = [
 ]
 
 
+@pytest.mark.slow
 def test_titles_stay_literal_when_rendered(assist, book):
     titles = {assist.add(title): title for title in TITLES}
     titles |= {assist.add(f"{title} too", "--kind", "check"): f"{title} too" for title in TITLES[4:8]}
@@ -44,6 +46,7 @@ def test_titles_stay_literal_when_rendered(assist, book):
     assert [row[0] for row in book.sync().rows] == ["unchanged"]
 
 
+@pytest.mark.slow
 def test_commands_and_their_output_stay_on_the_machine(assist, book, wiki):
     config = f"[sync]\nremote = {wiki.path}\n[event build]\nwatch = command\ncommand = echo private >&2; false\n"
     assist.write("config.ini", config)
@@ -57,6 +60,7 @@ def test_commands_and_their_output_stay_on_the_machine(assist, book, wiki):
     assert b"private" not in wiki.git("log", "--patch")
 
 
+@pytest.mark.slow
 def test_time_and_passing_checks_make_no_commit(assist, book, wiki):
     assist.add("Tests pass", "--kind", "check", "--every", "1h", "--command", "true")
     assist.add("Daily", "--every", "1d")
@@ -69,6 +73,7 @@ def test_time_and_passing_checks_make_no_commit(assist, book, wiki):
     assert wiki.tip == tip
 
 
+@pytest.mark.slow
 def test_machines_see_each_other(assist, book, wiki):
     assert "run `assist sync`" in assist("status", "--machines").err
     other = book.neighbour("other")
@@ -89,6 +94,7 @@ def test_machines_see_each_other(assist, book, wiki):
     assert "the last sync failed" in shown.err
 
 
+@pytest.mark.slow
 def test_the_index_links_the_machines_and_spares_peoples_text(book, wiki):
     other = book.neighbour("other")
     other.sync()
@@ -112,6 +118,7 @@ def test_the_page_belongs_to_the_book_not_to_its_host_and_path(assist, book, wik
     assert Book(assist, wiki).sync().rows[-1][1] != book.page
 
 
+@pytest.mark.slow
 def test_a_copied_root_must_choose(assist, book, wiki, tmp_path):
     book.sync()
     copy = {"ASSIST_HOME": shutil.copytree(assist.root, tmp_path / "copy")}
@@ -125,6 +132,7 @@ def test_a_copied_root_must_choose(assist, book, wiki, tmp_path):
     assert book.sync().rows[-1][0] == book.sync(env=copy).rows[-1][0] == "unchanged"
 
 
+@pytest.mark.slow
 def test_a_restored_root_can_keep_its_page(assist, book):
     book.sync()
     backup = (assist.root / "wiki.json").read_bytes()
@@ -138,6 +146,7 @@ def test_a_restored_root_can_keep_its_page(assist, book):
     assert "wiki.json is damaged" in book.sync(expect="invalid").err
 
 
+@pytest.mark.slow
 def test_links_and_huge_files_in_the_wiki_stay_off_the_disk(assist, book, wiki, tmp_path):
     book.sync()
     (outside := tmp_path / "outside").write_text("- [ ] not from the wiki\n")
@@ -162,6 +171,7 @@ def test_a_wiki_with_sha256_objects(assist, tmp_path):
     assert "Health" in book.text
 
 
+@pytest.mark.slow
 def test_fuzzed_pages_are_read_or_refused(assist, book):
     for title in TITLES[:5]:
         assist.add(title, "--every", "1d")

@@ -30,6 +30,8 @@ if how == "kill":
 sys.path.insert(0, archive)
 sys.argv[1:] = ["sync"]
 from assist.cli.main import main
+
+pytestmark = pytest.mark.slow
 main()
 """
 

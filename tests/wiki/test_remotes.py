@@ -101,6 +101,7 @@ def arguments_below(pid):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/proc/self/cmdline"), reason="needs /proc")
 @pytest.mark.parametrize(
     ("login", "place"),
@@ -241,6 +242,7 @@ def test_an_unescaped_password_is_hidden_in_pieces_too(password):
     assert "https://wiki.invalid/team.wiki.git" in told
 
 
+@pytest.mark.slow
 def test_mistakes_are_named(assist, book, wiki, forge, tmp_path):
     assert "install git" in book.sync(env={"PATH": tmp_path}, expect="io").err
     missing = f"http://me:{PASSWORD}@{forge}.missing"
@@ -254,6 +256,7 @@ def test_mistakes_are_named(assist, book, wiki, forge, tmp_path):
     assert "under [sync]" in book.sync(expect="invalid").err
 
 
+@pytest.mark.slow
 def test_a_silent_host_is_given_up(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("GIT_SSH_COMMAND", str(script(tmp_path / "ssh", f'echo $$ >"{tmp_path}/pid"; exec sleep 60')))

@@ -67,7 +67,7 @@ def note(home: Home, args: Namespace) -> str:
     return _for_each("note", home, args, args.words[:1])
 
 
-@_short("claim", _IDS, "3f2a\n--as alice --tag bug")
+@_short("claim", _IDS, "3f2a\n--as agent-1 --tag bug")
 def claim(home: Home, args: Namespace) -> str:
     args.id = None
     return _for_each("claim", home, args, args.words) if args.words else tasks.commands.call("tasks claim", home, args)

@@ -164,7 +164,7 @@ def ready(home: Home, args: Namespace) -> str:
     _TAG,
     option("--repo", "DIR", "as if in this folder"),
     JSON,
-    examples="--as alice\n3f2a9c1e --as alice",
+    examples="--as agent-1\n3f2a9c1e --as agent-1",
 )
 def claim(home: Home, args: Namespace) -> None:
     from assist.actions import claims

@@ -14,6 +14,8 @@ from assist.hints import NoReturn
 from assist.system import abilities, processes
 from assist.system.leases import Lease
 
+_signals: list[int] = []
+
 
 def hear_exit_codes() -> None:
     """A caller that ignores SIGCHLD hands that down, and every command would then seem to have succeeded."""
@@ -104,6 +106,8 @@ def wait_for(children: Sequence[Child]) -> None:
         pipes.register(opened.enter_context(_endings()), selectors.EVENT_READ)
         try:
             while running := [child for child in children if not child._has_ended()]:
+                if _signals:
+                    raise KeyboardInterrupt
                 _pump(pipes, min(60, *(child._deadline - time.monotonic() for child in running)))
         except KeyboardInterrupt:  # their own sessions keep the terminal's signal from them
             for child in children:
@@ -133,12 +137,14 @@ def _endings() -> Iterator[int]:
 
 @contextlib.contextmanager
 def ending_them_if_terminated() -> Iterator[None]:
-    """Has `wait_for` take TERM as it takes Ctrl-C."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Has `wait_for` take TERM as it takes Ctrl-C. Until then it is only noted, so no child starts unknown to it."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: _signals.append(number))
     try:
         yield
     finally:
         signal.signal(signal.SIGTERM, previous)
+    if _signals:
+        raise KeyboardInterrupt
 
 
 def become(argv: Sequence[str], lease: Lease) -> NoReturn:
