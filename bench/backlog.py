@@ -1,15 +1,13 @@
 """Taking and finding work, beside Taskwarrior."""
 
 import shutil
-import sys
 
 from setting import BARE
+from speed import FLOORS
 from stopwatch import Job, against, measure, table
 
 AS_FAST = 2  # as Taskwarrior, from 10,000 tasks on
 START_UPS = 3.5  # on 100 tasks
-# What no reader of the whole book can avoid, if it is to see an edit by hand.
-STAT_ALL = "import os, sys; os.chdir(sys.argv[1]); [os.stat(name) for name in os.listdir()]"
 
 
 def backlog(setting, size, runs):
@@ -32,7 +30,7 @@ def backlog(setting, size, runs):
         "claim": Job(lambda number: [task, number + 1, "start"]),
         "note": Job(lambda number: [task, number + 1, "annotate", "The parser is done"]),
     }
-    floors = {"bare": Job(BARE), "stat": Job([sys.executable, "-I", "-S", "-c", STAT_ALL, setting.root / "tasks"])}
+    floors = {"bare": Job(BARE), "stat": Job([*BARE[:-1], FLOORS["floor: stat each task"], setting.root / "tasks"])}
     measure(
         {**floors, **ours, **{f"peer {name}": job for name, job in peers.items() if task}}, setting.environment, runs
     )

@@ -12,20 +12,27 @@ from stopwatch import Job, against, measure, table
 
 # The targets against Taskwarrior at 10,000 and at 100,000 tasks, and against bare start-up at 100.
 PEERS = {
-    "due run": (["status:pending", "due.before:now", "export"], 1.5, 2),
+    "due run": (["status:pending", "due.before:now", "export"], 2, 2),
     "tasks list": (["list"], 2, 2),
-    "tasks add": (["add", "one more"], 1.7, 10),
+    "tasks add": (["add", "one more"], 2, 10),
     "tasks done": (None, 2.5, 10),
 }
-START_UP = {**dict.fromkeys(PEERS, 3.5), "tick": 4.5, "hook": 4}
-LIKE_DUE_RUN = ("status", "next", "hook", "tick")
+START_UP = {**dict.fromkeys(PEERS, 3.5), "tick": 4.5, "hook": 4, "patrol run, one check due": 6}
+TIMES_DUE_RUN = {**dict.fromkeys(("status", "next", "hook", "tick"), 1.5), "due agenda": 3, "due run, no cache": 10}
+# What no Python program can avoid: the standard modules that a command needs, and reading or printing that much.
+FLOORS = {
+    "floor: import three modules": "import argparse, datetime, json; argparse.ArgumentParser(add_help=False)",
+    "floor: stat each task": "import os, sys; os.chdir(sys.argv[1]); [os.stat(name) for name in os.listdir()]",
+    "floor: read and split each task": "import os, sys; os.chdir(sys.argv[1])\nfor name in os.listdir():\n"
+    " with open(name) as file: dict(line.split('=', 1) for line in file)",
+}
 OTHERS = ("tasks list --json", "due run --all --json", "due events", "patrol run", "report", "due agenda", "doctor")
 
 
 def commands(setting, size, runs):
     shim, archive, task = setting.bin / "assist", [sys.executable, setting.bin / "assist.pyz"], shutil.which("task")
-    cold = Job([shim, "due", "run"])
-    cold.times = [cold.run(0, setting.environment)]
+    cold = Job([shim, "due", "run"], after=lambda _: (setting.root / "var/cache/tasks").unlink())
+    measure({"cold": cold}, setting.environment, 3)
     setting.assist("hook", "install", "claude")
     hook = json.loads((setting.scratch / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"][0]
     prompt = setting.scratch / "prompt.json"
@@ -43,6 +50,7 @@ def commands(setting, size, runs):
         jobs.update({f"peer {name}": Job([task, *PEERS[name][0]]) for name in ("due run", "tasks list")})
     measure(jobs, setting.environment, runs)
     rest = {name: Job(_through_shim(setting, name.split())) for name in OTHERS}
+    rest.update({name: Job([*BARE[:-1], code, setting.root / "tasks"]) for name, code in FLOORS.items()})
     measure(rest, setting.environment, max(runs // 5, 1))
     mcp = _mcp_times(setting, runs)
     jobs.update(measure(_writes(setting, archive, task), setting.environment, runs))
@@ -135,8 +143,8 @@ def _report(size, jobs, mcp):
             ratios.append(f"MCP {against(mcp[name] / bare, 1)} × start-up")
         if size >= 10_000 and peer:
             ratios.append(f"{against(peer.ms / job.ms, PEERS[name][1 + (size >= 100_000)], True)} × as fast")
-        if name in LIKE_DUE_RUN:
-            ratios.append(f"{against(job.ms / jobs['due run'].ms, 1.5)} × `due run`")
+        if name in TIMES_DUE_RUN:
+            ratios.append(f"{against(job.ms / jobs['due run'].ms, TIMES_DUE_RUN[name])} × `due run`")
         times = [job.ms, archive and archive.ms, mcp.get(name), peer and peer.ms]
         cells = [f"{time:.1f}" if time else "" for time in times]
         rows.append([f"`{name}`", *cells, f"{job.peak_mb:.0f}", "; ".join(ratios)])

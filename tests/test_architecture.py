@@ -69,6 +69,7 @@ def part_of(module):
     return next(part for part in (".".join(module[:2]), module[0]) if part in DEPTH)
 
 
+@pytest.mark.slow
 def test_imports_point_one_way():
     upward = [
         (str(path), name)
@@ -82,6 +83,7 @@ def test_imports_point_one_way():
     assert upward == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.version_info < (3, 10), reason="needs sys.stdlib_module_names")
 def test_only_the_standard_library_is_imported():
     assert {name.split(".")[0] for text in SOURCES.values() for name in imports(text)} - sys.stdlib_module_names == {

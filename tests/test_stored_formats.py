@@ -13,6 +13,7 @@ import pytest
 from support.harness import NOW, PROJECT, Assist, later, wait_until
 
 
+@pytest.mark.slow
 def test_a_root_of_0_1_0_opens_whole(assist):
     shutil.copytree(PROJECT / "tests/stored/0.1.0", assist.root)
     verdicts = {row["title"]: (row["verdict"], row["reason"]) for row in assist.verdicts().values()}

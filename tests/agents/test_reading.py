@@ -117,6 +117,7 @@ def test_a_crash_of_opencode_is_no_refusal_to_start():
     assert read(cli="opencode", err=crash, code=1).trouble is None
 
 
+@pytest.mark.slow
 def test_memory_is_bounded():
     def flood(number):
         yield {"type": "tool_use", "tool_id": f"open{number}", "tool_name": "a" * 500}

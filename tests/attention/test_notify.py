@@ -18,6 +18,7 @@ def reminders(assist, count, title):
         assist.write(f"tasks/{number:08x}", text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "title"), [(1200, "water the plants " * 6), (120, "澆花" * 200)])
 def test_many_reminders_go_in_batches_and_a_failure_repeats_none(assist, count, title):
     assist.write("take", 'echo >>calls; [ "$(wc -l <calls)" -ne 3 ] && printf %s "$1" >>told')

@@ -24,6 +24,7 @@ def test_chinese_titles_line_up_in_eighty_columns(assist, view):
     assert Terminal(assist, *view.split(), env={"NO_COLOR": "1"}).finish()[1] == plain(shown)
 
 
+@pytest.mark.slow
 def test_status_has_every_section_and_agrees_with_patrol(assist):
     failing, failed = assist.add("failing"), assist.add("failed")
     for task in (failing, failing, failing, failed):

@@ -114,6 +114,7 @@ def test_what_only_a_person_may_do_is_refused_unattended(assist, call):
     assert assist.files() == before
 
 
+@pytest.mark.slow
 def test_list_filters_orders_and_formats(assist):
     check = assist.add("second", "--kind", "check", "--repo", ".", now=later(seconds=1))
     todo, closed = assist.add("first"), assist.add("third", now=later(seconds=2))

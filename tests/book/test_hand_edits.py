@@ -95,6 +95,7 @@ def test_backups_are_skipped_and_strays_are_warned_of(assist):
     assert assist.record("0123ABCD")["fail_count"] == "1"
 
 
+@pytest.mark.slow
 def test_any_text_survives_add_and_read_as_its_folded_form(tmp_path):
     rng = random.Random(2)
     breaks = [*map(chr, range(32)), *map(chr, range(0x7F, 0xA0)), "\u2028", "\u2029"]

@@ -45,6 +45,7 @@ def test_a_new_title_keeps_the_id_and_what_it_was_made_from(assist):
     assist("tasks", "edit", one, "--title", "two", expect="duplicate")
 
 
+@pytest.mark.slow
 def test_ready_is_by_priority_then_deadline_then_age(assist):
     assist.add("low", "-p", "low", "--due", "+1h")
     first = assist.add("old")
@@ -60,6 +61,7 @@ def test_ready_is_by_priority_then_deadline_then_age(assist):
     assist("tasks", "add", "x", "-p", "5", expect="invalid")
 
 
+@pytest.mark.slow
 def test_only_its_holder_or_a_person_ends_a_claim(assist):
     task = assist.add("x")
     assert claim(assist, env={"ASSIST_LOCK_OWNER": "ann"}) == task
@@ -78,6 +80,7 @@ def test_only_its_holder_or_a_person_ends_a_claim(assist):
     claim(assist, task, expect="closed")
 
 
+@pytest.mark.slow
 def test_a_task_whose_turn_it_is_not_cannot_be_claimed(assist):
     daily, paused = assist.add("daily", "--every", "1d"), assist.add("paused")
     assist("tasks", "done", claim(assist, daily))
@@ -101,6 +104,7 @@ def test_keys_added_by_hand_are_no_claim_and_outlast_one(assist, lines):
     assist("tasks", "done", task, "--as", "another")
 
 
+@pytest.mark.slow
 def test_words_are_found_in_any_script_and_case_and_in_notes(assist):
     assist.add("Straße sperren", "--tag", "Été,ops")
     assist.add("ΟΔΟΣ İstanbul", "--action", "檢查ＡＰＩ")
@@ -119,6 +123,7 @@ def test_words_are_found_in_any_script_and_case_and_in_notes(assist):
     assert "not searched" in assist("tasks", "list", "line", expect="partial").err
 
 
+@pytest.mark.slow
 def test_since_shows_what_was_finished_and_looks_back(assist):
     for title, verb, hours in (("early", "done", 0), ("late", "done", 48), ("given up", "close", 48)):
         assist("tasks", verb, assist.add(title), now=later(hours=hours))

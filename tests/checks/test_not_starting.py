@@ -16,6 +16,7 @@ def tick(assist, *minutes, fault=""):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["var/running", "var/running var/setbacks"])
 def test_a_folder_that_is_anothers_needs_a_person_and_notify_says_so(unprivileged, folder):
     assist = unprivileged

@@ -77,6 +77,7 @@ def test_a_slow_check_holds_up_neither_the_others_nor_later_rounds(assist):
     assert first.returncode == 0
 
 
+@pytest.mark.slow
 def test_eight_checks_run_side_by_side(assist):
     for number in range(11):
         assist.add(f"c{number}", "--command", UNTIL_GO)
@@ -162,6 +163,7 @@ def test_a_check_that_fails_all_day_is_paced_and_stays_due(assist):
     assert len(assist("patrol", "log").rows) == 20
 
 
+@pytest.mark.slow
 def test_pacing_never_skips_one_of_its_own_slots(assist):
     assist.add("c", "--every", "1m", "--command", "false")
     for minutes in range(8):
@@ -205,6 +207,7 @@ def test_a_command_that_another_user_controls_is_not_run(assist, flaw):
     assert not (assist.root / "ran").exists()
 
 
+@pytest.mark.slow
 def test_notify_gets_each_thing_once_and_is_tried_again(assist):
     assist.write("config.ini", "[patrol]\nnotify = test -e up && cat >>told\n")
     assist.add("check", "--command", "echo >>runs")
@@ -252,6 +255,7 @@ def test_a_snooze_during_a_run_stays(assist):
     assert (assist.record(task)["last_run"], assist.record(task)["not_before"]) == (NOW, later(days=2))
 
 
+@pytest.mark.slow
 def test_a_timeout_reaches_a_group_that_the_check_made(assist):
     if not shutil.which("timeout"):
         pytest.skip("needs coreutils")

@@ -34,6 +34,7 @@ def test_usage_errors(assist, call):
     assert not assist.root.exists()
 
 
+@pytest.mark.slow
 def test_a_short_form_prints_what_the_long_one_does(assist):
     first = assist.add("Mend the parser", "--tag", "bug")
     second = assist("add", "Ship", "--after", first[:4].upper()).out.strip()

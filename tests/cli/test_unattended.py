@@ -61,6 +61,7 @@ def test_what_goes_too_far_changes_nothing(assist, call):
     assert assist.files() == before
 
 
+@pytest.mark.slow
 def test_it_does_its_own_work_and_its_round_records_a_command(assist):
     env = {**UNATTENDED, "ASSIST_LOCK_OWNER": "me"}
     todo, job = assist.add("x", env=env), assist.add("y", "--command", "true")

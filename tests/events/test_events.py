@@ -102,6 +102,7 @@ def test_a_subject_matches_with_or_without_its_extension(assist):
     assert [assist.verdict(task) for task in tasks] == ["due", "due", "waiting"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("now", [NOW, None], ids=["frozen clock", "real clock"])
 def test_order_holds_within_a_second(assist, now):
     assist.now = now

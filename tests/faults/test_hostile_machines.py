@@ -49,6 +49,7 @@ def small_disk(assist):
     subprocess.run(["umount", "--lazy", assist.root], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing_and_runs_nothing_that_it_cannot_record(assist, small_disk):
     ran = assist.scratch / "ran"
     check, event = assist.add("check", "--command", f"echo >>{ran}"), assist.add("event", "--on", "wp-merged")
@@ -71,6 +72,7 @@ def test_a_full_disk_loses_nothing_and_runs_nothing_that_it_cannot_record(assist
     assert (assist.verdict(event), len(lines_of(ran))) == ("due", 1)
 
 
+@pytest.mark.slow
 def test_a_read_only_root_is_read_and_every_write_is_io(unprivileged):
     assist = unprivileged
     task = assist.add("x")
@@ -93,6 +95,7 @@ def test_a_book_that_may_not_be_read_is_io_not_empty(unprivileged, mode):
         folder.chmod(0o700)
 
 
+@pytest.mark.slow
 def test_the_loop_outlives_its_archive(assist, installed):
     copy = Assist(shutil.copytree(installed, assist.scratch / "bin"), assist.home)
     copy.now = assist.now = None

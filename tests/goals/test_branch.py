@@ -68,6 +68,7 @@ def test_set_up_runs_once_and_neither_its_files_nor_secrets_nor_questions_are_co
     assert (repo.own / "set-ups").read_text() == "\n"
 
 
+@pytest.mark.slow
 def test_what_an_agent_adds_to_the_files_of_set_up_lands(repo):
     setup = "mkdir gen; touch gen/theirs; echo one >lock"
     repo.start(f"touch gen/mine; echo two >>lock; {DONE}", "--branch", "--setup", setup)
@@ -78,6 +79,7 @@ def test_what_an_agent_adds_to_the_files_of_set_up_lands(repo):
 COMMIT = "git add -A; git -c user.name=a -c user.email=a@b commit -qm mine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [f"git checkout -q assist/g; {COMMIT}", f"{COMMIT} --amend; git branch -f assist/g"])
 def test_an_agent_cannot_leave_unverified_work_on_the_branch(repo, how):
     repo.start(f"touch bad; {how}; {DONE}", "--branch", "--check", "test ! -e bad")

@@ -66,6 +66,7 @@ def test_lanes_come_from_the_start_and_only_a_restart_resets_them(assist, goal):
     assert [step["title"] for step in goal.steps] == ["one", "more", "further"]
 
 
+@pytest.mark.slow
 def test_drop_closes_the_steps_and_the_goal(assist, goal):
     goal.start(DONE, steps=("a", "b"))
     assist("goal", "drop", "g")
@@ -90,6 +91,7 @@ def test_the_log_is_the_morning_after_view(assist, goal):
     assert f"[x] {step}  one" in assist("goal", "status", "g").out
 
 
+@pytest.mark.slow
 def test_a_restart_never_passes_off_undone_work_as_done(assist, goal):
     goal.start(DONE, "--objective", "v1", steps=())
     assert [goal.wake(), goal.wake()] == ["dispatched", "complete"]

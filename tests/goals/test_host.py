@@ -21,6 +21,7 @@ def follow(assist, text, pattern):
     return subprocess.run(command, shell=True, env=environment, capture_output=True, text=True, check=True).stdout
 
 
+@pytest.mark.slow
 def test_an_agent_can_follow_the_prompts_to_the_end(assist, hosted):
     prompts = assist("goal", "host", "g", "--ids", "41,42", "--json").json["prompts"]
     assert all('"41"' in prompt and '"42"' in prompt for prompt in prompts.values())

@@ -18,6 +18,7 @@ LIMIT = 'echo "You\'ve hit your 5-hour limit · resets 2pm (UTC)"; exit 1'
 KEY = "sk-very-secret-0123456789"
 
 
+@pytest.mark.slow
 def test_a_limit_is_outlasted_and_is_no_failure(goal):
     goal.start(LIMIT, "--max-runs", 1)
     goal.tick()
@@ -68,6 +69,7 @@ def test_what_waiting_cannot_mend_blocks_at_once(goal, agent, cause):
     assert cause in goal.status["need"]
 
 
+@pytest.mark.slow
 def test_an_agent_that_cannot_be_launched_blocks_with_that_cause(assist, goal):
     goal.start(DONE, "--env-file", assist.write("env", f"BIG={'x' * 200_000}"))
     assert (goal.wake(), goal.results) == ("blocked", [])
@@ -92,6 +94,7 @@ def test_a_denied_run_that_changed_nothing_blocks_with_what_to_allow(repo, work,
     assert outcome == "done" or "assist goal start g --allow 'npm install'" in repo.assist("status", "--json").out
 
 
+@pytest.mark.slow
 def test_the_cost_cap_counts_an_unknown_cost_as_the_dearest(goal):
     agent = f'echo "$@" >>arguments; if [ $(wc -l <starts) = 2 ]; then {result()}; else {result(total_cost_usd=2)}; fi'
     goal.start(agent, "--max-cost", "$5", steps="abcde", as_claude=True)
@@ -188,6 +191,7 @@ def test_a_flood_is_capped_while_it_comes_and_loses_no_report_though_its_supervi
     )
 
 
+@pytest.mark.slow
 def test_no_secret_is_stored_or_shown_and_masking_changes_no_result(assist, goal):
     assist.write("config.ini", "[patrol]\nnotify = cat >>told\n")
     (env := assist.scratch / "env").write_text(f"KEY={KEY}\nWORD=blocked:\n")

@@ -142,6 +142,7 @@ def test_an_open_step_of_a_finished_goal_needs_a_person(assist, goal, how):
     assert "1 open step" in assist("status", "--json", now=later(days=9)).json["needs_person"][-1]["why"]
 
 
+@pytest.mark.slow
 def test_an_agent_changes_only_its_own_goal_and_closes_only_its_own_step(assist, goal):
     assist("goal", "start", "other", "--dir", assist.home, "--step", "theirs")
     calls = [

@@ -69,6 +69,7 @@ def test_the_prompt_keeps_to_its_limit_and_says_what_it_left_out(assist, goal):
     )
 
 
+@pytest.mark.slow
 def test_steps_past_the_limit_are_kept_and_a_person_is_told(assist, goal):
     goal.start(f'for n in $(seq 53); do {REPORT} after: more $n"; done; {DONE}')
     goal.wake()

@@ -33,6 +33,7 @@ def test_a_false_done_is_rejected_and_its_failure_fed_back(goal, claim):
     ]
 
 
+@pytest.mark.slow
 def test_three_rejections_in_a_row_block_without_a_pause(goal):
     goal.start(f"touch broken; {DONE}", "--check", CHECK)
     goal.tick()
@@ -40,6 +41,7 @@ def test_three_rejections_in_a_row_block_without_a_pause(goal):
     assert "2 tests fail" in goal.status["need"]
 
 
+@pytest.mark.slow
 def test_a_check_binds_only_once_it_has_passed(goal):
     (goal.dir / "broken").touch()
     goal.start(f"[ $(wc -l <starts) = 2 ] && rm broken || touch broken; {DONE}", "--check", CHECK, steps="abc")
@@ -113,6 +115,7 @@ def test_a_hosts_agent_is_verified_too(assist, goal):
     assert "2 tests fail" in assist("wake", "begin", "g", env=agent).out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("repair", "results", "state"), [("rm broken", ["done"], "done"), (":", ["rejected"] * 3, "blocked")]
 )
@@ -125,6 +128,7 @@ def test_a_failing_acceptance_check_gets_up_to_three_repair_runs(assist, goal, r
     assert "added by assist" in review
 
 
+@pytest.mark.slow
 def test_six_runs_on_one_step_block_whatever_their_results(repo):
     repo.start('date +%N >>notes.txt; cat "$AGENT/starts" >>notes.txt')
     repo.tick()

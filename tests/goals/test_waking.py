@@ -48,6 +48,7 @@ def test_a_prompt_larger_than_a_pipe_arrives_whole(assist, goal):
     assert (goal.dir / "prompt").stat().st_size > 96_000
 
 
+@pytest.mark.slow
 def test_report_lines_add_steps_finish_and_block(assist, goal):
     goal.start(f'{REPORT} before: x"; {REPORT} before: y"; ' * 2, steps=("a", "b"))
     goal.wake()
@@ -186,6 +187,7 @@ def test_a_damaged_goal_or_lock_starts_no_agent(assist, goal, path, outcome):
     assert path in assist("patrol").out
 
 
+@pytest.mark.slow
 def test_a_held_domain_is_busy_by_path_or_by_label(assist, goal):
     goal.start(DONE)
     for domain in ("work/api", goal.dir / "sub"):
@@ -207,6 +209,7 @@ def test_a_pause_between_the_decision_and_the_launch_wins(assist, goal):
     assert (goal.starts, goal.results) == ([], [])
 
 
+@pytest.mark.slow
 def test_the_lock_and_the_report_outlast_a_killed_supervisor(assist, goal):
     daemon = "setsid sh -c 'echo $$ >daemon; exec sleep 99' >/dev/null 2>&1 & until [ -s daemon ]; do :; done"
     goal.start(f"{UNTIL_GO}; {daemon}; {DONE}")
@@ -272,6 +275,7 @@ def test_reported_steps_may_repeat_a_title(goal):
     assert [step["title"] for step in goal.steps] == ["one", "test", "fix", "test"]
 
 
+@pytest.mark.slow
 def test_a_need_is_kept_if_the_goal_was_paused_and_restarted_meanwhile(assist, goal):
     goal.start(f'{UNTIL_GO}; {REPORT} blocked: Rotate the key."')
     wake = assist.start("wake", "run", "g")

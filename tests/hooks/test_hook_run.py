@@ -59,6 +59,7 @@ def test_the_answer_has_only_the_documented_keys(assist, cli, moment):
     assert 'action: "use the template"' in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cli", [*EVENTS, "copilot"])
 def test_a_session_from_start_to_end(assist, hook, cli):
     greeting, farewell = assist.add("Greet", "--on", "session-start"), assist.add("Tidy", "--on", "session-end")
@@ -157,6 +158,7 @@ def test_a_session_starts_once_even_with_a_marker_file(assist, hook):
     assert task in hook("start", session="s2", now=later(minutes=4))
 
 
+@pytest.mark.slow
 def test_a_held_event_lock_is_said_and_hides_nothing(assist, hook):
     task = assist.add("One")
     with assist.write("var/events.lock").open() as lock:
@@ -166,6 +168,7 @@ def test_a_held_event_lock_is_said_and_hides_nothing(assist, hook):
     assert "session-start: it could not be recorded" in text
 
 
+@pytest.mark.slow
 def test_what_does_not_fit_is_counted_and_comes_later(assist, hook):
     tasks = [assist.add(f"{number} " + '長"\\' * 100, "--every", "1d") for number in range(14)]
     urgent = assist.add("Urgent", "--due", "2027-01-01")
@@ -216,6 +219,7 @@ def test_bad_input_costs_no_reminder(assist, name):
     assert task in context(assist("hook", "run", "claude", stdin=BAD_INPUTS[name]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make_stdin", [pty.openpty, lambda: os.pipe()[::-1]], ids=["terminal", "open pipe"])
 def test_input_that_never_ends_is_not_waited_for(assist, make_stdin):
     task = assist.add("One")

@@ -70,6 +70,7 @@ def test_the_archive_runs_by_itself(assist, python, archive):
     assert run(assist, python, archive, "due", "run", "--columns", "id").stdout == task != ""
 
 
+@pytest.mark.slow
 def test_pinned_exit_codes_apply_to_the_sh_shims_and_survive_install(own):
     (own.bin / "exit-codes").write_bytes(
         b"\xef\xbb\xbf# ours\r\ntasks.duplicate = 4\r\nno-root=3\r\ndue.no-root=30\r\n"

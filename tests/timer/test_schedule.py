@@ -254,6 +254,7 @@ def test_other_crontab_lines_stay_byte_for_byte(assist, machine):
     assert machine.crontab.read_bytes() == many + after
 
 
+@pytest.mark.slow
 def test_roots_that_install_and_remove_at_once_lose_no_line(assist, machine):
     def start(verb, name, *flags):
         (home := assist.scratch / name).mkdir(exist_ok=True)

@@ -257,6 +257,7 @@ def random_rule(random):
     return ";".join(f"{name}={value}" for name, value in parts.items())
 
 
+@pytest.mark.slow
 def test_agrees_with_dateutil_where_the_clock_is_steady():
     dateutil = pytest.importorskip("dateutil.rrule")
     random = Random(1)

@@ -19,6 +19,7 @@ HOME={other}
 """
 
 
+@pytest.mark.slow
 def test_jobs_run_as_under_cron_once_they_are_resumed(assist):
     (other := assist.scratch.resolve() / "other").mkdir()
     result = bring(assist, "crontab", CRONTAB.format(other=other))

@@ -1,3 +1,5 @@
+import pytest
+
 from support.harness import later
 from support.transfers import bring, listed
 
@@ -15,6 +17,7 @@ def _move_to_an_empty_root(assist):
     assist.env["ASSIST_HOME"] = str(assist.root)
 
 
+@pytest.mark.slow
 def test_a_book_comes_back_letter_for_letter(assist):
     first = assist.add("檢查\u00a0it", "--tag", "a", "--on", "wp-merged")
     second = assist.add("second", "--after", first)

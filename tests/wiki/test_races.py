@@ -9,6 +9,8 @@ import pytest
 from support.harness import later, wait_until
 from support.wikis import INDEX, ticked
 
+pytestmark = pytest.mark.slow
+
 # Runs `assist sync`, and breaks it just after its Nth rename or start of a child process.
 BREAKER = """
 import os, subprocess, sys
@@ -30,8 +32,6 @@ if how == "kill":
 sys.path.insert(0, archive)
 sys.argv[1:] = ["sync"]
 from assist.cli.main import main
-
-pytestmark = pytest.mark.slow
 main()
 """
 

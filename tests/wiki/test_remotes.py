@@ -293,6 +293,7 @@ def test_the_timer_syncs_each_period(assist, book, wiki):
     tick(assist, 10, lambda: lines_of(synced) == [later(minutes=10)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("every", "cause"), [("1m", "cannot be reached"), ("15", "[sync] every")])
 def test_a_sync_that_keeps_failing_needs_a_person(assist, book, offline, every, cause):
     assist.write("config.ini", f"[sync]\nremote = http://me:{PASSWORD}@{offline}\nevery = {every}\n")
