@@ -18,7 +18,7 @@ from assist.timing.instants import Instant
 
 _FORMAT = 4  # raise it with any change to this layout, to how a file is read, or to when a task is due
 _HEADER = f"assist {__version__} {_FORMAT} {' '.join(FIELDS)}\n".encode()
-_ARRIVAL = list(FIELDS).index("arrival")
+_FROM_ARRIVAL_ON = len(FIELDS) - list(FIELDS).index("arrival")
 
 Entry = tuple[str, int, bytes, Instant, str]  # a task's cell in each column, and its `last_run`
 
@@ -105,8 +105,9 @@ class Cache:
         return [self.names, self.fingerprints, self.rows, self.quiet_until]
 
     def _age(self, position: int) -> bytes:
-        cells = self.rows[position].split(b"\t")
-        return cells[1] + cells[_ARRIVAL].rjust(18, b"0") + cells[0]
+        row = self.rows[position]
+        name, created, _ = row.split(b"\t", 2)
+        return created + row.rsplit(b"\t", _FROM_ARRIVAL_ON)[1].rjust(18, b"0") + name
 
     def _move_into_order(self, position: int) -> None:
         low, high, age = 0, position, self._age(position)

@@ -149,16 +149,16 @@ class Index:
         if current != cache.fingerprints:
             stale += compress(cache.names, map(ne, current, cache.fingerprints))
             cache.keep(list(map(eq, current, cache.fingerprints)))
-        known = len(cache.names)
-        for entries, damaged, hand_added, zone_names in in_halves(
+        entries: list[Entry] = []
+        for half, damaged, hand_added, zone_names in in_halves(
             lambda names: _read(self._home, names, began), sorted(stale), _WORTH_A_PROCESS
         ):
+            entries += half
             self.damaged.update(damaged)
             cache.hand_added.update(hand_added)
-            cache.add(entries)
-            self._outdated += sum(entry[1] != fingerprints.UNSURE for entry in entries)
             list(map(zones.load, zone_names))  # the cache must know of the other process's too
-        self._outdated += len(stale) - (len(cache.names) - known) - len(self.damaged)  # those that are gone
+        cache.add(entries)
+        self._outdated += len(stale) - len(self.damaged) - sum(entry[1] == fingerprints.UNSURE for entry in entries)
         cache.listing = folder_fingerprint, [*strays, *self.damaged]
         self.warnings += [text for name, keys in cache.hand_added.items() for text in comments.warnings(name, keys)]
 

@@ -184,7 +184,7 @@ def clean(given: Mapping[str, str], now: Instant | None, zone: str) -> tuple[dic
     for key, value in given.items():
         each = FIELDS[key]
         try:
-            text = values.checked_text(value, each.is_verbatim)
+            text = value and values.checked_text(value, each.is_verbatim)
             cleaned[key] = each.spell(text, now, zone) if text and each.spell else text or each.default
         except Invalid as error:
             problems += [f"{key}: {problem}" for problem in error.args]

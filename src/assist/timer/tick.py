@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
 
 from assist import jobs
@@ -14,6 +14,11 @@ from assist.jobs import Job
 from assist.system import files
 from assist.timer import heartbeat
 from assist.timing.instants import END_OF_TIME
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.goals.goal import Goal
+    from assist.locks import Held
 
 
 class Tick:
@@ -61,23 +66,21 @@ class Tick:
         self._awaited.update(check.job.key for check in round_.checks if check.result in ("due", "running"))
 
     def _start_wakes(self) -> None:
-        for row in _wake_goals(self.survey):
-            self.happened.append(row)
-            self._awaited.add(Job(self._home, "wake", row[1]).key)
+        if files.exists(self._home.path("goals")):
+            from assist.goals.listing import read_all
+            from assist.locks import Held
 
+            held = Held.if_readable(self._home)
+            for goal in read_all(self._home, END_OF_TIME)[0]:
+                self._try(partial(self._wake, goal, held))
 
-def _wake_goals(survey: Survey) -> Iterator[tuple[str, str, str]]:
-    if not files.exists(survey.home.path("goals")):
-        return
-    from assist.goals.listing import read_all
-    from assist.goals.status import GoalStatus
-    from assist.locks import Held
+    def _wake(self, goal: Goal, held: Held | None) -> None:
+        from assist.goals.status import GoalStatus
 
-    held = Held.if_readable(survey.home)
-    for goal in read_all(survey.home, END_OF_TIME)[0]:
-        if (status := GoalStatus(survey, goal, held)).wants_a_wake:
-            Job(survey.home, "wake", goal.name, ["timer"]).start().leave()
-            yield "wake", goal.name, status.decision.message
+        if (status := GoalStatus(self.survey, goal, held)).wants_a_wake:
+            (job := Job(self._home, "wake", goal.name, ["timer"])).start().leave()
+            self.happened.append(("wake", goal.name, status.decision.message))
+            self._awaited.add(job.key)
 
 
 def _start_sources(survey: Survey) -> None:
