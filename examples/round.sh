@@ -11,11 +11,11 @@ touch "$ASSIST_HOME/state/wp/parser.lock"
     tasks.sh add 'Review the release notes' --at 'tomorrow 9:00'
     tasks.sh add 'The root is writable' --kind check --every 1h --command 'test -w . && echo yes'
     tasks.sh add 'A backup exists' --kind check --cron '0 3 * * *' --at 2020-01-01 --command 'ls backup.tar'
-} >/dev/null
+} >/dev/null 2>&1
 
 show due.sh run --all --columns verdict,id,next_run,title
 
-printf '\nThe work package merges: its lock file goes.\n'
+printf '\nThe first task waits for a lock file to go. Now it does.\n'
 rm "$ASSIST_HOME/state/wp/parser.lock"
 
 code=0

@@ -129,3 +129,12 @@ def test_doctor_gives_a_fix_for_each_finding(assist):
     areas = {finding["area"] for finding in findings if finding["level"] == "problem" and finding["fix"]}
     assert areas == {"permissions", "zones", "settings", "goals", "files", "sources", "timer", "runners"}
     assert assist.files("tasks") == before
+
+
+def test_doctor_does_not_take_one_tick_by_hand_for_a_timer(assist):
+    assist.add("x")
+    assist("tick")
+    assert "no timer is installed" in assist("doctor").out
+    for minutes in (1, 2):
+        assist("tick", now=later(minutes=minutes))
+    assert "it ticks every 1m" in assist("doctor", now=later(minutes=2)).out

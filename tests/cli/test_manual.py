@@ -40,7 +40,7 @@ def test_every_link_leads_to_a_page_and_a_heading():
     broken = []
     for page, text in PAGES.items():
         for name, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text):
-            target = (page.parent / name).resolve() if name else page
+            target = (page.resolve().parent / name).resolve() if name else page
             if not target.exists() or (anchor and anchor not in anchors(PAGES[target])):
                 broken.append(f"{page.name}: {name}#{anchor}")
     assert broken == []
@@ -68,5 +68,6 @@ def test_help_for_a_command_is_its_own(assist, call):
     assert assist("help", *call.split()).out == assist(*call.split(), "--help").out
 
 
-def test_an_unknown_topic_names_the_known(assist):
-    assert "overnight" in assist("help", "../README", expect="usage").err
+def test_an_unknown_topic_names_those_that_mention_it(assist):
+    assert "overnight" in assist("help", "goal answer", expect="usage").err
+    assert "lists the topics" in assist("help", "../README", expect="usage").err

@@ -27,7 +27,7 @@ def clone(tmp_path_factory):
     for name in ("src", "bin", "docs"):
         built = shutil.ignore_patterns("__pycache__", "*.egg-info")
         shutil.copytree(PROJECT / name, folder / name, symlinks=True, ignore=built)
-    for name in ("pyproject.toml", "README.md", "build.py"):
+    for name in ("pyproject.toml", "README.md", "CHANGELOG.md", "build.py"):
         shutil.copy(PROJECT / name, folder)
     for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.invalid commit -qm test"):
         subprocess.run(["git", *command.split()], cwd=folder, env={"PATH": os.environ["PATH"]}, check=True)

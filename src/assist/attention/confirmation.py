@@ -31,4 +31,4 @@ def delivery_gaps(home: Home, task: Task) -> list[str]:
         return [] if is_ticking else ["no timer is ticking, so nothing will run it; see `assist schedule install`"]
     if installed_clis() or (is_ticking and Config(home).get("patrol", "notify")):
         return []
-    return ["no hook, and no timer with `notify`, will bring it up; see `assist hook install` or ask `assist status`"]
+    return ["nothing will remind you of it yet, since no hook is installed; see `assist help checks`"]

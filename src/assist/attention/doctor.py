@@ -96,6 +96,11 @@ def _timer(attention: Attention) -> Iterator[Finding]:
         yield Finding(
             "note", "timer", abilities.refusal("a timer"), "have a host wake your goals: assist goal host NAME"
         )
+    elif attention.timer.state == "alive" and not (
+        attention.timer.is_installed or attention.timer.has_ticked_thrice_since(0)
+    ):
+        text = "something has just ticked, perhaps by hand, but no timer is installed"
+        yield Finding("note", "timer", text, "assist schedule install")
     elif attention.timer.state == "alive":
         yield Finding("ok", "timer", f"it ticks every {attention.timer.period}")
     elif attention.timer.state == "none":

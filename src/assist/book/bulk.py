@@ -18,7 +18,7 @@ def add(home: Home, tasks: Mapping[str, bytes], notes: Mapping[str, bytes]) -> N
     """Both are by file name. `finish` must have been called under the same lock."""
     try:
         batches.write({home.path(folder): each for folder, each in ((_NOTES, notes), (_TASKS, tasks)) if each})
-        batches.rename(home.path(_TASKS), home.path(_DECIDED))
+        files.rename(home.path(_TASKS), home.path(_DECIDED))
     finally:
         finish(home)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
 from assist.cli import output, terminal
@@ -14,7 +15,7 @@ from assist.goals import host, listing, transcript
 from assist.goals.status import GoalStatus
 from assist.home import Home
 from assist.system import abilities
-from assist.text import fold, quote
+from assist.text import counted, fold, quote
 from assist.timer.heartbeat import Heartbeat
 from assist.timing import display, durations
 from assist.timing.instants import SECOND
@@ -94,6 +95,8 @@ def run(home: Home, args: Namespace) -> str:
     from assist.goals import control, driver
 
     abilities.require_supervisor("`goal run`")
+    if (goal := goals.read(home, args.name)).state != "active":
+        output.note(f"goal {goal.name} is {goal.state}, so nothing is run")
     view = LiveView()
     try:
         for status in driver.drive(home, args.name):
@@ -171,7 +174,8 @@ def log(home: Home, args: Namespace) -> None:
 def answer(home: Home, args: Namespace) -> None:
     from assist.goals import control
 
-    output.note(_unwoken(home, control.answer(home, args.name, " ".join(args.text), args.step)))
+    goal = control.answer(home, args.name, " ".join(args.text), args.step)
+    output.note(_state_now(home, goal.name), _unwoken(home, goal))
 
 
 @commands.add(
@@ -192,7 +196,7 @@ def _ending(verb: str, summary: str) -> None:
     def run(home: Home, args: Namespace) -> None:
         from assist.goals import control
 
-        output.note(*getattr(control, verb)(home, args.name) or ())
+        output.note(*getattr(control, verb)(home, args.name) or (), _state_now(home, args.name))
 
 
 _ending("pause", "Start no more agents, and let those at work finish")
@@ -227,6 +231,16 @@ def host_(home: Home, args: Namespace) -> None:
     output.lines([terminal.paint("Steps", "bold"), *(f"{number}. {step}" for number, step in enumerate(steps, 1))])
     if findings is not None:
         output.lines(["", terminal.paint("Findings", "bold"), *(findings or ["The host is in line with the goal."])])
+
+
+def _state_now(home: Home, name: str) -> str:
+    """For a person at a terminal."""
+    if not sys.stderr.isatty():
+        return ""
+    goal = goals.read(home, name)
+    at_work = f"{counted(len(goal.open_runs), 'run')} still open" if goal.open_runs else "no agent at work"
+    going_on = "" if goal.state == "active" else f"; `assist goal start {name}` goes on"
+    return f"goal {name} is {goal.state}, with {at_work}{going_on}"
 
 
 def _unwoken(home: Home, goal: goals.Goal) -> str:

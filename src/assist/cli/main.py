@@ -112,8 +112,9 @@ def _help(words: list[str]) -> str:
     elif words[0] in GROUPS or words[0].startswith("-"):
         run([*words, "--help"])
     else:
-        names = ", ".join(sorted(pages.keys() - {manual.CONTENTS}))
-        raise Usage(f"there is no topic or command {quote(words[0])}; the topics are {names}")
+        found = ", ".join(manual.mentioning(pages, topic)[:5])
+        advice = f"these topics mention it: {found}" if found else "`assist help` lists the topics"
+        raise Usage(f"there is no topic or command {quote(topic)}; {advice}")
     return "ok"
 
 

@@ -9,13 +9,19 @@ from assist.packaging import archive
 
 CONTENTS = "README"
 _PICTURE = re.compile(r"^!\[.*\n\n?", re.MULTILINE)
-_LINK = re.compile(r"\[([^\]]+)\]\((?:([a-z]+)\.md)?(?:#[\w-]+)?\)")
+_LINK = re.compile(r"\[([^\]]+)\]\((?:(?:docs/)?([a-z]+)\.md)?(?:#[\w-]+)?\)")
 
 
 def topics() -> dict[str, str]:
     """The text of each page, by its name."""
     found = {re.fullmatch(r"assist/manual/(\w+)\.md", name): data for name, data in archive.sources().items()}
     return {page[1]: data.decode() for page, data in found.items() if page}
+
+
+def mentioning(pages: dict[str, str], words: str) -> list[str]:
+    """The topics that have these words, those with the most first."""
+    counts = {topic: text.lower().count(words) for topic, text in sorted(pages.items()) if topic != CONTENTS}
+    return sorted(filter(counts.get, counts), key=lambda topic: -counts[topic])
 
 
 def show(page: str) -> None:

@@ -73,6 +73,7 @@ class LiveView:
                 facts = [
                     roughly((run.ended - run.started) // SECOND * SECOND),
                     *([dollars(run.cost)] if run.cost else []),
+                    *(["not verified"] if run.result == "done" and not run.verified else []),
                 ]
                 result = paint(f"{run.result:9}", _COLOURS[TONES[run.result]])
                 news.append(

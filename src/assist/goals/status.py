@@ -75,7 +75,7 @@ class GoalStatus:
     def message(self) -> str:
         goal = self.goal
         if goal.state == "done":
-            return "finished" if goal.check else "finished; it had no acceptance check"
+            return "finished" if goal.check or goal.verification else "finished; it had no acceptance check"
         if goal.state != "active":
             return goal.need
         if len(self.running) > 1:

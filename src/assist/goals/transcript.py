@@ -16,6 +16,7 @@ from assist.goals import goal as goals
 from assist.goals.goal import AgentRun, Goal
 from assist.home import Home
 from assist.system import files
+from assist.text import last_line
 
 PART = 256 * 1024
 GOAL_LIMIT = 32 * files.MIB
@@ -79,7 +80,10 @@ class Transcript:
 
 def whole(home: Home, name: str, number: int) -> str:
     run = _numbered(goals.read(home, name), number)
-    return Transcript(home, name, run.token).read_on() or (run.output and f"{run.output}\n")
+    said = Transcript(home, name, run.token).read_on()
+    if said and run.result == "rejected":
+        return f"{said}assist rejected it: {last_line(run.output)}\n"
+    return said or (run.output and f"{run.output}\n")
 
 
 def follow(home: Home, name: str, number: int) -> Iterator[str]:

@@ -31,16 +31,12 @@ def write(folders: Mapping[str, Mapping[str, bytes]]) -> None:
             os.close(descriptor)
 
 
-def rename(folder: str, to: str) -> None:
-    files.rename(folder, to)
-
-
 def move_up(folder: str, names: list[str]) -> None:
     """Moves these files into the folder above, and removes `folder` with all that is left in it."""
     above = os.path.dirname(folder)
     for name in names:
         os.replace(f"{folder}/{name}", f"{above}/{name}")
-    files._sync_folder(above)
+    files.sync_folder(above)
     files.remove_tree(folder)
 
 

@@ -97,7 +97,7 @@ def replace(path: str, data: bytes, mode: int | None = None, durable: bool = Tru
                 os.unlink(temporary)
             raise
         if durable:
-            _sync_folder(folder)
+            sync_folder(folder)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
     finally:
@@ -150,7 +150,7 @@ def make_folder(path: str, mode: int = 0o700) -> None:
     except FileExistsError:
         if not os.path.isdir(path):
             raise
-    _sync_folder(os.path.dirname(path))
+    sync_folder(os.path.dirname(path))
 
 
 def remove(path: str, durable: bool = False) -> None:
@@ -159,12 +159,12 @@ def remove(path: str, durable: bool = False) -> None:
     except FileNotFoundError:
         return
     if durable:
-        _sync_folder(os.path.dirname(path))
+        sync_folder(os.path.dirname(path))
 
 
 def rename(path: str, new: str) -> None:
     os.replace(path, new)
-    _sync_folder(os.path.dirname(new))
+    sync_folder(os.path.dirname(new))
 
 
 def remove_tree(path: str) -> None:
@@ -219,7 +219,7 @@ def _present_mode(path: str) -> int:
         return 0o600
 
 
-def _sync_folder(folder: str) -> None:
+def sync_folder(folder: str) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         _sync(descriptor)

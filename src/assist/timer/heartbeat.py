@@ -38,6 +38,7 @@ class Heartbeat:
     def __init__(self, home: Home, now: Instant) -> None:
         beat, installed = _read(home, "heartbeat"), _read(home, "timer")
         latest = max(filter(None, [beat, installed]), key=lambda note: note.time, default=Note(0, DEFAULT_PERIOD))
+        self.is_installed = bool(installed)
         self.last_tick = beat.time if beat else None
         self.since, self.period = latest.time, latest.period
         self.state = "none" if not (beat or installed) else "alive" if latest.is_recent(now) else "stopped"
