@@ -20,7 +20,7 @@ test: $(TOOLS)
 	$(PYTEST) -q -n auto $(ARGS)
 
 test-slow: $(TOOLS)
-	$(PYTEST) -q -n auto -m slow
+	$(PYTEST) -q -n auto -m "slow and not windows"
 
 test-cron: $(TOOLS)
 	$(PYTEST) -q -m cron

@@ -83,13 +83,14 @@ def book(assist):
 
 
 def state(root):
-    """What a user could observe, times within a second and run tokens aside."""
+    """What a user could observe, run tokens and the times and counts within a second aside."""
 
     def stored(folder, pattern):
         return {path.name: json.loads(path.read_bytes()) for path in (root / folder).glob(pattern)}
 
     def record(path):
-        return [line[:28] if line.startswith("last_run") else line for line in lines_of(path) if "origin" not in line]
+        lines = [line for line in lines_of(path) if not line.startswith(("origin", "arrival"))]
+        return [line[:28] if line.startswith("last_run") else line for line in lines]
 
     events = stored("var", "events.json")["events.json"]
     return {

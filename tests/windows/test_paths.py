@@ -85,3 +85,14 @@ def test_cmd_runs_assist_and_gets_its_exit_code(assist, wine, here, python):
     assert assist.record(in_cmd("tasks", "add", "two words").stdout.decode().strip())["title"] == "two words"
     assert in_cmd("tasks", "done", "00000000").returncode == 4
     assert b"python=C:/py/python.exe\n" in (folder / "tasks.sh").read_bytes()
+
+
+def test_a_drive_that_is_not_there_is_an_error_with_its_name(assist):
+    assert "Q:" in assist("add", "x", env={"ASSIST_HOME": "Q:\\no"}, expect="io").err
+
+
+def test_a_subject_names_its_file_in_any_case(assist):
+    lock = assist.write("state/wp/Parser.lock")
+    task = assist.add("x", "--on", "wp-merged:parser")
+    lock.unlink()
+    assert assist.verdict(task) == "due"

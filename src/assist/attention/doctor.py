@@ -131,9 +131,8 @@ def _hooks(home: Home) -> Iterator[Finding]:
     if installed := hook_settings.installed_clis():
         yield Finding("ok", "hooks", f"installed for {', '.join(installed)}")
     else:
-        yield Finding(
-            "note", "hooks", "no agent CLI has the hook, so no session is reminded", "assist hook install CLI"
-        )
+        fix = "assist hook install CLI" + ("" if abilities.RUNS_COMMANDS else " --print")
+        yield Finding("note", "hooks", "no agent CLI has the hook, so no session is reminded", fix)
     for text, fix in hook_settings.notes():
         yield Finding("note", "hooks", text, fix)
     for text, fix in hook_settings.problems(home):

@@ -9,13 +9,17 @@ from assist.attention.overview import Attention
 from assist.due.survey import Survey
 from assist.due.verdict import Verdict
 from assist.home import Home
+from assist.system import abilities
 from assist.timing.instants import to_text
 
-FIRST_STEPS = {
-    "assist tasks add 'Review the release notes' --at 'tomorrow 9:00'": "",
+_WITH_A_SUPERVISOR = {
     "assist tasks add 'Tests pass' --kind check --every 1h --command 'make test'": "",
     "assist schedule install": "runs checks and wakes goals every minute",
     "assist hook install claude": "brings reminders into agent sessions",
+}
+FIRST_STEPS = {
+    "assist tasks add 'Review the release notes' --at 'tomorrow 9:00'": "",
+    **(_WITH_A_SUPERVISOR if abilities.RUNS_COMMANDS else {"assist help windows": "says what works here"}),
 }
 _COMING_UP = 5
 

@@ -216,6 +216,7 @@ _ending("drop", "Give a goal up: end its agents and close its open steps")
 )
 def host_(home: Home, args: Namespace) -> None:
     goal = goals.read(home, args.name)
+    abilities.require_supervisor(goal.supervised_option)
     ids = [] if args.ids is None else [fold(each) for each in args.ids.split(",")]
     if args.ids is not None and (len(ids) != 2 or ids[0] == ids[1] or not all(ids)):
         raise Invalid(f"--ids: {quote(args.ids)} is not two different ids with a comma between them")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from assist.book import values
 from assist.cli import output
 from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
-from assist.errors import Invalid, NotFound
+from assist.errors import Invalid, NotFound, Refused
 from assist.home import Home
 from assist.system import files, paths, streams
 from assist.text import counted
@@ -36,8 +36,10 @@ def import_(home: Home, args: Namespace) -> None:
         text = files.read_text(path, FILE_LIMIT) if path else values.as_text(streams.read_text(FILE_LIMIT))
         work = Import(home, path and paths.real(path), text, form or format_of(path, text))
         work.rehearse() if args.dry_run else work.run()
-    except Invalid as error:
-        raise Invalid(*(f"{path or 'stdin'}: {problem}" for problem in error.args), "nothing was imported") from None
+    except (Invalid, Refused) as error:
+        raise type(error)(
+            *(f"{path or 'stdin'}: {problem}" for problem in error.args), "nothing was imported"
+        ) from None
     noted = [entry for entry in work.added if entry.leftovers]
     if args.json:
         counts = {"added": len(work.added), "known": work.known, "paused": work.held, "noted": len(noted)}

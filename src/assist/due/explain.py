@@ -66,7 +66,7 @@ def unmatched_subject(task: Task, source: Source | None) -> str:
     if not source or source.watch != "removed" or not task.subject:
         return ""
     try:
-        if any(task.subject in ledger.Ledger.names_of(name) for name in watches.matching_names(source)):
+        if any(ledger.Ledger.is_named(name, task.subject) for name in watches.matching_names(source)):
             return ""
     except (Invalid, OSError):
         return ""  # the verdict says what is wrong with the source

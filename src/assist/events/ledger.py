@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from os.path import normcase
 
 from assist import stored
 from assist.book.slots import credible_last_run
@@ -47,7 +48,12 @@ class Ledger(stored.Stored):
     @staticmethod
     def names_of(file_name: str) -> tuple[str, str, str]:
         """The subjects that match a file: any, its name, and its name without the extension."""
-        return "", file_name, file_name.rpartition(".")[0] or file_name
+        name = normcase(file_name)
+        return "", name, name.rpartition(".")[0] or name
+
+    @classmethod
+    def is_named(cls, file_name: str, subject: str) -> bool:
+        return normcase(subject) in cls.names_of(file_name)
 
     def latest(self, event: str, subject: str, are_files: bool = True) -> tuple[Instant, str] | None:
         """The time and the subject of the last occurrence that `subject` matches. "" matches any."""
@@ -57,14 +63,14 @@ class Ledger(stored.Stored):
         if event not in self._latest:
             in_order = sorted((time, name) for name, time in self.occurred.get(event, {}).items())
             self._latest[event] = {name: each for each in in_order for name in self.names_of(each[1])}
-        return self._latest[event].get(subject)
+        return self._latest[event].get(normcase(subject))
 
     def occurrences(self, event: str, subject: str, are_files: bool = True) -> list[tuple[Instant, str]]:
         """The last occurrence of each subject that `subject` matches, oldest first."""
         return sorted(
             (time, name)
             for name, time in self.occurred.get(event, {}).items()
-            if subject in (self.names_of(name) if are_files else ("", name))
+            if (self.is_named(name, subject) if are_files else subject in ("", name))
         )
 
     def snapshot_of(self, source: Source) -> Any:

@@ -47,7 +47,7 @@ def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
 def verification(typed: str) -> str:
     text = values.checked_text(typed, verbatim=True)
     if text.lower() not in ("", NONE):
-        abilities.require_supervisor("a goal with --verify")
+        abilities.require_supervisor("--verify")
     return NONE if text.lower() == NONE else text
 
 

@@ -144,7 +144,8 @@ def create(path: str, flags: int) -> int:
 def make_folder(path: str, mode: int = 0o700) -> None:
     if os.path.isdir(path):
         return
-    make_folder(os.path.dirname(path), mode)
+    if (above := os.path.dirname(path)) != path:  # else it is a drive that is not there
+        make_folder(above, mode)
     try:
         os.mkdir(path, mode)
     except FileExistsError:
