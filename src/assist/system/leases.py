@@ -114,10 +114,15 @@ def _inspect(path: str) -> tuple[bool, list[list[str]]]:
         return False, [[], []]
     try:
         lines = [line.split() for line in os.read(descriptor, 4096).decode(errors="replace").split("\n")[:-1]]
-        names = [fields for fields in lines if len(fields) == 4 and fields[0].isdecimal()]
+        names = list(filter(_is_whole, lines))
         return not try_lock(descriptor, fcntl.LOCK_SH), [*names, [], []][:2]
     finally:
         os.close(descriptor)
+
+
+def _is_whole(name: list[str]) -> bool:
+    """A write that was cut short leaves a mix of two lines."""
+    return len(name) == 4 and name[0].isdecimal() and (name[3] == "inf" or name[3].replace(".", "", 1).isdecimal())
 
 
 def _is_alive(name: list[str]) -> bool | None:
