@@ -36,17 +36,17 @@ def _write_note(home: Home, task_id: str, text: str) -> None:
 
 def pause(home: Home, task_id: str) -> Task:
     home.require_person("tasks pause")
-    return _update_unless_anothers(home, task_id, transitions.pause)
+    return update_unless_anothers(home, task_id, transitions.pause)
 
 
 def resume(home: Home, task_id: str) -> Task:
     home.require_person("tasks resume")
-    return _update_unless_anothers(home, task_id, partial(transitions.resume, now=home.clock()))
+    return update_unless_anothers(home, task_id, partial(transitions.resume, now=home.clock()))
 
 
 def close(home: Home, task_id: str) -> Task:
     home.require_person("tasks close")
-    return _update_unless_anothers(home, task_id, lambda task: transitions.close(task, home.clock()))
+    return update_unless_anothers(home, task_id, lambda task: transitions.close(task, home.clock()))
 
 
 def reopen(home: Home, task_id: str) -> Task:
@@ -56,17 +56,17 @@ def reopen(home: Home, task_id: str) -> Task:
         return transitions.reopen(task)
 
     home.require_person("tasks reopen")
-    return _update_unless_anothers(home, task_id, change)
+    return update_unless_anothers(home, task_id, change)
 
 
 def snooze(home: Home, task_id: str, until: str) -> Task:
     home.require_person("tasks snooze")
-    return _update_unless_anothers(
+    return update_unless_anothers(
         home, task_id, lambda task: transitions.snooze(task, _times(home, task, not_before=until)["not_before"])
     )
 
 
-def _update_unless_anothers(home: Home, task_id: str, transition: Callable[[Task], Task]) -> Task:
+def update_unless_anothers(home: Home, task_id: str, transition: Callable[[Task], Task]) -> Task:
     def change(task: Task) -> Task:
         permissions.check_holder(home, task)
         return transition(task)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from assist.actions import permissions
+from assist.actions.changes import update_unless_anothers
 from assist.book import store, transitions
 from assist.book.task import Task
 from assist.errors import Busy, Invalid, NotFound, Refused
@@ -63,12 +63,7 @@ def claim_first(survey: Survey, folder: str | None, search: Search | None = None
 
 def release(home: Home, task_id: str) -> Task:
     """A task that nobody holds stays as it is."""
-
-    def change(task: Task) -> Task:
-        permissions.check_holder(home, task)
-        return transitions.release(task)
-
-    return store.update(home, task_id, change)
+    return update_unless_anothers(home, task_id, transitions.release)
 
 
 def _is_unchanged(home: Home, task: Task) -> bool:

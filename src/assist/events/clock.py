@@ -8,12 +8,10 @@ order. The ledger then lists, as `owed`, the tasks that have yet to act on an ev
 
 from __future__ import annotations
 
-from os.path import normcase
-
 from assist.errors import Invalid
 from assist.events import gaps, waiters
 from assist.home import Home
-from assist.system import files
+from assist.system import files, paths
 from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, from_text
 
 TYPE_CHECKING = False
@@ -68,7 +66,7 @@ class EventClock:
         }
         for task, name in awaited:
             last_run = from_text(task.last_run) if task.last_run and task.recur != "once" else None
-            if waiters.heard_until(task, last_run) < places.get((name, normcase(task.subject)), -1):
+            if waiters.heard_until(task, last_run) < places.get((name, paths.comparable(task.subject)), -1):
                 owed.add(waiters.mark(task, name))
         self._ledger.owed = sorted(owed)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from os.path import normcase
 
 from assist import stored
 from assist.book.slots import credible_last_run
@@ -13,7 +12,7 @@ from assist.events.clock import EventClock
 from assist.events.sources import Source
 from assist.hints import Any
 from assist.home import Home
-from assist.system import files
+from assist.system import files, paths
 from assist.system.mutex import Mutex
 from assist.timing.instants import CLOCK_TOLERANCE, Instant
 
@@ -48,12 +47,12 @@ class Ledger(stored.Stored):
     @staticmethod
     def names_of(file_name: str) -> tuple[str, str, str]:
         """The subjects that match a file: any, its name, and its name without the extension."""
-        name = normcase(file_name)
+        name = paths.comparable(file_name)
         return "", name, name.rpartition(".")[0] or name
 
     @classmethod
     def is_named(cls, file_name: str, subject: str) -> bool:
-        return normcase(subject) in cls.names_of(file_name)
+        return paths.comparable(subject) in cls.names_of(file_name)
 
     def latest(self, event: str, subject: str, are_files: bool = True) -> tuple[Instant, str] | None:
         """The time and the subject of the last occurrence that `subject` matches. "" matches any."""
@@ -63,7 +62,7 @@ class Ledger(stored.Stored):
         if event not in self._latest:
             in_order = sorted((time, name) for name, time in self.occurred.get(event, {}).items())
             self._latest[event] = {name: each for each in in_order for name in self.names_of(each[1])}
-        return self._latest[event].get(normcase(subject))
+        return self._latest[event].get(paths.comparable(subject))
 
     def occurrences(self, event: str, subject: str, are_files: bool = True) -> list[tuple[Instant, str]]:
         """The last occurrence of each subject that `subject` matches, oldest first."""

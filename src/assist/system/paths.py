@@ -95,3 +95,8 @@ if sys.platform == "win32":
     real = without_links = windows.real
     comparable, looks_like_path = windows.comparable, windows.looks_like_path
     program, working_folder = windows.program, windows.working_folder
+
+
+def comparable(name: str) -> str:
+    """On Windows, one spelling for all letter cases."""
+    return os.path.normcase(name)
