@@ -97,6 +97,6 @@ if sys.platform == "win32":
     program, working_folder = windows.program, windows.working_folder
 
 
-def comparable(name: str) -> str:
+def name_in_one_case(name: str) -> str:
     """On Windows, one spelling for all letter cases."""
     return os.path.normcase(name)
