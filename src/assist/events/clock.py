@@ -66,7 +66,7 @@ class EventClock:
         }
         for task, name in awaited:
             last_run = from_text(task.last_run) if task.last_run and task.recur != "once" else None
-            if waiters.heard_until(task, last_run) < places.get((name, paths.name_in_one_case(task.subject)), -1):
+            if waiters.heard_until(task, last_run) < places.get((name, paths.comparable(task.subject)), -1):
                 owed.add(waiters.mark(task, name))
         self._ledger.owed = sorted(owed)
 

@@ -211,7 +211,7 @@ class Events:
         if not missed:
             return
         tasks, are_all = waiters.read(self._home)
-        awaited = {(task.event, paths.name_in_one_case(task.subject)) for task in tasks}
+        awaited = {(task.event, paths.comparable(task.subject)) for task in tasks}
         for event, kind, subject in missed:
             if not are_all or any((event, name) in awaited for name in Ledger.names_of(subject)):
                 clock.record(gaps.name(event, kind), subject)
@@ -261,9 +261,4 @@ def _hook_came_first(ledger: Ledger, event: str, marker: str, now: Instant) -> b
     """A marker's name can be used again, so only a recent hook speaks for it."""
     session = ledger.names_of(marker)[-1]
     raised = ledger.occurred.get(event, {}).get(session)
-    return (
-        event in SESSION_EVENTS
-        and session != paths.name_in_one_case(marker)
-        and raised is not None
-        and now - raised < DAY
-    )
+    return event in SESSION_EVENTS and session != paths.comparable(marker) and raised is not None and now - raised < DAY

@@ -47,12 +47,12 @@ class Ledger(stored.Stored):
     @staticmethod
     def names_of(file_name: str) -> tuple[str, str, str]:
         """The subjects that match a file: any, its name, and its name without the extension."""
-        name = paths.name_in_one_case(file_name)
+        name = paths.comparable(file_name)
         return "", name, name.rpartition(".")[0] or name
 
     @classmethod
     def is_named(cls, file_name: str, subject: str) -> bool:
-        return paths.name_in_one_case(subject) in cls.names_of(file_name)
+        return paths.comparable(subject) in cls.names_of(file_name)
 
     def latest(self, event: str, subject: str, are_files: bool = True) -> tuple[Instant, str] | None:
         """The time and the subject of the last occurrence that `subject` matches. "" matches any."""
@@ -62,7 +62,7 @@ class Ledger(stored.Stored):
         if event not in self._latest:
             in_order = sorted((time, name) for name, time in self.occurred.get(event, {}).items())
             self._latest[event] = {name: each for each in in_order for name in self.names_of(each[1])}
-        return self._latest[event].get(paths.name_in_one_case(subject))
+        return self._latest[event].get(paths.comparable(subject))
 
     def occurrences(self, event: str, subject: str, are_files: bool = True) -> list[tuple[Instant, str]]:
         """The last occurrence of each subject that `subject` matches, oldest first."""

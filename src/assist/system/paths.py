@@ -95,8 +95,3 @@ if sys.platform == "win32":
     real = without_links = windows.real
     comparable, looks_like_path = windows.comparable, windows.looks_like_path
     program, working_folder = windows.program, windows.working_folder
-
-
-def name_in_one_case(name: str) -> str:
-    """On Windows, one spelling for all letter cases."""
-    return os.path.normcase(name)
