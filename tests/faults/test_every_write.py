@@ -150,6 +150,11 @@ def test_the_next_run_finishes_what_was_cut_short(assist, python, book, mode, ca
     finished, runs = state(assist.root), len(lines_of(assist.root / "ran"))
     for number, _ in faulted(assist, python, mode, first):
         wait_until(lambda: "goal:g" not in assist("lock", "list").out)
+        if mode == "crash" and "fruitless" in (log := assist("goal", "log", "g").out):
+            # The kill hit the recorder, with the report still in its memory. The run counts, and says so.
+            assert "recording was cut short" in log, number
+            assert assist("goal", "status", "g", "--json").json["steps"][0]["state"] == "pending", number
+            continue
         if first[:2] == ["wake", "run"] and lines_of(assist.root / "ran"):
             # The wake that judges the run goes on to the next step, unless that is held back.
             assist.write("../NEED-USER.md", "stop")

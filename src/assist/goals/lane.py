@@ -64,6 +64,8 @@ class Lane:
     def conclude(self, run: AgentRun, remarks: list[str]) -> AgentRun:
         summary = summary_of(self._home, self._goal, run.token, secrets.mask_for(self._goal))
         remarks = [*remarks, *([f"assist ended it, since {summary.ended_for}"] if summary.ended_for else [])]
+        if self._lease and not summary.is_whole:
+            remarks.append("its recording was cut short, so its last words may be lost")
         self._has_checked = True
         return Conclusion(self.place, self.launcher, run.token, summary).reach(run, remarks)
 

@@ -47,6 +47,7 @@ class Summary(stored.Stored):
     cause: str = ""
     resets_at: Instant = 0
     ended_for: str = ""  # why the recorder ended the agent
+    is_whole: bool = False  # the recorder lived to the end
 
 
 class Recorder:
@@ -95,7 +96,7 @@ class Recorder:
                 self.take(b"\n", is_stderr)
         summary = self._summary
         self._write([self._reading.finish(code)])
-        summary.exit = code
+        summary.exit, summary.is_whole = code, True
         if trouble := self._reading.trouble:
             summary.trouble, summary.cause = trouble.kind, self._mask(trouble.cause)
             summary.resets_at = trouble.resets_at or 0
