@@ -210,3 +210,32 @@ def test_long_text_is_refused_quickly(piece):
 def test_a_clock_in_a_gap(text, expected):
     zone = "America/New_York"
     assert typed.clock_in_gap(text, instant("2027-03-13 12:00", zone), zone) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["9999-12-31", "9999-12-31T23:59:59Z", "31 dec 9999", "fri 9999-12-31", "end of 9999", "9999年底", "99991231"],
+        *["9999-12-31 24:00", "1/2/9999", "@999999999999", "1969-12-31", "0001-01-01", "0000-01-01", "00000101"],
+    ],
+)
+def test_a_date_too_far_away_is_refused_in_our_words(text):
+    assert refusal(text).endswith("is no time: the year must be from 1970 to 9998")
+
+
+@pytest.mark.parametrize("text", ["+2y", "in 24 months", "+800d", "in 2 years at 9:00", "end of next year", "feb 29"])
+def test_a_length_that_ends_too_far_away_is_refused_in_our_words(text):
+    assert refusal(text, "9998-12-31 12:00").endswith("is no time: the year must be from 1970 to 9998")
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("2027-02-30", "that month has no such day"),
+        ("20270230", "that month has no such day"),
+        ("2027-13-01", "write the month from 1 to 12"),
+        ("20271301", "write the month from 1 to 12"),
+    ],
+)
+def test_a_date_that_does_not_exist_is_refused_in_our_words(text, reason):
+    assert refusal(text).endswith(reason)

@@ -13,12 +13,13 @@ from assist.text import quote
 from assist.timing import durations, zones
 from assist.timing.instants import END_OF_TIME, SECOND, Instant, from_wall, to_wall, whole_second
 from assist.timing.typed import clocks, days, grammar, lengths, words
+from assist.timing.typed.refusals import NoTime, not_understood, too_far_away
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.timing.typed.grammar import Fields
 
-    Reading = tuple[datetime, tzinfo | None]
+    Reading = tuple[datetime, tzinfo | None]  # one thing that the text may mean: what a clock shows, and in which zone
 
 
 def parse(text: str, now: Instant | None, zone: str, end_of_day: bool) -> Instant:
@@ -39,11 +40,18 @@ def clock_in_gap(text: str, now: Instant | None, zone: str) -> str:
 def _understand(text: str, now: Instant | None, zone: str, end_of_day: bool) -> tuple[Instant, Reading | None]:
     try:
         instant, reading = _read(text, now, zone, end_of_day)
-        if not 0 <= instant < END_OF_TIME:
-            raise ValueError("the year must be from 1970 to 9998")
-    except (ValueError, OverflowError) as error:
-        raise Invalid(f"{quote(text)} is no time: {error}") from None
-    return instant, reading
+        if _is_in_range(instant):
+            return instant, reading
+        refusal = too_far_away()
+    except (ValueError, OverflowError):  # from `datetime`, which has only the years 1 to 9999
+        refusal = too_far_away()
+    except NoTime as error:
+        refusal = error
+    raise Invalid(f"{quote(text)} is no time: {refusal}")
+
+
+def _is_in_range(instant: Instant) -> bool:
+    return 0 <= instant < END_OF_TIME
 
 
 def _read(text: str, now: Instant | None, zone: str, end_of_day: bool) -> tuple[Instant, Reading | None]:
@@ -55,25 +63,25 @@ def _read(text: str, now: Instant | None, zone: str, end_of_day: bool) -> tuple[
     said, amounts = grammar.read(spelled)
     units = {amount["unit"] for amount in amounts}
     if "minute" in units and not units & {"hour", "second"} and (count := durations.minutes_or_months(text)):
-        raise ValueError(f"it is ambiguous; write {count}m for minutes or {count}mo for months")
+        raise NoTime(f"it is ambiguous; write {count}m for minutes or {count}mo for months")
     if amounts and not said:
         return lengths.after(_needed(now), amounts, zone), None
     if amounts:  # `in 2 days at 9:00`
         if said.keys() & days.FIELDS or not (said.keys() & clocks.FIELDS and lengths.are_whole_days(amounts)):
-            raise grammar.not_understood()
+            raise not_understood()
         day = to_wall(lengths.after(_needed(now), amounts, zone), zones.load(zone))
         said["compact"] = f"{day:%Y%m%d}"
     readings = {from_wall(*reading): reading for reading in _readings(said, now, zone, end_of_day)}
-    if len(readings) > 1:
-        *others, last = (_pastable(readings[instant], said, zone) for instant in sorted(readings))
-        raise ValueError(f"it is ambiguous; write {', '.join(others)} or {last}")
+    if len(readings) > 1 and any(map(_is_in_range, readings)):
+        *others, last = (_unambiguous(readings[instant], said, zone) for instant in sorted(readings))
+        raise NoTime(f"it is ambiguous; write {', '.join(others)} or {last}")
     return readings.popitem()
 
 
 def _since_1970(text: str) -> Instant:
     seconds, _, fraction = text.partition(".")
     if not seconds.isdecimal() or len(seconds) > 12:
-        raise ValueError("write the seconds since 1970 after the @, like @1800000000")
+        raise NoTime("write the seconds since 1970 after the @, like @1800000000")
     return int(seconds + fraction[:6].ljust(6, "0"))
 
 
@@ -83,7 +91,7 @@ def _readings(said: Fields, now: Instant | None, zone: str, end_of_day: bool) ->
     elif said.keys() & {"weekday", *days.FIELDS}:
         times = [clocks.END_OF_DAY if end_of_day else timedelta()]
     else:
-        raise grammar.not_understood()
+        raise not_understood()
     walls = _on_named_day if said.keys() & days.FIELDS else _coming
     return [(wall, where) for where in clocks.zone_readings(said, zone) for wall in walls(said, times, now, where)]
 
@@ -125,7 +133,8 @@ def _on_named_day(said: Fields, times: list[timedelta], now: Instant | None, whe
     return walls
 
 
-def _pastable(reading: Reading, said: Fields, zone: str) -> str:
+def _unambiguous(reading: Reading, said: Fields, zone: str) -> str:
+    """A text that the person can type to get just this reading."""
     wall, where = reading
     text = wall.isoformat(" ", "auto" if wall.second or wall.microsecond else "minutes")
     if said.keys() & {"zone", "offset"} and ("zone" in said or where is not zones.load(zone)):
@@ -134,6 +143,7 @@ def _pastable(reading: Reading, said: Fields, zone: str) -> str:
 
 
 def _needed(now: Instant | None) -> Instant:
+    """For a text that has no meaning without the present time."""
     if now is None:
-        raise ValueError("it would move with the clock; write a date, like 2027-01-05 09:00")
+        raise NoTime("it would move with the clock; write a date, like 2027-01-05 09:00")
     return now

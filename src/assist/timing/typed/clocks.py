@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import timedelta, timezone, tzinfo
 
 from assist.timing import zones
-from assist.timing.typed.grammar import not_understood
+from assist.timing.typed.refusals import NoTime, not_understood
 from assist.timing.typed.words import ZONES
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ def readings(said: Fields) -> list[timedelta]:
             raise not_understood()
         return [END_OF_DAY]
     if "clock" not in said and said.get("part") not in ("noon", "midnight"):
-        raise ValueError("add the hour, like tomorrow 9am or 今晚8点")
+        raise NoTime("add the hour, like tomorrow 9am or 今晚8点")
     hour, rest = _written(said)
     return [timedelta(hours=each) + rest for each in _hours(said, hour)]
 
@@ -63,16 +63,17 @@ def _written(said: Fields) -> tuple[int, timedelta]:
         raise not_understood()
     rest = timedelta(minutes=minute, seconds=second, microseconds=int(fraction[:6].ljust(6, "0")))
     if minute > 59 or second > 59 or timedelta(hours=hour) + rest > timedelta(1):
-        raise ValueError("write the hour from 0 to 23, and minutes and seconds from 0 to 59")
+        raise NoTime("write the hour from 0 to 23, and minutes and seconds from 0 to 59")
     return hour, rest
 
 
 def _hours(said: Fields, hour: int) -> list[int]:
+    """Which hours of the day the written one may mean: `at 9` is 9 or 21."""
     parts = [said[field] for field in ("part", "night") if field in said]
     either_half = [hour % 12, hour % 12 + 12]
     if "meridiem" in said:
         if not 1 <= hour <= 12:
-            raise ValueError("with am or pm, write the hour from 1 to 12")
+            raise NoTime("with am or pm, write the hour from 1 to 12")
         hours = [either_half[said["meridiem"] == "pm"]]
     elif parts == ["morning"] and hour <= 12 and (hour == 0 or _has_seconds(said)):
         hours = either_half[:1]  # computers write 12:30 am as 上午12:30:00
@@ -92,11 +93,12 @@ def _hours(said: Fields, hour: int) -> list[int]:
 
 
 def _within(parts: list[str], hours: list[int], ends_the_day: bool) -> list[int]:
+    """Those of the hours that lie in each of these parts of the day."""
     for part in parts:
         first, last = _PARTS[part]
         hours = [each for each in range(first, last + 1) if any((each - other) % 24 == 0 for other in hours)]
     if not hours:
-        raise ValueError("the hour is not in that part of the day; write it from 0 to 23")
+        raise NoTime("the hour is not in that part of the day; write it from 0 to 23")
     if hours[0] in (17, 18):  # 5 at night is not yet the morning after
         return hours[:1]
     # The small hours of a day's night may be at either end of that day, but 12 at night ends it.
@@ -133,7 +135,7 @@ def _fixed(text: str) -> timezone:
     hours, minutes = _pairs(text[1:], 2)
     offset = timedelta(hours=hours, minutes=minutes)
     if minutes > 59 or offset > timedelta(hours=18):
-        raise ValueError("an offset is at most 18:00")
+        raise NoTime("an offset is at most 18:00")
     return timezone(offset if text[0] == "+" else -offset)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from datetime import date, timedelta
 
-from assist.timing.typed.grammar import DAYS_AHEAD, STEPS, not_understood
+from assist.timing.typed.grammar import DAYS_AHEAD, STEPS
+from assist.timing.typed.refusals import NoTime, not_understood
 from assist.timing.typed.words import MONTHS, WEEKDAYS
 
 TYPE_CHECKING = False
@@ -26,7 +27,8 @@ def readings(said: Fields, today: Today) -> list[date]:
     if named == {"ahead"}:
         return [today() + timedelta(DAYS_AHEAD[said["ahead"]])]
     if named == {"compact"}:
-        return [date(int(said["compact"][:4]), int(said["compact"][4:6]), int(said["compact"][6:]))]
+        digits = said["compact"]
+        return _by_month({"year": digits[:4], "month": digits[4:6], "day": digits[6:]}, today)
     if named <= _BY_WEEK:
         return _by_week(said, today())
     if named <= {"left", "right", "year"} and "left" in said:
@@ -74,8 +76,9 @@ def _this_or_next(which: str, weekday: str, today: date) -> list[date]:
 
 
 def _in_either_order(said: Fields, today: Today) -> list[date]:
+    """`1/5` may have the month on the left or on the right."""
     if len(said.get("year", "yyyy")) != 4:
-        raise ValueError("the order of year, month and day is ambiguous; put the year first, like 2027-01-05")
+        raise NoTime("the order of year, month and day is ambiguous; put the year first, like 2027-01-05")
     orders = [(said["left"], said["right"]), (said["right"], said["left"])]
     possible = [(month, day) for month, day in orders if int(month) <= 12] or orders
     return [_by_month({**said, "month": month, "day": day}, today)[0] for month, day in possible]
@@ -90,7 +93,7 @@ def _by_month(said: Fields, today: Today) -> list[date]:
         day = months_later(today(), STEPS[said["months"]])
         return _start_or_same_day(day.replace(day=1), day, today())
     if ("day" in said) == ("month_end" in said):
-        raise ValueError("name one day, like 2027-01-05")
+        raise NoTime("name one day, like 2027-01-05")
     months = _months(said, today)
     if "month_end" in said:
         days = [_last_day(year, month) for year, month in months]
@@ -100,7 +103,7 @@ def _by_month(said: Fields, today: Today) -> list[date]:
     if len(months) > 1:
         days = [day for day in days if day >= today()]
     if not days:
-        raise ValueError("day is out of range for month")
+        raise NoTime("that month has no such day")
     return days[:1]
 
 
@@ -114,7 +117,7 @@ def _months(said: Fields, today: Today) -> list[tuple[int, int]]:
         raise not_understood()
     month = MONTHS.index(said["month"]) + 1 if said["month"] in MONTHS else int(said["month"])
     if not 1 <= month <= 12:
-        raise ValueError("month must be in 1..12")
+        raise NoTime("write the month from 1 to 12")
     if "year" in said:
         return [(int(said["year"]), month)]
     steps = [STEPS[said["years"]]] if years else range(9)  # leap days can be eight years apart
@@ -124,7 +127,7 @@ def _months(said: Fields, today: Today) -> list[tuple[int, int]]:
 def _start_or_same_day(start: date, same_day: date, today: date) -> list[date]:
     """`next week` and `next month`, when no day is named."""
     if same_day == today:
-        raise ValueError("name a day, like this fri or end of month")
+        raise NoTime("name a day, like this fri or end of month")
     return [start, same_day]
 
 

@@ -6,6 +6,7 @@ not come next, and `field=a` keeps the word. The first rule that fits is taken.
 
 from __future__ import annotations
 
+from assist.timing.typed.refusals import NoTime, not_understood
 from assist.timing.typed.words import MONTHS, WEEKDAYS, ZONES
 
 TYPE_CHECKING = False
@@ -112,10 +113,6 @@ def read(words: list[str]) -> tuple[Fields, list[Fields]]:
     return said, amounts
 
 
-def not_understood() -> ValueError:
-    return ValueError("write it like 2027-01-05 09:00, 9:00, tomorrow 9:00, fri 17:00 or +30m")
-
-
 class _Reader:
     def __init__(self, words: list[str]) -> None:
         self._words = words
@@ -126,7 +123,7 @@ class _Reader:
         start = self.at
         is_led = self.take("now? + +?", "in +?") is not None
         if is_led and self.at == len(self._words) - 1 and (bare := self.take("count=<n>")):
-            raise ValueError(f"it has no unit; write +{bare['count']}s for seconds or +{bare['count']}m for minutes")
+            raise NoTime(f"it has no unit; write +{bare['count']}s for seconds or +{bare['count']}m for minutes")
         amounts: list[Fields] = []
         while amount := self.take(*((f",|又? and? {rule}" for rule in _AMOUNTS) if amounts else _AMOUNTS)):
             amounts.append(amount)
@@ -136,6 +133,7 @@ class _Reader:
         return []
 
     def take(self, *rules: str) -> Fields | None:
+        """Moves past the words of the first rule that fits, and gives its fields. None if no rule fits."""
         for rule in rules:
             if (fields := self._fit(rule.split())) is not None:
                 return fields

@@ -7,6 +7,7 @@ from assist.timing.durations import UNITS
 from assist.timing.instants import DAY, MINUTE, SECOND, Instant, from_wall, to_wall, whole_second
 from assist.timing.interval import Interval
 from assist.timing.typed.days import months_later
+from assist.timing.typed.refusals import NoTime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def are_whole_days(amounts: list[Fields]) -> bool:
 
 def _months(amount: Fields) -> int:
     if amount["unit"] == "月" and "counter" not in amount:
-        raise ValueError("月 without 个 names a month; write a length like 3个月后")
+        raise NoTime("月 without 个 names a month; write a length like 3个月后")
     return _count(amount, _MONTHS_IN[amount["unit"]], most=1200)
 
 
@@ -50,7 +51,7 @@ def _count(amount: Fields, size: int, most: int) -> int:
     scale = int("1" + "0" * len(decimals))
     count, rest = divmod(int(amount.get("count", "0").replace("a", "1") + decimals) * size, scale)
     if rest:
-        raise ValueError("the fraction has no exact length; use a smaller unit")
+        raise NoTime("the fraction has no exact length; use a smaller unit")
     if not 0 < count <= most:
-        raise ValueError("the length is out of range; give between 1s and 100 years")
+        raise NoTime("the length is out of range; give between 1s and 100 years")
     return count

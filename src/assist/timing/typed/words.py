@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from assist.timing.typed.refusals import NoTime
+
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -141,7 +143,7 @@ def split(text: str) -> list[str]:
     text = text.replace(" - ", "-").replace(" -", " −")  # a minus sign, unlike the dash in 9-10
     pieces = re.findall(_PIECE, text.rstrip(".。"))
     if len(pieces) >= _TOO_MANY_PIECES:
-        raise ValueError("it is too long")
+        raise NoTime("it is too long")
     words, at = [], 0
     while at < len(pieces):
         spelled, at = _number(pieces, at) if pieces[at].lstrip() in _NUMERALS else _longest(pieces, at)
