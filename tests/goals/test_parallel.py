@@ -225,3 +225,10 @@ def test_a_check_that_no_agent_can_mend_stops_costing_money_and_needs_a_person(a
     assert [upkeep(minutes) for minutes in (0, 60, 1500, 3000)] == [3] * 4
     assert "rejected 3 times" in assist("status", "--json").json["needs_person"][0]["why"]
     assert goal.status["state"] == "active"
+
+
+def test_a_step_that_got_nowhere_is_not_said_to_have_met_a_limit(repo):
+    start(repo, f'[ "{TITLE}" = b ] || {{ echo oops; exit 3; }}; {WRITE}; {DONE}', "ab")
+    repo.tick()
+    wait_until(lambda: repo.results == ["fruitless", "done"] and "next try" in repo.status["message"])
+    assert repo.status["message"].startswith("the last run got nowhere (exit 3: oops)")

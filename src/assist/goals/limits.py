@@ -84,13 +84,20 @@ def hold_on(goal: Goal, step: Task) -> str:
     return ""
 
 
-def resting_until(goal: Goal, step: Task, now: Instant) -> Instant:
-    """A limit rests the whole goal, and a fruitless run its step. A time noted by a clock that was ahead is ignored."""
-    runs = [run for run in goal.runs if run.rest_until > now and run.start_number == goal.start_number]
-    rests = (
-        run for run in runs if run.ended <= now + CLOCK_TOLERANCE and (run.result != "fruitless" or run.step == step.id)
-    )
-    return max((run.rest_until for run in rests), default=0)
+def cause_of_rest(goal: Goal, step: Task, now: Instant) -> AgentRun | None:
+    """The run whose `rest_until` this step must wait for, if there is one.
+
+    A run that met a limit makes the whole goal wait, and a fruitless run only its own step.
+    """
+    causes = [
+        run
+        for run in goal.runs
+        if run.rest_until > now
+        and run.start_number == goal.start_number
+        and run.ended <= now + CLOCK_TOLERANCE  # or else it was noted by a clock that was ahead
+        and (run.result != "fruitless" or run.step == step.id)
+    ]
+    return max(reversed(causes), key=lambda run: run.rest_until, default=None)
 
 
 def _is_of_today(run: AgentRun, now: Instant) -> bool:

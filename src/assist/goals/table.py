@@ -91,17 +91,25 @@ def _stop_at_cap(goal: Goal, facts: Facts, due: list[Task]) -> Decision | None:
 
 
 def _take(goal: Goal, facts: Facts, due: list[Task], by_timer: bool) -> Decision:
-    rests = [max(limits.resting_until(goal, step, facts.now), facts.account_rests_until) for step in due]
-    ready = [step for step, rest in zip(due, rests) if rest <= facts.now or not by_timer]
+    rests = [_rest(goal, facts, step) for step in due]
+    ready = [step for step, (until, _) in zip(due, rests) if until <= facts.now or not by_timer]
     if not ready:
-        is_limit = facts.account_rests_until > facts.now or goal.runs[-1].result != "fruitless"
-        cause = "the agent has met a limit" if is_limit else f"the last run got nowhere ({goal.runs[-1].how_it_ended})"
-        return Decision("idle", f"{cause}; the next try is at {to_text(min(rests))}", due[0], min(rests))
+        until, cause = min(rests)
+        return Decision("idle", f"{cause}; the next try is at {to_text(until)}", due[0], until)
     if len(goal.open_runs) >= goal.parallel:
         return Decision("idle", goal.open_runs[0].held_up or "every lane is at work", ready[0])
     decision = Decision("dispatched", f"the step {quote(ready[0].title)} is due", ready[0])
     decision.others_ready = min(len(ready), goal.parallel - len(goal.open_runs)) - 1
     return decision
+
+
+def _rest(goal: Goal, facts: Facts, step: Task) -> tuple[Instant, str]:
+    """Until when the timer leaves a step alone, and why. The time is past if it need not wait."""
+    run = limits.cause_of_rest(goal, step, facts.now)
+    until = max(run.rest_until if run else 0, facts.account_rests_until)
+    if run and run.result == "fruitless" and facts.account_rests_until <= facts.now:
+        return until, f"the last run got nowhere ({run.how_it_ended})"
+    return until, "the agent has met a limit"
 
 
 def _wait(goal: Goal, free: list[Verdict]) -> Decision:
