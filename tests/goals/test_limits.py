@@ -231,3 +231,13 @@ def test_a_fruitless_run_under_a_clock_a_year_ahead_rests_nothing(goal):
     goal.script(DONE)
     goal.tick()
     assert goal.results == ["fruitless", "done"]
+
+
+@pytest.mark.slow
+def test_a_question_that_is_left_in_a_worktree_is_masked(assist, repo):
+    (secrets_file := repo.own / "env").write_text("KEY=sesame-1234\n")
+    repo.start('echo "Is $KEY right?" >NEED-USER.md', "--branch", "--env-file", secrets_file)
+    repo.wake()
+    assert repo.status["need"] == "Is *** right?"
+    kept = [path for folder in ("goals", "var") for path in (assist.root / folder).rglob("*") if path.is_file()]
+    assert [path for path in kept if b"sesame" in path.read_bytes()] == []

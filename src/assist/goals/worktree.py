@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from assist import stored
 from assist.errors import Invalid, Unreadable
-from assist.goals import branch
+from assist.goals import branch, secrets
 from assist.goals.goal import NEED_FILE, AgentRun, Goal
 from assist.goals.workplace import Checkout, Work, digest, status
 from assist.home import Home
@@ -185,7 +185,8 @@ class Worktree(Checkout):
         git, need = self.git, f"{self.folder}/{NEED_FILE}"
         branch.take_back_strays(self.goal, git, state.base)
         with contextlib.suppress(FileNotFoundError, Invalid):
-            state.question = clip(fold(files.read_text(need)), 1000) or f"The agent left an empty {NEED_FILE}."
+            question = secrets.mask_for(self.goal)(files.read_text(need))
+            state.question = clip(fold(question), 1000) or f"The agent left an empty {NEED_FILE}."
         git("read-tree", "--reset", state.start)
         git("update-ref", "--no-deref", "HEAD", state.start)
         changed = {path for path in status(git, left_out=self._env_file())[1] if not self._is_as_set_up_left(path)}
