@@ -169,3 +169,10 @@ def test_goals_in_folders_of_one_name_are_not_in_each_others_way(assist, goal):
     goal.agent_and_supervisor()
     assert assist("wake", "run", "h").rows[0][0] == "dispatched"
     assist("lock", "claim", "me", "--domains", "work", expect="busy")
+
+
+def test_the_review_compares_the_cap_with_what_counts_towards_it(assist, goal):
+    goal.start(result(total_cost_usd=3), "--max-cost", 2, steps="ab", as_claude=True)
+    assert "$3.00 of $2.00" in goal.run(expect="check-failed").out
+    assist("goal", "start", "g")
+    assert "$3.00 in all · $0.00 of $2.00 since its last start" in assist("goal", "status", "g").out

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from assist.book.task import Task
+from assist.goals import limits
 from assist.goals.goal import NEED_FILE, AgentRun, Goal, StepRecord
 from assist.goals.status import GoalStatus
 from assist.hints import Literal
@@ -61,12 +62,11 @@ class Review:
     def totals(self) -> list[str]:
         total, dropped = self.goal.total, sum(step.box == "-" for step in self.steps)
         seconds = sum(record.seconds for record in self.goal.steps.values())
-        cap = f" of {dollars(self.goal.max_cost)}" if self.goal.max_cost else ""
         return [
             f"{self.status.progress} steps done",
             *([f"{dropped} dropped"] if dropped else []),
             *([counted(total.runs, "run"), f"{roughly(seconds * SECOND)} of work"] if total.runs else []),
-            *([dollars(total.cost) + "+" * bool(total.without_cost) + cap] if total.cost is not None else []),
+            *self._costs(),
             *([f"{_short(total.tokens)} tokens"] if total.tokens else []),
         ]
 
@@ -123,6 +123,20 @@ class Review:
             start, end = ((time - first) / (last - first) for time in (run.started, self._end_of(run)))
             lanes[run.lane].append(Span(run, self.status.result_of(run), start, end))
         return display.local(first, self._now), display.local(last, self._now), lanes
+
+    def _costs(self) -> list[str]:
+        """The cap counts only the runs since the last start, or those of the last day if the goal stands by."""
+        goal, is_daily = self.goal, self.status.facts.stands_by
+        if goal.total.cost is None:
+            return []
+        total = dollars(goal.total.cost) + ("+" if goal.total.without_cost else "")
+        if not goal.max_cost:
+            return [total]
+        capped = (limits.spending(goal, self._now, is_daily) if is_daily else goal.spent).cost or 0
+        if capped == goal.total.cost:
+            return [f"{total} of {dollars(goal.max_cost)}"]
+        period = "in the last 24 hours" if is_daily else "since its last start"
+        return [f"{total} in all", f"{dollars(capped)} of {dollars(goal.max_cost)} {period}"]
 
     def _end_of(self, run: AgentRun) -> Instant:
         return max(run.ended if run.result else self._now, run.started)
