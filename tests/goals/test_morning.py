@@ -1,6 +1,7 @@
 """Watching, stopping and answering a goal, and its review."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -176,3 +177,27 @@ def test_the_review_compares_the_cap_with_what_counts_towards_it(assist, goal):
     assert "$3.00 of $2.00" in goal.run(expect="check-failed").out
     assist("goal", "start", "g")
     assert "$3.00 in all · $0.00 of $2.00 since its last start" in assist("goal", "status", "g").out
+
+
+def chart_of(assist, **options):
+    """Its track and its axis in the terminal, and each bar's left edge and width on the page."""
+    track, axis = assist("goal", "status", "g", **options).out.partition("\nRuns\n")[2].splitlines()[:2]
+    bars = re.findall(r'<rect x="([\d.]+)%" width="([\d.]+)%"', assist("report", **options).out)
+    return track.strip(), axis.strip(), [(float(left), float(width)) for left, width in bars]
+
+
+def test_very_short_runs_share_the_chart_evenly(assist, goal):
+    goal.start(DONE, steps="ab")
+    goal.run()
+    track, axis, bars = chart_of(assist)
+    assert (track.split(), bars) == (["█" * 43] * 2, [(0, 50), (50, 50)])
+    assert axis.endswith("not to scale")
+
+
+def test_short_runs_at_the_end_of_a_long_night_hide_none_of_each_other(assist, goal):
+    goal.start(DONE, steps="abc")
+    goal.wake()
+    goal.run(now=later(hours=5))
+    track, axis, bars = chart_of(assist, now=later(hours=5))
+    assert (track, axis.split()) == ("█" + "·" * 85 + "██", ["09:00", "14:00"])
+    assert bars == [(0, 0.6), (98.8, 0.6), (99.4, 0.6)]

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from assist.cli import output, terminal
 from assist.cli.terminal import fit, pad, paint
-from assist.goals.review import TONES, Review, Span, StepReview, dollars
+from assist.goals.chart import Bar, Chart
+from assist.goals.review import TONES, Review, StepReview, dollars
 from assist.goals.status import Activity, GoalStatus
 from assist.system import paths
 from assist.text import fold
@@ -16,7 +17,7 @@ from assist.timing.durations import roughly
 from assist.timing.instants import SECOND, Instant, to_wall
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "plan": "cyan", "idle": "dim"}
-# Each result has a sign of its own, so that the timeline can be read without colour.
+# Each result has a sign of its own, so that the chart can be read without colour.
 _SIGNS = {"done": "█", "progress": "▆", "split": "▄", "running": "▒", "rejected": "x", "blocked": "?", "deferred": "z"}
 _INDENT = " " * 16
 _FILES_SHOWN = 4
@@ -34,7 +35,7 @@ def review(status: GoalStatus) -> Iterator[str]:
         yield from ("", *_wrapped(f"Now: {status.message}", ""))
     yield from _section("At work", [line for agent in status.agents() for line in activity(agent, now)])
     yield from _section("Steps", [line for step in found.steps for line in _step(step)])
-    yield from _section("Runs", list(_timeline(found)))
+    yield from _section("Runs", list(_chart(status)))
     yield from _section("Result", list(_result(found)))
     asked = [
         line for text, command in found.questions for line in (*_wrapped(text, "  "), paint(f"  → {command}", "cyan"))
@@ -115,26 +116,24 @@ def _step(step: StepReview) -> Iterator[str]:
         yield from (paint(line, "dim") for line in _wrapped(detail, _INDENT)[:3])
 
 
-def _timeline(found: Review) -> Iterator[str]:
-    first, last, lanes = found.timeline()
-    width = max(min(_room(), 100) - 12, 20)
-    for lane, spans in lanes.items():
-        yield f"  {paint(f'lane {lane}' if len(lanes) > 1 else '      ', 'dim')}  {_track(spans, width)}"
-    if lanes:
-        yield paint(f"{'':10}{first}{last:>{width - len(first)}}", "dim")
-        results = [span.result for spans in lanes.values() for span in spans]
-        yield f"{'':10}" + "  ".join(f"{_sign(each)} {results.count(each)} {each}" for each in dict.fromkeys(results))
+def _chart(status: GoalStatus) -> Iterator[str]:
+    if not status.goal.runs:
+        return
+    width, margin = max(min(_room(), 100) - 12, 20), " " * 10
+    chart = Chart(status, width, narrowest=1)
+    for lane, bars in chart.lanes.items():
+        name = f"lane {lane}" if len(chart.lanes) > 1 else ""
+        yield f"  {paint(name.ljust(7), 'dim')} {_track(bars, width)}"
+    yield paint(f"{margin}{chart.left_label} {chart.right_label.rjust(width - len(chart.left_label) - 1)}", "dim")
+    yield margin + "  ".join(f"{_sign(result)} {count} {result}" for result, count in chart.counts.items())
 
 
-def _track(spans: list[Span], width: int) -> str:
-    cells, free = [paint("·", "dim")] * width, 0
-    for span in spans:  # each gets a cell, however short it was
-        start = min(max(int(span.start * width), free), width - 1)
-        free = min(max(round(span.end * width), start + 1), width)
-        # A gap sets a long run apart from the next.
-        cells[start:free] = [_sign(span.result)] * (free - start - 1) + [
-            " " if free - start > 3 else _sign(span.result)
-        ]
+def _track(bars: list[Bar], width: int) -> str:
+    cells = [paint("·", "dim")] * width
+    for bar in bars:
+        cells[bar.start : bar.end] = [_sign(bar.result)] * (bar.end - bar.start)
+        if bar.end - bar.start > 3:
+            cells[bar.end - 1] = " "  # a gap sets a long run apart from the next
     return "".join(cells)
 
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from assist.book.task import Task
 from assist.goals import limits
-from assist.goals.goal import NEED_FILE, AgentRun, Goal, StepRecord
+from assist.goals.goal import NEED_FILE, Goal, StepRecord
 from assist.goals.status import GoalStatus
 from assist.hints import Literal
 from assist.system import paths
 from assist.text import counted, last_line, shell_words
-from assist.timing import display
 from assist.timing.durations import roughly
-from assist.timing.instants import SECOND, Instant
+from assist.timing.instants import SECOND
 
 Tone = Literal["good", "warn", "bad", "plan", "idle"]
 
@@ -43,13 +42,6 @@ class StepReview:
             *([counted(spent.runs, "run"), roughly(record.seconds * SECOND)] if spent and spent.runs else []),
             *([dollars(spent.cost)] if spent and spent.cost is not None else []),
         ]
-
-
-class Span:
-    """A run on the timeline. `start` and `end` are fractions of the whole."""
-
-    def __init__(self, run: AgentRun, result: str, start: float, end: float) -> None:
-        self.run, self.result, self.start, self.end = run, result, start, end
 
 
 class Review:
@@ -112,18 +104,6 @@ class Review:
         log = shell_words("log", "--patch", f"{goal.base[:8]}..{goal.branch_name}")
         return [f"git -C {folder} {log}", f"git -C {folder} {shell_words('merge', goal.branch_name)}"]
 
-    def timeline(self) -> tuple[str, str, dict[int, list[Span]]]:
-        """When it begins and ends, and the runs of each lane."""
-        if not (runs := self.goal.runs):
-            return "", "", {}
-        first = min(run.started for run in runs)
-        last = max(max(self._end_of(run) for run in runs), first + SECOND)
-        lanes: dict[int, list[Span]] = {lane: [] for lane in sorted({run.lane for run in runs})}
-        for run in runs:
-            start, end = ((time - first) / (last - first) for time in (run.started, self._end_of(run)))
-            lanes[run.lane].append(Span(run, self.status.result_of(run), start, end))
-        return display.local(first, self._now), display.local(last, self._now), lanes
-
     def _costs(self) -> list[str]:
         """The cap counts only the runs since the last start, or those of the last day if the goal stands by."""
         goal, is_daily = self.goal, self.status.facts.stands_by
@@ -137,9 +117,6 @@ class Review:
             return [f"{total} of {dollars(goal.max_cost)}"]
         period = "in the last 24 hours" if is_daily else "since its last start"
         return [f"{total} in all", f"{dollars(capped)} of {dollars(goal.max_cost)} {period}"]
-
-    def _end_of(self, run: AgentRun) -> Instant:
-        return max(run.ended if run.result else self._now, run.started)
 
 
 def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) -> str:

@@ -1,8 +1,9 @@
-"""The review of each goal: its steps, its runs on a timeline, and what is left to do."""
+"""The review of each goal: its steps, a chart of its runs, and what is left to do."""
 
 from __future__ import annotations
 
-from assist.goals.review import TONES, Review, Span, StepReview, dollars
+from assist.goals.chart import Bar, Chart
+from assist.goals.review import TONES, Review, StepReview, dollars
 from assist.goals.status import Activity, GoalStatus
 from assist.page.markup import Html, command, join, more, tag, title
 from assist.text import clip
@@ -13,6 +14,7 @@ from assist.timing.instants import Instant
 _MOST_GOALS = 10
 _MOST_STEPS = 60
 _MOST_FILES = 6
+_CHART_CELLS = 1000
 _SIGNS = {"x": "✓", "-": "–", "?": "?", ">": "›", " ": ""}
 
 
@@ -38,7 +40,7 @@ def _review(review: Review) -> list[str]:
         *(_activity(agent, status.survey.now) for agent in status.agents()),
     )
     left_out = more(len(steps) - len(shown), f"assist goal status {goal.name}")
-    return [top, _timeline(review), tag("ul.plan-steps", *map(_step, shown)), left_out, _result(review)]
+    return [top, _chart(status), tag("ul.plan-steps", *map(_step, shown)), left_out, _result(review)]
 
 
 def _activity(agent: Activity, now: Instant) -> Html:
@@ -49,30 +51,29 @@ def _activity(agent: Activity, now: Instant) -> Html:
     )
 
 
-def _timeline(review: Review) -> str:
-    first, last, lanes = review.timeline()
-    if not lanes:
+def _chart(status: GoalStatus) -> str:
+    if not status.goal.runs:
         return ""
+    chart = Chart(status, _CHART_CELLS, narrowest=6)
     tracks = (
         tag(
             "div.lane",
-            tag("span.quiet", f"Lane {lane}" if len(lanes) > 1 else "Runs"),
-            tag("svg", *map(_span, spans), role="img"),
+            tag("span.quiet", f"Lane {lane}" if len(chart.lanes) > 1 else "Runs"),
+            tag("svg", *map(_bar, bars), role="img"),
         )
-        for lane, spans in lanes.items()
+        for lane, bars in chart.lanes.items()
     )
-    results = [span.result for spans in lanes.values() for span in spans]
-    legend = (tag(f"span.key.{TONES[each]}.{each}", f"{results.count(each)} {each}") for each in dict.fromkeys(results))
-    axis = tag("div.axis.quiet", tag("span", first), tag("span", *legend), tag("span", last))
+    legend = (tag(f"span.key.{TONES[result]}.{result}", f"{count} {result}") for result, count in chart.counts.items())
+    axis = tag("div.axis.quiet", tag("span", chart.left_label), tag("span", *legend), tag("span", chart.right_label))
     return tag("div.row.night", *tracks, axis)
 
 
-def _span(span: Span) -> Html:
+def _bar(bar: Bar) -> Html:
     """SVG, since the page's policy allows no style attribute."""
-    run, width = span.run, max(span.end - span.start, 0.006)
-    about = f"Run {run.number}: {run.title}: {span.result}" + (f", {dollars(run.cost)}" if run.cost else "")
-    place = {"x": f"{min(span.start, 1 - width):.2%}", "width": f"{width:.2%}", "height": "100%", "rx": "4"}
-    return tag(f"rect.{TONES[span.result]}.{span.result}", tag("title", about), **place)
+    run, left, width = bar.run, bar.start / _CHART_CELLS, (bar.end - bar.start) / _CHART_CELLS
+    about = f"Run {run.number}: {run.title}: {bar.result}" + (f", {dollars(run.cost)}" if run.cost else "")
+    place = {"x": f"{left:.1%}", "width": f"{width:.1%}", "height": "100%", "rx": "4"}
+    return tag(f"rect.{TONES[bar.result]}.{bar.result}", tag("title", about), **place)
 
 
 def _step(step: StepReview) -> Html:
