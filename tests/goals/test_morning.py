@@ -201,3 +201,10 @@ def test_short_runs_at_the_end_of_a_long_night_hide_none_of_each_other(assist, g
     track, axis, bars = chart_of(assist, now=later(hours=5))
     assert (track, axis.split()) == ("█" + "·" * 85 + "██", ["09:00", "14:00"])
     assert bars == [(0, 0.6), (98.8, 0.6), (99.4, 0.6)]
+
+
+def test_a_run_with_no_process_shows_no_pid(assist, goal):
+    assist("goal", "start", "g", "--dir", goal.dir, "--step", "one")
+    assist("wake", "begin", "g")
+    for shown in (assist("goal", "status", "g").out, assist("report").out):
+        assert ("lane 1 · 0s" in shown, "nothing printed yet" in shown, "pid" in shown) == (True, True, False)

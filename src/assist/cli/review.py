@@ -47,12 +47,9 @@ def review(status: GoalStatus) -> Iterator[str]:
 
 
 def activity(agent: Activity, now: Instant) -> list[str]:
-    run = agent.run
-    facts = f"lane {run.lane} · pid {agent.pid or '-'} · {roughly(max(now - run.started, 0))}"
-    said = f"{display.relative(agent.last_active, now)}: {agent.last_said or 'nothing printed yet'}"
     return [
-        _row(f"  {paint('[>]', 'cyan')} {run.step}  ", run.title, facts),
-        paint(_INDENT + fit(said, _room() - 16), "dim"),
+        _row(f"  {paint('[>]', 'cyan')} {agent.run.step}  ", agent.run.title, agent.facts(now)),
+        paint(_INDENT + fit(agent.latest_news(now), _room() - len(_INDENT)), "dim"),
     ]
 
 

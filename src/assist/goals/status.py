@@ -17,7 +17,7 @@ from assist.goals.transcript import Transcript
 from assist.home import Home
 from assist.system import abilities, files, leases, paths, trust
 from assist.text import clip, fold, last_line
-from assist.timing import durations
+from assist.timing import display, durations
 from assist.timing.instants import MINUTE, SECOND, Instant, to_text, to_whole_text
 
 
@@ -176,6 +176,14 @@ class Activity:
         self.pid = leases.command_of(lease_path)
         self.last_active = run.started if silence is None else max(home.clock() - int(silence * SECOND), run.started)
         self.last_said = "its work is being verified" if run.ended else fold(last_line(transcript.ending(400).strip()))
+
+    def facts(self, now: Instant) -> str:
+        """There is no pid before the agent starts, after it has ended, or if a host started it."""
+        age = durations.roughly(max(now - self.run.started, 0))
+        return f"lane {self.run.lane} · pid {self.pid} · {age}" if self.pid else f"lane {self.run.lane} · {age}"
+
+    def latest_news(self, now: Instant) -> str:
+        return f"{display.relative(self.last_active, now)}: {self.last_said or 'nothing printed yet'}"
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -7,8 +7,6 @@ from assist.goals.review import TONES, Review, StepReview, dollars
 from assist.goals.status import Activity, GoalStatus
 from assist.page.markup import Html, command, join, more, tag, title
 from assist.text import clip
-from assist.timing import display
-from assist.timing.durations import roughly
 from assist.timing.instants import Instant
 
 _MOST_GOALS = 10
@@ -44,11 +42,8 @@ def _review(review: Review) -> list[str]:
 
 
 def _activity(agent: Activity, now: Instant) -> Html:
-    facts = f" · lane {agent.run.lane} · pid {agent.pid or '-'} · {roughly(max(now - agent.run.started, 0))}"
-    said = f"{display.relative(agent.last_active, now)}: {agent.last_said}"
-    return tag(
-        "p", tag("span.badge.plan", "at work"), " ", title(agent.run.title), tag("span.quiet", facts), _text(said)
-    )
+    badge, facts = tag("span.badge.plan", "at work"), tag("span.quiet", " · ", agent.facts(now))
+    return tag("p", badge, " ", title(agent.run.title), facts, _text(agent.latest_news(now)))
 
 
 def _chart(status: GoalStatus) -> str:
