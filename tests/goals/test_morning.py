@@ -208,3 +208,10 @@ def test_a_run_with_no_process_shows_no_pid(assist, goal):
     assist("wake", "begin", "g")
     for shown in (assist("goal", "status", "g").out, assist("report").out):
         assert ("lane 1 · 0s" in shown, "nothing printed yet" in shown, "pid" in shown) == (True, True, False)
+
+
+def test_steps_with_long_ids_fit_a_terminal(assist, goal):
+    goal.start(DONE, steps=["same"] * 3)
+    goal.run()
+    assert max(len(step["id"]) for step in goal.steps) == 12
+    assert max(map(columns, Terminal(assist, "goal", "status", "g").finish()[1].splitlines())) <= 80

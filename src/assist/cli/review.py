@@ -48,7 +48,7 @@ def review(status: GoalStatus) -> Iterator[str]:
 
 def activity(agent: Activity, now: Instant) -> list[str]:
     return [
-        _row(f"  {paint('[>]', 'cyan')} {agent.run.step}  ", agent.run.title, agent.facts(now)),
+        _row(paint("[>]", "cyan"), agent.run.step, agent.run.title, agent.facts(now)),
         paint(_INDENT + fit(agent.latest_news(now), _room() - len(_INDENT)), "dim"),
     ]
 
@@ -99,7 +99,7 @@ class LiveView:
 
 def _step(step: StepReview) -> Iterator[str]:
     colour = _COLOURS[step.tone]
-    yield _row(f"  {paint(f'[{step.box}]', colour)} {step.id}  ", step.title, step.state, colour)
+    yield _row(paint(f"[{step.box}]", colour), step.id, step.title, step.state, colour)
     more = len(step.files) - _FILES_SHOWN
     changed = ", ".join(step.files[:_FILES_SHOWN]) + (f" and {more} more" if more > 0 else "")
     facts = " · ".join(filter(None, [*step.facts, " ".join(step.commits[-3:])]))
@@ -157,10 +157,12 @@ def _section(heading: str, lines: list[str], colour: str = "") -> list[str]:
     return ["", paint(paint(heading, colour), "bold"), *lines] if lines else []
 
 
-def _row(start: str, title: str, remark: str, colour: str = "dim") -> str:
-    if not output.on_terminal():
-        return f"{start}{title}  {remark}".rstrip()
-    return f"{start}{pad(title, max(_room() - 20 - len(remark), 10))}  {paint(remark, colour)}".rstrip()
+def _row(box: str, step_id: str, title: str, remark: str, colour: str = "dim") -> str:
+    """On a terminal, the title is cut or padded so that the remarks line up at the right."""
+    if output.on_terminal():
+        taken = len(f"  [x] {step_id}    {remark}  ")
+        title = pad(title, max(_room() - taken, 10))
+    return f"  {box} {step_id}  {title}  {paint(remark, colour)}".rstrip()
 
 
 def _wrapped(text: str, indent: str) -> list[str]:
