@@ -215,3 +215,23 @@ def test_steps_with_long_ids_fit_a_terminal(assist, goal):
     goal.run()
     assert max(len(step["id"]) for step in goal.steps) == 12
     assert max(map(columns, Terminal(assist, "goal", "status", "g").finish()[1].splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("agent", "as_claude", "advice"),
+    [
+        ("no-such-agent", False, "PATH"),
+        ("echo 'error: unknown option' >&2; exit 1", True, "--model"),
+        ("echo 'Not logged in'; exit 1", True, "--env-file"),
+        ("echo 'Credit balance is too low'; exit 1", True, "add credit"),
+        ("exit 75", False, "once the limit"),
+        ("exit 3", False, "mend what it complains of"),
+        (DONE, False, "may write files"),
+        ("touch rehearsal.txt", False, "prints the agent's answer"),
+    ],
+)
+def test_a_failed_rehearsal_says_what_to_do(assist, goal, agent, as_claude, advice):
+    goal.start(agent, as_claude=as_claude)
+    said = assist("goal", "rehearse", "g", expect="check-failed").err
+    assert (advice in said, "`assist goal rehearse g`" in said) == (True, True)
+    assert advice in assist("goal", "rehearse", "g", "--json", expect="check-failed").json["advice"]

@@ -11,14 +11,13 @@ from assist import agents
 from assist.agents.cli import Cli
 from assist.agents.fields import Fields
 from assist.agents.story import Story
-from assist.agents.trouble import BUDGET, LAUNCH, LIMIT, Trouble, in_sentence
+from assist.agents.trouble import BUDGET, LAUNCH, LIMIT, TRY_LATER, Trouble, in_sentence
 from assist.text import without_colours
 from assist.timing.instants import Instant
 
 _LARGEST_OBJECT = 4 << 20
 _LAST_REMARKS = 8  # a CLI follows its reason with advice and statistics
 _LONGEST_REMARK = 1000
-_TRY_LATER = 75
 _KILLED = range(129, 160)  # as a shell reports a signal
 _COMPLAINT = re.compile(r"\b(error|unknown|invalid)\b", re.IGNORECASE)
 # No network, or a crash: of two opencodes that set up its database at once, one fails.
@@ -124,7 +123,7 @@ class Reading(Story):
         for remark in reversed(self._remarks):
             if said := in_sentence(*remark):
                 return said
-        is_refusal = exit_code and exit_code > 0 and exit_code != _TRY_LATER and exit_code not in _KILLED
+        is_refusal = exit_code and exit_code > 0 and exit_code != TRY_LATER and exit_code not in _KILLED
         if self._cli and is_refusal and not (self.did_work or error or _MAY_PASS.search(self._first_complaint)):
             return Trouble(LAUNCH, self._first_complaint or f"{self._cli.program} exited {exit_code} and said nothing")
         return None

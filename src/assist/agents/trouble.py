@@ -9,6 +9,7 @@ from assist.text import clip, fold
 from assist.timing.instants import Instant
 
 LIMIT, LOGIN, CREDIT, LAUNCH, BUDGET = "limit", "login", "credit", "launch", "budget"
+TRY_LATER = 75  # EX_TEMPFAIL, the exit code with which a runner says that it has met a limit
 
 _LONGEST_CAUSE = 400
 

@@ -87,6 +87,12 @@ def rehearse(home: Home, args: Namespace) -> str:
         output.lines(f"{names[ability]:14} {words[has]}" for ability, has in found.findings.items())
         if not found.has_passed:
             output.lines(filter(None, [fold(found.cause), *(f"  {line}" for line in found.output.splitlines()[-10:])]))
+            output.flush()
+            output.note(
+                found.advice,
+                f"to change an option, run `assist goal pause {args.name}` and `assist goal start {args.name} OPTION`; "
+                f"then `assist goal rehearse {args.name}` again",
+            )
     return "ok" if found.has_passed else "check-failed"
 
 

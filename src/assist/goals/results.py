@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from assist.agents.trouble import CREDIT, LAUNCH, LIMIT, LOGIN, TRY_LATER
 from assist.goals import machine_limits
 from assist.goals.goal import NEED_FILE, AgentRun, Goal, Spending, StepRecord
 from assist.goals.recorder import Summary
@@ -19,7 +20,6 @@ from assist.timing.instants import MINUTE, SECOND
 
 Result = Literal["done", "split", "blocked", "rejected", "progress", "deferred", "fruitless", "stopped"]
 
-TRY_LATER = 75  # EX_TEMPFAIL
 WORDS = {
     "done": "finished it",
     "split": "put steps before it",
@@ -30,7 +30,7 @@ WORDS = {
     "fruitless": "got nowhere",
     "stopped": "was stopped",
 }
-_TROUBLES = {"login": "is not logged in", "credit": "has no credit", "launch": "cannot be started"}
+_TROUBLES = {LOGIN: "is not logged in", CREDIT: "has no credit", LAUNCH: "cannot be started"}
 _MOST_LISTED = 200
 
 
@@ -54,7 +54,7 @@ class Ending:
     def met_a_limit(self) -> bool:
         summary = self.summary
         was_ended = bool(summary.ended_for) or summary.exit is None or summary.exit > 128
-        return summary.exit == TRY_LATER or summary.trouble == "limit" or (summary.is_limited and was_ended)
+        return summary.exit == TRY_LATER or summary.trouble == LIMIT or (summary.is_limited and was_ended)
 
     @property
     def did_work(self) -> bool:
@@ -105,7 +105,7 @@ def _obstacle(goal: Goal, run: AgentRun, ending: Ending) -> str:
     if summary.trouble in _TROUBLES:
         return f"The agent {_TROUBLES[summary.trouble]}: {quote(summary.cause, 400)}."
     if run.exit in CANNOT_RUN and not ending.did_work:
-        return f"The agent {_TROUBLES['launch']}: {quote(last_line(run.output), 400)}."
+        return f"The agent {_TROUBLES[LAUNCH]}: {quote(last_line(run.output), 400)}."
     if not ending.is_denied or ending.met_a_limit:
         return ""
     denied = ", ".join(quote(each, 120) for each in summary.denied[:5])
