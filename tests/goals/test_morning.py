@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -235,3 +236,12 @@ def test_a_failed_rehearsal_says_what_to_do(assist, goal, agent, as_claude, advi
     said = assist("goal", "rehearse", "g", expect="check-failed").err
     assert (advice in said, "`assist goal rehearse g`" in said) == (True, True)
     assert advice in assist("goal", "rehearse", "g", "--json", expect="check-failed").json["advice"]
+
+
+@pytest.mark.parametrize(("has_git", "slow"), [(False, set()), (True, {"subprocess"})])
+def test_the_review_imports_only_what_its_goal_needs(assist, goal, python, has_git, slow):
+    (goal.with_git() if has_git else goal).start(DONE)
+    argv = [python, "-I", "-S", "-X", "importtime", assist.bin / "assist.pyz", "goal", "status", "g"]
+    trace = subprocess.run(argv, env=assist.environment(), capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+    assert imported & {"subprocess", "hashlib", "assist.agents", "assist.goals.worktree"} == slow

@@ -11,7 +11,7 @@ from assist.cli.review import LiveView, review
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
 from assist.goals import goal as goals
-from assist.goals import host, listing, transcript
+from assist.goals import listing, transcript
 from assist.goals.status import GoalStatus
 from assist.home import Home
 from assist.system import abilities
@@ -221,6 +221,8 @@ _ending("drop", "Give a goal up: end its agents and close its open steps")
     examples="parser\nparser --ids 41,42 --db ~/host/automations.db",
 )
 def host_(home: Home, args: Namespace) -> None:
+    from assist.goals import host
+
     goal = goals.read(home, args.name)
     abilities.require_supervisor(goal.supervised_option)
     ids = [] if args.ids is None else [fold(each) for each in args.ids.split(",")]

@@ -8,7 +8,7 @@ from assist.book.values import is_name
 from assist.errors import AssistError, Invalid, NotFound
 from assist.hints import Any
 from assist.home import Home
-from assist.system import paths
+from assist.system import paths, repositories
 from assist.text import clip, last_line, quote
 from assist.timing import durations
 from assist.timing.instants import DAY, Instant, whole_second
@@ -222,6 +222,11 @@ class Goal(stored.Stored):
     @property
     def branch_name(self) -> str:
         return f"assist/{self.name}"
+
+    @property
+    def repository(self) -> tuple[str, str]:
+        """`top` and `git_folder`. If the start found none, an agent may have made a repository since."""
+        return (self.top, self.git_folder) if self.top else repositories.around(self.dir)
 
     @property
     def subfolder(self) -> str:

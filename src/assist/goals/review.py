@@ -82,17 +82,22 @@ class Review:
 
     def uncommitted(self) -> list[str]:
         """In the person's checkout, now."""
-        from assist.goals.secrets import mask_for
-        from assist.goals.workplace import Checkout  # a hook needs this module, but not git
+        if self.goal.branch or not self.goal.repository[0]:
+            return []
+        from assist.goals.workplace import Checkout  # running git and masking are slow to import
 
-        state = None if self.goal.branch else Checkout(self.status.survey.home, self.goal).state()
-        return sorted(map(mask_for(self.goal), state.dirty)) if state else []
+        if not (changed := Checkout(self.status.survey.home, self.goal).uncommitted()[1]):
+            return []
+        from assist.goals.secrets import mask_for
+
+        return sorted(map(mask_for(self.goal), changed))
 
     def kept_worktrees(self) -> dict[str, list[str]]:
+        if not (self.goal.branch and self.goal.is_closed):
+            return {}
         from assist.goals import worktree
 
-        is_over = self.goal.branch and self.goal.is_closed
-        return worktree.kept(self.status.survey.home, self.goal) if is_over else {}
+        return worktree.kept(self.status.survey.home, self.goal)
 
     @property
     def merge_commands(self) -> list[str]:

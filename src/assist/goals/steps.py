@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from assist.actions.drafts import Draft
-from assist.actions.register import armed
 from assist.book import notes, store
 from assist.book.index import Index
 from assist.book.task import Task
@@ -78,6 +76,9 @@ class Steps:
 
     def add(self, typed: Mapping[str, str], before: str = "", after: str = "") -> tuple[Task, list[str]]:
         """`after` is a value for that key that needs no checking."""
+        from assist.actions.drafts import Draft  # whatever only looks at a goal need not load these
+        from assist.actions.register import armed
+
         fields = {"repo": self._goal.dir, **typed, "goal": self._goal.name, "step": self.number_before(before)}
         draft = Draft(self._home, fields)
         if after:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 from collections.abc import Iterable
 
@@ -12,7 +11,7 @@ from assist.errors import Invalid, Unreadable
 from assist.goals.goal import NEED_FILE, AgentRun, Goal
 from assist.goals.transcript import Transcript
 from assist.home import Home
-from assist.system import abilities, files, paths, repositories
+from assist.system import abilities, files, paths
 from assist.system.git import Git
 
 _MOST_COMMITS = 200
@@ -44,7 +43,7 @@ class Checkout:
     def __init__(self, home: Home, goal: Goal) -> None:
         self.home, self.goal = home, goal
         self.folder = goal.dir
-        self.top, self.git_folder = (goal.top, goal.git_folder) if goal.top else repositories.around(goal.dir)
+        self.top, self.git_folder = goal.repository
         self._state: TreeState | None = None  # as last seen, while no command has run since
 
     @property
@@ -109,16 +108,20 @@ class Checkout:
     def clear_away(self) -> None:
         """The goal is over."""
 
-    def state(self) -> TreeState | None:
+    def uncommitted(self) -> tuple[str, list[str]]:
+        """`HEAD` and the paths that differ from it, but for assist's own files. Both are empty if git cannot tell."""
         if not (self.top and abilities.RUNS_COMMANDS):
-            return None
+            return "", []
         try:
             head, changed = status(self.git, self.goal.subfolder)
         except Unreadable:
-            return None
+            return "", []
         own = paths.real(self.home.root)
-        names = [name for name in changed if not paths.is_within(os.path.join(self.top, name), own)]
-        return TreeState(head=head, dirty={name: digest(f"{self.top}/{name}") for name in names})
+        return head, [name for name in changed if not paths.is_within(os.path.join(self.top, name), own)]
+
+    def state(self) -> TreeState | None:
+        head, names = self.uncommitted()
+        return TreeState(head=head, dirty={name: digest(f"{self.top}/{name}") for name in names}) if head else None
 
     def beside_transcript(self, run: AgentRun, ending: str) -> str:
         return Transcript(self.home, self.goal.name, run.token).path(ending)
@@ -139,6 +142,8 @@ def status(git: Git, subfolder: str = "", left_out: Iterable[str] = ()) -> tuple
 
 def digest(path: str) -> str:
     """Of the content; of the size and time where that is large or no file's."""
+    import hashlib
+
     try:
         return hashlib.sha256(files.read_bytes(path, 8 * files.MIB)).hexdigest()[:16]
     except Invalid:
