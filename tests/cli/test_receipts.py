@@ -73,3 +73,32 @@ def test_no_change_offers_nothing_to_take_back(assist):
     task = assist.add("x")
     assert assist("tasks", "pause", task).err == ""
     assert told(assist, "tasks pause ID", task) == f'assist: {task} "x" was so already; nothing changed\n'
+
+
+def test_a_deadline_does_not_make_the_backlog_sound_like_an_alarm(assist):
+    task, _, *said, _ = told(assist, "add Call the bank --due fri").splitlines()
+    assert said == ["assist: deadline Fri 2027-01-08 23:59 UTC, in 5d"]
+    assert assist.record(task)["due"] == "2027-01-08T23:59:59Z"
+
+
+def test_an_alarm_is_told_its_time_and_that_nothing_will_deliver_it(assist):
+    shown = told(assist, "add Call the bank --at 10:30 --due fri")
+    assert re.search("due Mon 2027-01-04 10:30 .*\n.*deadline Fri .*\n.*nothing will remind you", shown)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--due fri", ["assist: deadline Fri 2027-01-08 23:59 UTC, in 5d"]),
+        ("--at 'tue 9:00'", ["assist: due Tue 2027-01-05 09:00 UTC, in 24h"]),
+        ("--due ''", []),
+        ("--tag x", []),
+    ],
+)
+def test_an_edit_says_how_a_new_time_was_understood(assist, options, said):
+    assert told(assist, f"tasks edit ID {options}", assist.add("x", "--due", "sat")).splitlines()[1:-1] == said
+
+
+def test_an_edit_of_a_task_that_has_run_names_its_next_slot(assist):
+    assist("tasks", "done", task := assist.add("x", "--every", "1h"))
+    assert "every:2h, next Mon 2027-01-04 11:00 UTC, in 2h" in told(assist, "tasks edit ID --every 2h", task)

@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from assist.actions.drafts import Draft
 from assist.actions.questions import Question, open_questions
-from assist.attention.confirmation import understood
+from assist.attention.confirmation import deadline, when_due
 from assist.cli import output
 from assist.errors import Invalid, Usage
 from assist.home import Home
@@ -43,7 +43,8 @@ def _with_answer(home: Home, typed: dict[str, str], question: Question) -> dict[
             output.note(*error.args)
             continue
         if fields and "title" not in fields:
-            sys.stderr.write(f"  {understood(draft.task, home.clock())[-1 if 'due' in fields else 0]}\n")
+            confirm = deadline if draft.task.due and "due" in fields else when_due
+            sys.stderr.write(f"  {confirm(draft.task, home.clock())}\n")
         # As understood now: `+30m` must not move while the other questions are answered.
         keys = [*fields, "at_clock"] if "trigger" in fields else fields
         return {**typed, **{key: draft.given[key] for key in keys}}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from assist.book import store
 from assist.book.task import FIELDS, OPTIONS, Task
@@ -85,8 +85,9 @@ def _receipt(verb: str, home: Home, args: Namespace, before: _Seen | None, after
             f"to take it back, set fail_count={int(task.fail_count) - 1} in {store.path_of(home, task.id)}",
         ]
     if before is None:
-        back = "close" if verb == "add" else "release"
-        return [f"{_DID[verb]} {name}{_detail(verb, home, task)}", _undo(task, [(back,)])]
+        if verb == "add":
+            return [f"added {name}", *_times(verb, home, task, FIELDS), _undo(task, [("close",)])]
+        return [f"{_DID[verb]} {name}{_detail(verb, home, task)}", _undo(task, [("release",)])]
     changed = {key: value for key, value in before.settings.items() if value != after.settings[key]}
     if "goal" in changed:
         changed.pop("verify", None)  # the old goal still has its own
@@ -95,10 +96,24 @@ def _receipt(verb: str, home: Home, args: Namespace, before: _Seen | None, after
     if verb in ("add", "edit"):
         words = [word for key, value in changed.items() for word in ("--tag" if key == "tags" else f"--{key}", value)]
         said = f"changed {', '.join(changed) or 'the record'} of {name}"
-        return [said, _undo(task, [("edit", *words)] if words else [])]
+        return [said, *_times(verb, home, task, changed), _undo(task, [("edit", *words)] if words else [])]
     did = "recorded a run of" if verb == "done" and task.is_open else _DID[verb]
     kept = f"its note would stay in {notes}" if getattr(args, "note", "").strip() else ""
     return [f"{did} {name}{_detail(verb, home, task)}", _undo(task, _way_back(verb, before.task, task)), kept]
+
+
+def _times(verb: str, home: Home, task: Task, new_keys: Collection[str]) -> Iterator[str]:
+    """How the new times were understood. The backlog has no time of its own, and is no alarm that needs delivering."""
+    if task.is_backlog and not task.due:
+        return
+    from assist.attention import confirmation
+
+    if not task.is_backlog and any(key in new_keys for key in ("trigger", "recur", "tz")):
+        yield confirmation.when_due(task, home.clock())
+    if "due" in new_keys:
+        yield confirmation.deadline(task, home.clock())
+    if verb == "add" and not task.is_backlog:
+        yield from confirmation.delivery_gaps(home, task)
 
 
 def _detail(verb: str, home: Home, task: Task) -> str:

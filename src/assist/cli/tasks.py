@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -104,11 +103,6 @@ def add(home: Home, args: Namespace) -> None:
     else:
         output.lines([task.id])
     output.note(*notes)
-    if sys.stderr.isatty() and (task.due or not task.is_backlog):
-        from assist.attention.confirmation import delivery_gaps, understood
-
-        output.flush()
-        output.note(*understood(task, home.clock()), *delivery_gaps(home, task))
 
 
 def _register(home: Home, typed: dict[str, str], args: Namespace) -> tuple[Task, list[str]]:
