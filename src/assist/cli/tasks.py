@@ -205,9 +205,11 @@ def _print(
     if args.json:
         objects = map(index.as_json, tasks)
         output.json_list(({name: each.get(name) for name in names} for each in objects) if args.columns else objects)
-    else:
-        rows = (_row(index, task, names) for task in tasks) if hand_added.keys() & names else tasks
-        output.table(args, names, rows, home.clock(), empty)
+        return
+    if output.on_terminal() and args.columns is None:  # the backlog's trigger only says when it was written down
+        tasks = (task.but(trigger="") if task.is_backlog else task for task in tasks)
+    rows = (_row(index, task, names) for task in tasks) if hand_added.keys() & names else tasks
+    output.table(args, names, rows, home.clock(), empty)
 
 
 def _row(index: Index, task: Task, names: list[str]) -> object:

@@ -25,6 +25,7 @@ _TIME_COLUMNS = {"created", "due", "last_run", "next_run", "rearm_at", "as_of", 
 _SAYS_NOTHING = ("", "0", "pending", "once")
 _HEADINGS = {"fail_count": "FAILS", "priority": "P"}
 _NARROWEST = 8
+_GAP = "  "
 
 # These would turn round the rest of the line, our own words included.
 _DIRECTION_MARKS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
@@ -64,54 +65,91 @@ def pad(text: str, room: int) -> str:
 
 
 def wrap(text: str, room: int) -> list[str]:
-    """Breaks at spaces, or anywhere in a word that has none, as Chinese does."""
+    """Breaks at spaces, or anywhere in a word that is longer than a line or is written without them, as Chinese is."""
     wrapped, rest = [], text.translate(_DIRECTION_MARKS)
     while len(head := _head(rest, max(room, 2))) < len(rest):
-        space = rest.rfind(" ", len(head) // 2, len(head) + 1)
-        wrapped.append(rest[:space] if space > 0 else head)
+        space = rest.rfind(" ", 0, len(head) + 1)
+        next_word = rest[space + 1 :].partition(" ")[0]
+        stays_whole = next_word.isascii() and len(next_word) <= room
+        wrapped.append(rest[:space] if space > 0 and (stays_whole or space >= len(head) // 2) else head)
         rest = rest[len(wrapped[-1]) :].lstrip()
     return [*wrapped, rest]
 
 
+def indented(text: str, indent: int) -> list[str]:
+    """Wrapped to the screen."""
+    return [" " * indent + line for line in wrap(text, screen_width() - indent)] if text else []
+
+
 def table(
-    names: Sequence[str], rows: Iterable[Sequence[str]], now: Instant, empty: str, keep_all: bool
+    names: Sequence[str], rows: Iterable[Sequence[str]], now: Instant, empty: str = "", keep_all: bool = False
 ) -> Iterator[str]:
-    """Without `keep_all`, a column that says nothing is left out."""
-    headings = [_HEADINGS.get(name, name.upper()) for name in names]
-    widths, is_used, kept = list(map(len, headings)), [keep_all] * len(names), []
+    """Without `keep_all`, a column that says nothing is left out, and a long reason stands whole beneath its row."""
+    columns = [_Column(name, position, keep_all) for position, name in enumerate(names)]
+    reason = names.index("reason") if "reason" in names and not keep_all else None
+    kept = []
     for row in rows:
-        cells = [_for_people(name, cell, now) for name, cell in zip(names, row)]
-        widths = list(map(max, widths, map(width, cells)))
-        is_used = [used or cell not in _SAYS_NOTHING for used, cell in zip(is_used, cells)]
-        kept.append("\t".join(cells))  # far smaller than a list, in a large book
+        cells, beneath = [_for_people(name, cell, now) for name, cell in zip(names, row)], ""
+        if reason is not None and " " in cells[reason]:
+            cells[reason], beneath = "", cells[reason]
+        for column, cell in zip(columns, cells):
+            column.measure(cell)
+        kept.append("\t".join([*cells, beneath]))  # far smaller than a list, in a large book
     if not kept:
-        yield empty
+        yield from filter(None, [empty])
         return
-    rooms = {at: widths[at] for at, name in enumerate(names) if is_used[at] or name in ("id", "title")}
-    # How long ago a time was is the first thing to go.
-    plain_times = [at for at in rooms if names[at] in _TIME_COLUMNS and _excess(rooms) > 0]
-    for at in plain_times:
-        rooms[at] = max(len(headings[at]), *(len(line.split("\t")[at].partition(" (")[0]) for line in kept))
-    _narrow(rooms, names)
-    yield paint("  ".join(pad(headings[at], room) for at, room in rooms.items()).rstrip(), "bold")
+    columns = [column for column in columns if column.is_shown]
+    _narrow(columns)
+    yield paint(_GAP.join(pad(column.heading, column.room) for column in columns).rstrip(), "bold")
     for line in kept:
-        cells = [cell.partition(" (")[0] if at in plain_times else cell for at, cell in enumerate(line.split("\t"))]
-        yield "  ".join(
-            paint(pad(cells[at] or "-", room), colour_of(cells[at]) if names[at] in _COLOURED_COLUMNS else "")
-            for at, room in rooms.items()
-        ).rstrip()
+        *cells, beneath = line.split("\t")
+        yield _GAP.join(column.render(cells[column.position]) for column in columns).rstrip()
+        yield from indented(beneath, 4)
 
 
-def _excess(rooms: dict[int, int]) -> int:
-    return sum(rooms.values()) + 2 * len(rooms) - 2 - screen_width()
+class _Column:
+    def __init__(self, name: str, position: int, is_wanted: bool) -> None:
+        self.name = name
+        self.position = position
+        self.heading = _HEADINGS.get(name, name.upper())
+        self.is_shown = is_wanted or name in ("id", "title")
+        self.is_time = name in _TIME_COLUMNS
+        self.room = self._room_for_bare_times = len(self.heading)
+        self._has_bare_times = False
+
+    def measure(self, cell: str) -> None:
+        self.is_shown = self.is_shown or cell not in _SAYS_NOTHING
+        self.room = max(self.room, width(cell))
+        if self.is_time:
+            self._room_for_bare_times = max(self._room_for_bare_times, width(_bare_time(cell)))
+
+    def drop_relative_times(self) -> None:
+        self.room, self._has_bare_times = self._room_for_bare_times, True
+
+    def render(self, cell: str) -> str:
+        text = _bare_time(cell) if self._has_bare_times else cell
+        return paint(pad(text or "-", self.room), colour_of(cell) if self.name in _COLOURED_COLUMNS else "")
 
 
-def _narrow(rooms: dict[int, int], names: Sequence[str]) -> None:
-    """Text gives way until the table fits, the widest first and the title least. Ids and times stay whole."""
-    texts = [at for at in rooms if names[at] not in ("id", *_TIME_COLUMNS)]
-    for _ in range(_excess(rooms)):
-        if giving := [at for at in texts if rooms[at] > _NARROWEST]:
-            rooms[max(giving, key=lambda at: rooms[at] / (1.5 if names[at] == "title" else 1))] -= 1
+def _bare_time(cell: str) -> str:
+    """`09:00 (2h ago)` gives `09:00`."""
+    return cell.partition(" (")[0]
+
+
+def _narrow(columns: list[_Column]) -> None:
+    """How long ago a time was is the first thing to go. Then text gives way, the widest first and the title least."""
+    if _excess(columns) > 0:
+        for column in columns:
+            if column.is_time:
+                column.drop_relative_times()
+    texts = [column for column in columns if not column.is_time and column.name != "id"]
+    for _ in range(_excess(columns)):
+        if giving := [column for column in texts if column.room > _NARROWEST]:
+            max(giving, key=lambda column: column.room / (1.5 if column.name == "title" else 1)).room -= 1
+
+
+def _excess(columns: list[_Column]) -> int:
+    return sum(column.room for column in columns) + len(_GAP) * (len(columns) - 1) - screen_width()
 
 
 def _for_people(name: str, cell: str, now: Instant) -> str:
@@ -119,7 +157,12 @@ def _for_people(name: str, cell: str, now: Instant) -> str:
         return f"P{cell}"
     if name == "trigger" and cell.startswith("at:"):
         return display.local(from_text(cell[3:]), now)
-    return display.friendly(from_text(cell), now) if cell and name in _TIME_COLUMNS else cell
+    if not (cell and name in _TIME_COLUMNS):
+        return cell
+    try:
+        return display.friendly(from_text(cell), now)
+    except (ValueError, TypeError, OverflowError):  # a key that was added by hand can have such a name
+        return cell
 
 
 def _head(text: str, room: int) -> str:

@@ -1,0 +1,41 @@
+"""How the everyday commands read on a terminal. What they give a pipe is tested with each command."""
+
+from assist.cli.terminal import wrap
+from support.terminal import Terminal, columns, plain
+
+
+def shown(assist, *words):
+    code, text = Terminal(assist, *words).finish()
+    assert code == 0, text
+    return plain(text).splitlines()
+
+
+def test_list_shows_no_time_for_the_backlog(assist):
+    backlog = assist.add("Tidy up")
+    assert shown(assist, "list") == ["ID        TITLE", f"{backlog}  Tidy up"]
+    alarm = assist.add("Call back", "--at", "10:30")
+    assert [line.split()[:2] for line in shown(assist, "list")[1:]] == [[backlog, "-"], [alarm, "10:30"]]
+    assert shown(assist, "list", "--columns", "trigger") == ["TRIGGER", "09:00", "10:30"]
+    assert assist("list").rows[0][3] == f"at:{assist.now}"
+
+
+def test_due_run_gives_the_whole_reason_why_nobody_can_tell(assist):
+    assist.add("Update the changelog once the parser has been merged", "--on", "wp-merged")
+    assist.add("Tidy up")
+    reason = assist("due", "run", "--only", "unwired", "--columns", "reason").out
+    lines = shown(assist, "due", "run")
+    assert "".join(reason.split()) in "".join("".join(lines).split())
+    assert "…" not in "".join(lines)
+    assert max(map(columns, lines)) <= 80
+
+
+def test_a_key_added_by_hand_need_not_hold_a_time(assist):
+    task = assist.add("Tidy up")
+    assist.path(task).write_text(assist.path(task).read_text() + "time=two hours\n")
+    assert shown(assist, "list", "--columns", "time") == ["TIME", "two hours"]
+
+
+def test_a_path_that_fits_a_line_is_not_broken():
+    assert wrap("see /var/state/sessions now", 20) == ["see", "/var/state/sessions", "now"]
+    assert wrap("see /var/state/sessions now", 12) == ["see /var/sta", "te/sessions", "now"]
+    assert wrap("見 檢查發佈前的所有", 16) == ["見 檢查發佈前的", "所有"]
