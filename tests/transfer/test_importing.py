@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.harness import PROJECT, later
+from support.terminal import Terminal, plain
 from support.transfers import bring, lines_of_json, listed, notes_of
 
 LINES = {
@@ -173,3 +174,18 @@ def test_what_is_put_off_with_no_end_is_paused(assist):
     bring(assist, "issues.jsonl", lines_of_json({"id": "a", "title": "iced", "defer_until": "9999-12-31T00:00:00Z"}))
     assert [task["title"] for task in listed(assist) if task["state"] != "paused"] == ["due", "whenever"]
     assert [task["due"] for task in listed(assist)] == [None] * 7
+
+
+def test_a_terminal_gets_a_table_and_a_sentence(assist):
+    def shown():
+        return plain(Terminal(assist, "import", "todo.txt").finish()[1]).splitlines()
+
+    (assist.scratch / "todo.txt").write_text("(A) Renew the certificate +ops due:2027-01-08\nx Order a keyboard\n")
+    first, second = (row[0] for row in assist("import", "todo.txt", "--dry-run").rows)
+    assert shown() == [
+        "ID        P   STATE    DUE                TAGS  TITLE",
+        f"{first}  P0  pending  Fri 23:59 (in 5d)  ops   Renew the certificate",
+        f"{second}  -   done     -                  -     Order a keyboard",
+        "assist: imported 2 tasks",
+    ]
+    assert shown() == ["assist: imported 0 tasks; the book had 2 already"]

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.harness import later
+from support.terminal import Terminal, plain
 from support.wikis import ticked
 
 pytestmark = pytest.mark.slow
@@ -199,3 +200,22 @@ def test_a_dry_run_tells_and_changes_nothing(assist, book, wiki):
     before = assist.files(), wiki.tip
     assert book.sync("--dry-run").rows == [["done", task, "Once"], ["added", "-", "New"], ["written", book.page]]
     assert (assist.files(), wiki.tip) == before
+
+
+def test_a_terminal_gets_a_table_and_sentences(assist, book):
+    def shown(*flags):
+        return plain(Terminal(assist, "sync", *flags).finish()[1]).splitlines()
+
+    finished = assist.add("Book the room")
+    assert shown("--dry-run") == ["assist: would write a new page", "assist: a dry run: nothing was changed"]
+    book.sync()
+    book.save(ticked(book.text, finished) + "- [ ] Buy milk\n")
+    assert "assist: would finish 1 task and add 1 task from the wiki" in shown("--dry-run")
+    assert shown() == [
+        "RESULT  ID        TITLE",
+        f"done    {finished}  Book the room",
+        f"added   {assist('list').rows[0][0]}  Buy milk",
+        "assist: finished 1 task and added 1 task from the wiki",
+        f"assist: wrote the page {book.page}",
+    ]
+    assert shown() == [f"assist: nothing new for {book.page}"]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -15,10 +17,11 @@ from assist.errors import Invalid
 from assist.home import Home
 from assist.system import abilities
 from assist.system.restart import restart
+from assist.text import counted
 from assist.timing.display import friendly
 from assist.timing.instants import to_text
 from assist.wiki import schedule
-from assist.wiki.exchange import exchange, rehearse
+from assist.wiki.exchange import Exchange, exchange, rehearse
 from assist.wiki.machines import Machine, machines
 from assist.wiki.remote import Remote
 from assist.wiki.snapshot import SYNCED
@@ -43,8 +46,7 @@ def sync(home: Home, args: Namespace) -> str:
     if page := choice("--page", args.page, ("new", "keep")):
         home.require_person("sync --page")
     config = Config(home)
-    typed = os.environ.get(_REMOTE_VARIABLE) or None if args.remote is None else args.remote
-    remote = Remote.configured(config) if typed is None else Remote.typed(typed)
+    remote = _remote(args.remote, config)
     if args.remote and remote.user is not None:
         _restart_without_the_login(args)
     if args.dry_run:
@@ -58,16 +60,39 @@ def sync(home: Home, args: Namespace) -> str:
     if args.json:
         edits = [{"result": verb, "id": task_id or None, "title": title} for verb, task_id, title in result.happened]
         output.json({"page": name, "written": is_written, "dry_run": args.dry_run, "edits": edits})
+    elif output.on_terminal():
+        output.lines(terminal.table(("result", "id", "title"), result.happened, home.clock()))
+        output.flush()
+        output.note(_edits_in_words(result, args.dry_run), _page_in_words(name, is_written, args.dry_run))
     else:
         rows = [*result.happened, ("written" if is_written else "unchanged", name, "")]
-        separator = "  " if output.on_terminal() else "\t"
-        output.lines(separator.join([verb, subject or "-", title]).rstrip() for verb, subject, title in rows)
-    output.note(*dict.fromkeys(result.warnings), *(["a dry run: nothing was changed"] if args.dry_run else []))
+        output.lines("\t".join([verb, subject or "-", title]).rstrip() for verb, subject, title in rows)
+    output.note(*dict.fromkeys(result.warnings), "a dry run: nothing was changed" if args.dry_run else "")
     try:
         schedule.period(config)
     except Invalid as error:  # `status` sends people here when the timer's syncs fail
         output.note(f"{error}; until then the timer does not sync")
     return result.outcome
+
+
+def _remote(option: str | None, config: Config) -> Remote:
+    if option is not None:
+        return Remote.typed(option)
+    variable = os.environ.get(_REMOTE_VARIABLE)
+    return Remote.typed(variable) if variable else Remote.configured(config)
+
+
+def _edits_in_words(result: Exchange, is_dry_run: bool) -> str:
+    verbs = {"done": "finish", "added": "add"} if is_dry_run else {"done": "finished", "added": "added"}
+    counts = Counter(what for what, _, _ in result.happened)
+    edits = " and ".join(f"{verb} {counted(counts[what], 'task')}" for what, verb in verbs.items() if counts[what])
+    return edits and f"{'would ' if is_dry_run else ''}{edits} from the wiki"
+
+
+def _page_in_words(name: str | None, is_written: bool, is_dry_run: bool) -> str:
+    if not is_written:
+        return f"nothing new for {name}"
+    return ("would write " if is_dry_run else "wrote ") + (f"the page {name}" if name else "a new page")
 
 
 def _restart_without_the_login(args: Namespace) -> None:
@@ -93,7 +118,7 @@ def show_machines(home: Home, args: Namespace) -> str:
 
 
 def _described(machine: Machine) -> Iterator[str]:
-    room = terminal.screen_width() if output.on_terminal() else 1 << 16
+    room = terminal.screen_width() if output.on_terminal() else sys.maxsize
     name = f"{machine.name or 'unnamed'}{', this machine' if machine.is_this else ''}"
     yield ""
     yield terminal.paint(terminal.fit(f"{name}: {machine.health or 'health unknown'}", room), "bold")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator
+from operator import attrgetter
 
 from assist.book import values
-from assist.cli import output
+from assist.cli import output, terminal
 from assist.cli.commands import DRY_RUN, JSON, Commands, choice, option
 from assist.errors import Invalid, NotFound, Refused
 from assist.home import Home
@@ -17,6 +18,8 @@ from assist.transfer.importing import FILE_LIMIT, Import
 from assist.transfer.own import Export
 
 commands = Commands()
+
+_TERMINAL_COLUMNS = ("id", "priority", "state", "recur", "due", "tags", "title")
 
 
 @commands.add(
@@ -29,22 +32,29 @@ commands = Commands()
     examples="todo.txt --dry-run\n.beads/issues.jsonl\n- --format taskwarrior",
 )
 def import_(home: Home, args: Namespace) -> None:
-    form, path = choice("--format", args.format, list(READERS)), "" if args.file == "-" else paths.absolute(args.file)
+    form = choice("--format", args.format, list(READERS))
+    path = "" if args.file == "-" else paths.absolute(args.file)
     if path and not paths.is_present(path):
         raise NotFound(f"there is no file {path}")
     try:
         text = files.read_text(path, FILE_LIMIT) if path else values.as_text(streams.read_text(FILE_LIMIT))
         work = Import(home, path and paths.real(path), text, form or format_of(path, text))
-        work.rehearse() if args.dry_run else work.run()
+        if args.dry_run:
+            work.rehearse()
+        else:
+            work.run()
     except (Invalid, Refused) as error:
         raise type(error)(
             *(f"{path or 'stdin'}: {problem}" for problem in error.args), "nothing was imported"
         ) from None
-    noted = [entry for entry in work.added if entry.leftovers]
     if args.json:
-        counts = {"added": len(work.added), "known": work.known, "paused": work.held, "noted": len(noted)}
+        noted = sum(1 for entry in work.added if entry.leftovers)
+        counts = {"added": len(work.added), "known": work.known, "paused": work.held, "noted": noted}
         tasks = ({"id": each.task.id, "line": each.line, "title": each.task.title} for each in work.added)
         output.json_object({"dry_run": args.dry_run, **counts}, "tasks", tasks)
+    elif output.on_terminal():
+        cells_of = attrgetter(*_TERMINAL_COLUMNS)
+        output.lines(terminal.table(_TERMINAL_COLUMNS, (cells_of(each.task) for each in work.added), home.clock()))
     else:
         output.lines(f"{each.task.id}\t{each.task.state}\t{each.task.title}" for each in work.added)
     output.flush()
