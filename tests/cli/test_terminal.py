@@ -39,3 +39,25 @@ def test_a_path_that_fits_a_line_is_not_broken():
     assert wrap("see /var/state/sessions now", 20) == ["see", "/var/state/sessions", "now"]
     assert wrap("see /var/state/sessions now", 12) == ["see /var/sta", "te/sessions", "now"]
     assert wrap("見 檢查發佈前的所有", 16) == ["見 檢查發佈前的", "所有"]
+
+
+def test_patrol_gives_local_times_and_fits_the_screen(assist):
+    check = assist.add("Tests pass", "--kind", "check", "--every", "1h", "--command", "echo 2 tests failed; exit 3")
+    alarm = assist.add("Call back", "--at", "2027-01-04T08:00:00Z")
+    assist.add("Announce it", "--on", "wp-merged")
+    assist("patrol", expect="check-failed")
+    code, text = Terminal(assist, "patrol", env={"TZ": "Asia/Taipei"}).finish()
+    assert (code, max(map(columns, text.splitlines())) <= 80) == (0, True)
+    assert [" ".join(line.split()) for line in plain(text).splitlines()[:10]] == [
+        "Patrol Mon 2027-01-04 17:00 Asia/Taipei",
+        "",
+        "Checks",
+        f"paced {check} Tests pass",
+        "still due after 1 failure; the next attempt is at 17:00 (in 30s)",
+        "",
+        "Reminders",
+        f"{alarm} Call back due",
+        "it came due 60m ago",
+        f"→ assist tasks done {alarm}",
+    ]
+    assert f"  due  {alarm}  Call back\n      it came due 2027-01-04T08:00:00Z\n      -> " in assist("patrol").out

@@ -6,20 +6,22 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from assist.attention import backlog, notify
-from assist.attention.items import Item, TaskItem
+from assist.attention.items import Item
 from assist.attention.overview import Attention
 from assist.book import store
 from assist.checks import history
-from assist.checks.round import Round
+from assist.checks.round import DueCheck, Round
 from assist.cli import output, terminal
 from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, option
 from assist.errors import Invalid
 from assist.home import Home
-from assist.timing.instants import to_text
+from assist.timing import display
+from assist.timing.instants import from_text, to_text
 
 commands = Commands(default="patrol run")
 
 _LOG_COLUMNS = ("time", "id", "result", "exit", "seconds", "output")
+_WIDEST_TITLE = 40  # a longer one does not push the other rows apart
 
 
 @commands.add(
@@ -48,7 +50,8 @@ def run(home: Home, args: Namespace) -> str:
         }
         output.json_object(fields, "reminders", (item.as_json() for item in (*attention.reminders, *attention.todo)))
     else:
-        output.lines(_report(round_, attention, warnings))
+        report = _for_a_terminal if output.on_terminal() else _for_a_pipe
+        output.lines(report(round_, attention, warnings))
     output.note(store.missing_book(home))
     return round_.outcome()
 
@@ -76,57 +79,83 @@ def log(home: Home, args: Namespace) -> str:
     return "partial" if damage else "ok"
 
 
-def _report(round_: Round, attention: Attention, warnings: list[str]) -> Iterator[str]:
-    # Scripts read the piped report, and find the backlog at the end of the reminders.
-    reminders = list(attention.reminders) if output.on_terminal() else _all_reminders(attention)
+def _for_a_pipe(round_: Round, attention: Attention, warnings: list[str]) -> Iterator[str]:
+    """Scripts read this, and find the backlog at the end of the reminders."""
+    reminders = [*attention.reminders, *(item.as_reminder() for item in attention.todo)]
+    room = _room_for_titles(round_)
+    checks = [f"{_check_row(check, room)}  {_detail(check)}".rstrip() for check in round_.checks]
     sections = {
-        "Checks": _checks(round_) or ["none is due"],
-        "Reminders": _items(reminders) or ["none"],
-        "To do": _todo(attention) if output.on_terminal() else [],
-        "Finished goals": _items(attention.section("news")),
+        "Checks": checks or ["none is due"],
+        "Reminders": _piped_items(reminders) or ["none"],
+        "Finished goals": _piped_items(attention.section("news")),
         "Warnings": warnings,
-        "Needs a person": _items(attention.needs_person),
+        "Needs a person": _piped_items(attention.needs_person),
     }
     yield f"Patrol as of {to_text(round_.survey.as_of)}"
     for heading, lines in sections.items():
         if lines:
-            yield from ("", terminal.paint(heading, "bold"), *(f"  {line}" for line in lines))
+            yield from ("", heading, *(f"  {line}" for line in lines))
 
 
-def _all_reminders(attention: Attention) -> list[TaskItem]:
-    return [*attention.reminders, *(item.as_reminder() for item in attention.todo)]
-
-
-def _todo(attention: Attention) -> list[str]:
-    named = [f"{item.id}  {item.title}{item.source}" for item in attention.todo[: backlog.MOST_TOLD]]
-    return [*named, backlog.Rest(attention.todo, len(named)).why()] if len(attention.todo) > len(named) else named
-
-
-def _checks(round_: Round) -> list[str]:
-    room = min(max((terminal.width(check.task.title) for check in round_.checks), default=0), 40)
-    return [
-        "  ".join(
-            [
-                terminal.paint(f"{check.result:7}", terminal.colour_of(check.result)),
-                check.task.id,
-                check.task.title + " " * (room - terminal.width(check.task.title)),
-                f"{check.run.seconds:.1f}s" if check.run.seconds is not None else "-",
-                f"exit {check.run.exit}: {check.detail}".rstrip(": ")
-                if check.result == "failed" and check.run.exit
-                else check.detail,
-            ]
-        ).rstrip()
-        for check in round_.checks
-    ]
-
-
-def _items(items: Sequence[Item]) -> list[str]:
+def _piped_items(items: Sequence[Item]) -> list[str]:
     lines = []
     for item in items:
-        name = "  ".join(filter(None, [item.id, item.title, item.source.strip()]))
-        details = [item.why(), f"action: {item.action}" if item.action else "", str(item.fix()) and f"-> {item.fix()}"]
-        lines += [
-            f"{terminal.paint(item.kind, 'yellow')}  {name}".rstrip(),
-            *(f"    {each}" for each in details if each),
-        ]
+        lines.append("  ".join(filter(None, [item.kind, item.id, item.title, item.source.strip()])))
+        fix = str(item.fix())
+        details = [item.why(), item.action and f"action: {item.action}", fix and f"-> {fix}"]
+        lines += [f"    {detail}" for detail in details if detail]
     return lines
+
+
+def _for_a_terminal(round_: Round, attention: Attention, warnings: list[str]) -> Iterator[str]:
+    from assist.cli import screen
+
+    now = round_.survey.now
+
+    def explained(items: Sequence[Item]) -> list[str]:
+        return [line for item in items for line in screen.explained(item, now)]
+
+    todo = [screen.todo_row(item, now) for item in attention.todo[: backlog.MOST_TOLD]]
+    if len(attention.todo) > len(todo):
+        todo += terminal.indented(backlog.Rest(attention.todo, len(todo)).why(), 2)
+    sections = {
+        "Checks": list(_checks_on_a_terminal(round_)) or ["  none is due"],
+        "Reminders": explained(attention.reminders) or ["  none"],
+        "To do": todo,
+        "Finished goals": explained(attention.section("news")),
+        "Warnings": [line for warning in warnings for line in terminal.indented(warning, 2)],
+        "Needs a person": explained(attention.needs_person),
+    }
+    yield f"{terminal.paint('Patrol', 'bold')}  {display.in_zone(now, '')}"
+    for heading, lines in sections.items():
+        if lines:
+            yield from ("", terminal.paint(heading, "bold"), *lines)
+
+
+def _checks_on_a_terminal(round_: Round) -> Iterator[str]:
+    """What a check said stands beneath it, where there is room for all of it."""
+    room = _room_for_titles(round_)
+    for check in round_.checks:
+        yield f"  {_check_row(check, room)}".removesuffix("  -").rstrip()
+        detail = _detail(check)
+        if check.result == "paced":  # it ends with the time of the next attempt
+            words, _, time = detail.rpartition(" ")
+            detail = f"{words} {display.friendly(from_text(time), round_.survey.now)}"
+        yield from terminal.indented(detail, 4)
+
+
+def _room_for_titles(round_: Round) -> int:
+    return min(max((terminal.width(check.task.title) for check in round_.checks), default=0), _WIDEST_TITLE)
+
+
+def _check_row(check: DueCheck, room: int) -> str:
+    result = terminal.paint(f"{check.result:7}", terminal.colour_of(check.result))
+    title = check.task.title + " " * (room - terminal.width(check.task.title))
+    seconds = "-" if check.run.seconds is None else f"{check.run.seconds:.1f}s"
+    return f"{result}  {check.task.id}  {title}  {seconds}"
+
+
+def _detail(check: DueCheck) -> str:
+    if check.result == "failed" and check.run.exit:
+        return f"exit {check.run.exit}: {check.detail}".rstrip(": ")
+    return check.detail

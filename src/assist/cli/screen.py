@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from assist.attention.items import Item, TaskItem
+from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.status import FIRST_STEPS, Status
 from assist.cli import terminal
 from assist.cli.terminal import fit, pad, paint
@@ -39,17 +39,17 @@ def screen(status: Status) -> list[str]:
 
 
 def explained(item: Item, now: Instant) -> list[str]:
-    room = terminal.screen_width() - 4
-    lines = terminal.wrap(item.why(partial(display.relative, now=now)), room)
-    lines += terminal.wrap(f"action: {item.action}", room)[:3] if item.action else []
-    fix = item.fix()
-    # A command is never broken, so that it can be copied.
-    is_long = len(str(fix)) + 2 > room and fix.advice and fix.command
-    steps = [f"→ {fix.advice}:", f"  {fix.command}"] if is_long else [f"→ {fix}"]
-    return [
-        _row(item.id, item.title + item.source, item.kind),
-        *(f"    {line}" for line in lines + [paint(each, "cyan") for each in steps]),
-    ]
+    why = terminal.indented(item.why(partial(display.relative, now=now)), 4)
+    action = terminal.indented(item.action and f"action: {item.action}", 4)[:3]
+    fix = [f"    {paint(line, 'cyan')}" for line in _fix_lines(item.fix())]
+    return [_row(item.id, item.title + item.source, item.kind), *why, *action, *fix]
+
+
+def _fix_lines(fix: Fix) -> list[str]:
+    """A command is never broken, so that it can be copied."""
+    if fix.advice and fix.command and len(f"    → {fix}") > terminal.screen_width():
+        return [f"→ {fix.advice}:", f"  {fix.command}"]
+    return [f"→ {fix}"] if str(fix) else []
 
 
 def todo_row(item: TaskItem, now: Instant) -> str:
