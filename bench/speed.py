@@ -25,6 +25,9 @@ FLOORS = {
     "floor: stat each task": "import os, sys; os.chdir(sys.argv[1]); [os.stat(name) for name in os.listdir()]",
     "floor: read and split each task": "import os, sys; os.chdir(sys.argv[1])\nfor name in os.listdir():\n"
     " with open(name) as file: dict(line.split('=', 1) for line in file)",
+    "floor: stat each task, and print three times for two": "import datetime, os, sys; os.chdir(sys.argv[1])\n"
+    "times = [int(os.stat(name).st_mtime) for name in os.listdir()]\n"
+    "for time in times + times[::2]: print(datetime.datetime.fromtimestamp(time).isoformat())",
 }
 OTHERS = ("tasks list --json", "due run --all --json", "due events", "patrol run", "report", "due agenda", "doctor")
 

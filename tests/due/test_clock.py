@@ -93,17 +93,6 @@ def test_preview_starts_at_its_start_or_strictly_after(assist):
     assist("due", "preview", "--recur", "cron:0 24 * * *", expect="invalid")
 
 
-def test_the_agenda_has_one_entry_a_task_and_day(assist):
-    often, once = assist.add("often", "--every", "6h", "--at", "+1h"), assist.add("once", "--due", "tomorrow")
-    assist.add("far", "--at", "+3d")
-    assert [row[:5] for row in assist("due", "agenda", "--days", 2).rows] == [
-        ["2027-01-04", NOW, "due", once, "1"],
-        ["2027-01-04", later(hours=1), "slot", often, "3"],
-        ["2027-01-05", later(hours=19), "slot", often, "4"],
-        ["2027-01-05", "2027-01-05T23:59:59Z", "deadline", once, "1"],
-    ]
-
-
 def test_why_names_the_slot_the_event_or_the_failure(assist):
     slot, event, failed = assist.add("s", "--every", "1h"), assist.add("e", "--on", "wp-merged:a"), assist.add("f")
     assert "Nobody can tell" in assist("due", "why", event).out

@@ -4,6 +4,7 @@ import ctypes
 import os
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from unittest import mock
 from zoneinfo import ZoneInfo
@@ -47,12 +48,13 @@ def utc(text):
     return from_text(datetime.fromisoformat(text).isoformat() + "Z")
 
 
-def following(next_after, after, limit):
-    """Up to `limit` successive slots, each of which must be strictly later than the one before."""
-    slots = []
-    while len(slots) < limit and (slot := next_after(after)) is not None:
+def following(slots_after, after, limit):
+    """Up to `limit` slots. They must be the same when each is asked for anew, and each later than the one before."""
+    slots, in_one_go = [], list(islice(slots_after(after), limit))
+    while len(slots) < limit and (slot := next(slots_after(after), None)) is not None:
         assert slot > after, to_text(after)
         slots.append(after := slot)
+    assert in_one_go == slots
     return slots
 
 

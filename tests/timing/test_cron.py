@@ -24,7 +24,7 @@ from support.calendar_cases import (
 
 def runs(expression, after, zone, limit):
     cron = Cron(expression)
-    return following(lambda instant: cron.next_after(instant, zone), after, limit)
+    return following(lambda instant: cron.slots_after(instant, zone), after, limit)
 
 
 def problems(expression):
@@ -149,9 +149,9 @@ def test_agrees_with_a_daemon_across_a_clock_change(name, day):
         cron = Cron(expression)
         afters = [change - 1, change, *(change + random.randrange(-2 * HOUR, 2 * HOUR) for _ in range(10))]
         wanted = [expected[bisect_right(expected, after)] for after in afters]
-        assert [cron.next_after(after, zone) for after in afters] == wanted, expression
+        assert [next(cron.slots_after(after, zone)) for after in afters] == wanted, expression
         with local_zone(name):
-            assert [cron.next_after(after, None) for after in afters] == wanted, expression
+            assert [next(cron.slots_after(after, None)) for after in afters] == wanted, expression
 
 
 def random_field(random, low, high, *specials):

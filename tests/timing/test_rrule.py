@@ -29,7 +29,7 @@ WEEKDAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
 def slots(text, start, zone, limit, after=None):
     rule = RRule(text)
     after = start - 400 * DAY if after is None else after
-    return following(lambda instant: rule.next_after(instant, start, zone), after, limit)
+    return following(lambda instant: rule.slots_after(instant, start, zone), after, limit)
 
 
 def problems(text):
@@ -225,9 +225,9 @@ def test_agrees_with_brute_force_across_a_clock_change(name, day):
         rule = RRule(text)
         afters = [change - 1, change, *(change + random.randrange(-2 * HOUR, 3 * HOUR) for _ in range(10))]
         wanted = [expected[bisect_right(expected, after)] for after in afters]
-        assert [rule.next_after(after, start, zone) for after in afters] == wanted, text
+        assert [next(rule.slots_after(after, start, zone)) for after in afters] == wanted, text
         with local_zone(name):
-            assert [rule.next_after(after, start, None) for after in afters] == wanted, text
+            assert [next(rule.slots_after(after, start, None)) for after in afters] == wanted, text
 
         for last in {*wanted[:4], expected[bisect_right(expected, change + DAY)]}:
             counted = f"{text};COUNT={expected.index(last) + 1}"

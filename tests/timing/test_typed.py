@@ -67,7 +67,7 @@ def test_intervals_agree_with_counting_from_the_start():
         start = from_text("2011-09-01T00:00:00Z") + rng.randrange(48) * HOUR // 2
         after = start + rng.randrange(-48, 48 * 300) * HOUR // 2
         slots = (from_wall(to_wall(start, zone) + timedelta(days * n), zone) for n in range(400))
-        assert recurrence.next_slot(f"every:{days}d", start, name, after) == next(s for s in slots if s > after)
-        elapsed = recurrence.next_slot("every:24h", start, name, after)
+        assert next(recurrence.slots_after(f"every:{days}d", start, name, after)) == next(s for s in slots if s > after)
+        elapsed = next(recurrence.slots_after("every:24h", start, name, after))
         assert (elapsed - start) % DAY == 0
         assert after < elapsed <= max(after + DAY, start)

@@ -17,6 +17,7 @@ from assist.book.cache import Cache, Entry, tasks_in
 from assist.book.slots import quiet_until
 from assist.book.task import FIELDS, Task, is_id
 from assist.errors import Invalid, Unreadable, cause_of
+from assist.hints import TypeVar
 from assist.home import Home
 from assist.system import files, fingerprints
 from assist.system.halves import in_halves
@@ -27,6 +28,8 @@ from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, to_tex
 _PAUSED = END_OF_TIME + 1
 _CLOSED = END_OF_TIME + 2
 _WORTH_A_PROCESS = 500
+
+Result = TypeVar("Result")
 
 
 class Index:
@@ -72,12 +75,15 @@ class Index:
         return task.as_json(self._cache.hand_added.get(task.id))
 
     def open_tasks(self) -> Iterator[Task]:
-        return self._quiet_at_most(_PAUSED)
+        return tasks_in(self._rows_until(_PAUSED))
 
     def may_be_due(self, now: Instant, until: Instant | None = None) -> Iterator[Task]:
         """The pending tasks, but for those known to stay quiet until after `now`, or `until`."""
-        clock_was_wrong = self._cache.latest_run >= to_text(now + CLOCK_TOLERANCE)[:19]
-        return self._quiet_at_most(END_OF_TIME if clock_was_wrong else min(until or now, END_OF_TIME))
+        return tasks_in(self._rows_due_by(now, until or now))
+
+    def share_out(self, work: Callable[[Iterator[Task]], Result], now: Instant, until: Instant) -> list[Result]:
+        """The results of `work` on the parts of `may_be_due`, as `in_halves` gives them."""
+        return in_halves(lambda rows: work(tasks_in(rows)), list(self._rows_due_by(now, until)), _WORTH_A_PROCESS)
 
     def due_span(self, task: Task, now: Instant) -> tuple[Instant, Instant] | None:
         """The slot for which a task is due and its next one, if they were worked out before and still hold."""
@@ -118,8 +124,9 @@ class Index:
     def count_open(self) -> int:
         return len(self._cache.names) - self._cache.quiet_until.count(_CLOSED)
 
-    def _quiet_at_most(self, limit: Instant) -> Iterator[Task]:
-        return tasks_in(self._rows_until(limit))
+    def _rows_due_by(self, now: Instant, until: Instant) -> Iterator[bytes]:
+        clock_was_wrong = self._cache.latest_run >= to_text(now + CLOCK_TOLERANCE)[:19]
+        return self._rows_until(END_OF_TIME if clock_was_wrong else min(until, END_OF_TIME))
 
     def _rows_until(self, limit: Instant) -> Iterator[bytes]:
         return compress(self._cache.rows, map(limit.__ge__, self._cache.quiet_until))

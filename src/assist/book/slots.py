@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from assist.book.task import Task
 from assist.errors import Invalid
 from assist.timing import recurrence
 from assist.timing.instants import CLOCK_TOLERANCE, END_OF_TIME, Instant, from_text
 
 
+def slots_after(task: Task, after: Instant) -> Iterator[Instant]:
+    return iter(()) if task.event else recurrence.slots_after(task.recur, task.start, task.tz, after, task.at_clock)
+
+
 def slot_after(task: Task, after: Instant) -> Instant | None:
-    return None if task.event else recurrence.next_slot(task.recur, task.start, task.tz, after, task.at_clock)
+    return next(slots_after(task, after), None)
 
 
 def awaited_slot(task: Task, last_run: Instant | None) -> Instant | None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from itertools import repeat
 
 from assist.attention.kinds import kind_of
 from assist.cli import output, terminal
-from assist.due.agenda import MOST_SLOTS, Entry, agenda, tasks_within
+from assist.due.agenda import MOST_SLOTS, Entry, agenda
 from assist.due.survey import Survey
 from assist.text import counted
 from assist.timing.instants import to_wall, to_whole_text
@@ -26,9 +27,10 @@ class _Row:
 
 
 def show(survey: Survey, days: int, args: Namespace) -> None:
-    by_day = agenda(survey, days, tasks_within(survey, days))
+    by_day = agenda(survey, days)
     if args.json or args.columns or not output.on_terminal():
-        names, rows = output.columns(args, _COLUMNS), (_Row(str(day), e) for day, entries in by_day for e in entries)
+        names = output.columns(args, _COLUMNS)
+        rows = (row for day, entries in by_day for row in map(_Row, repeat(str(day)), entries))
         if args.json:
             output.json_list({name: row.as_json(name) for name in names} for row in rows)
         else:

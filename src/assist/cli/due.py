@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
 
 from assist.book import store
-from assist.book.slots import slot_after
+from assist.book.slots import slot_after, slots_after
 from assist.book.task import OPTIONS
 from assist.book.values import checked_text
 from assist.cli import output
@@ -138,15 +138,13 @@ def preview(home: Home, args: Namespace) -> None:
     after = None if args.after is None else read_instant(args.after, now, args.tz or "")
     start = {"at": to_text(after)} if after is not None and after < now else {}
     task = Draft(home, {"title": "preview", **start, **typed, **given(args, ("at", "tz"))}).task
-    slots = [-1 if after is None else after]
-    while len(slots) <= count and (slot := slot_after(task, slots[-1])) is not None:
-        slots.append(slot)
+    slots = list(islice(slots_after(task, -1 if after is None else after), count))
     if args.json:
-        output.json([to_text(slot) for slot in slots[1:]])
+        output.json([to_text(slot) for slot in slots])
     elif output.on_terminal():
-        output.lines(f"{to_text(slot)}  {display.in_zone(slot, task.tz)}" for slot in slots[1:])
+        output.lines(f"{to_text(slot)}  {display.in_zone(slot, task.tz)}" for slot in slots)
     else:
-        output.lines(map(to_text, slots[1:]))
+        output.lines(map(to_text, slots))
 
 
 @commands.add(

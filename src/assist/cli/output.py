@@ -89,7 +89,7 @@ def table(args: Namespace, names: Sequence[str], rows: Iterable[object], now: In
 
         lines(terminal.table(names, map(cells_of, rows), now, empty, keep_all=args.columns is not None))
     else:
-        lines("\t".join([cell or "-" for cell in cells]) for cells in map(cells_of, rows))
+        lines(map(_piped, map(cells_of, rows)))
 
 
 def records(
@@ -114,6 +114,10 @@ def _without_logins(message: str) -> str:
     if "://" not in message:
         return message
     return re.sub(r"(?<=://)\S*[:]\S*@|(?<=://)[^\s/]*@", "", message)
+
+
+def _piped(cells: Sequence[str]) -> str:
+    return "\t".join(cells if all(cells) else [cell or "-" for cell in cells])
 
 
 def _cell(value: object) -> str:

@@ -88,7 +88,8 @@ def _by_clock(task: Task, now: Instant) -> Verdict:
 
 
 def _by_event(task: Task, events: Events, now: Instant) -> Verdict:
-    if task.event == CHECK_FAILED and task.subject and not is_id(task.subject):
+    event = task.event
+    if event == CHECK_FAILED and task.subject and not is_id(task.subject):
         raise Invalid(f"the subject of {CHECK_FAILED} is a check's id, which {quote(task.subject)} is not")
     last_run = None if task.recur == "once" else credible_last_run(task, now)
     rearm_at = None
@@ -98,7 +99,7 @@ def _by_event(task: Task, events: Events, now: Instant) -> Verdict:
     cause = events.news_for(task, last_run)
     if cause is not None and rearm_at is None:
         return Verdict(task, "due", "event", cause)
-    doubt = events.cannot_tell(task.event)
+    doubt = events.cannot_tell(event)
     if cause is None and not (doubt and doubt[0] == "unknown"):
         doubt = events.gap_for(task, last_run) or doubt
     status, reason = doubt or ("waiting", "")

@@ -88,11 +88,10 @@ class Events:
     def news_for(self, task: Task, last_run: Instant | None, name: str = "") -> Instant | None:
         """When the task's event, or the gap `name` in it, last came, if the task has yet to act on that."""
         name, owed = name or task.event, self.ledger.owed
-        found = self.ledger.latest(name, task.subject, self._are_files(task.event))
-        is_new = found and (
-            found[0] > waiters.heard_until(task, last_run) or (owed and waiters.mark(task, name) in owed)
-        )
-        return found[0] if found and is_new else None
+        if not (found := self.ledger.latest(name, task.subject, self._are_files(task.event))):
+            return None
+        is_new = found[0] > waiters.heard_until(task, last_run) or (owed and waiters.mark(task, name) in owed)
+        return found[0] if is_new else None
 
     def gap_for(self, task: Task, last_run: Instant | None) -> Doubt | None:
         """The verdict and its reason, if the task's event may have come while its source was not there."""

@@ -6,6 +6,8 @@ event would have counted, whatever the clock does.
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from assist.book.task import Task
 from assist.text import fold, shell_words
 
@@ -21,8 +23,9 @@ def name(event: str, kind: str) -> str:
     return f"{event}:{kind}"  # no trigger can name this, since a colon begins its subject
 
 
-def names(event: str) -> list[str]:
-    return [name(event, kind) for kind in _CAUSES]
+@lru_cache(maxsize=256)
+def names(event: str) -> tuple[str, ...]:
+    return tuple(name(event, kind) for kind in _CAUSES)
 
 
 def reason(task: Task, gap: str) -> str:

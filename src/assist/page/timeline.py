@@ -18,18 +18,14 @@ _SEE_ALL = "assist due agenda"
 
 
 def timeline(survey: Survey) -> Html:
-    sample, recurring = [], 0
-    for task in tasks_within(survey, _DAYS):
-        is_costly = task.recur != "once" and not task.event  # up to a week of slots
-        recurring += is_costly
-        if not is_costly or recurring <= _MOST_RECURRING:
-            sample.append(task)
+    recurring = [task.id for task in tasks_within(survey, _DAYS) if task.recur != "once" and not task.event]
+    left_out = set(recurring[_MOST_RECURRING:])  # each would cost a week of slots
     # What is due already stands at the top of the page.
-    days = {day: [each for each in entries if each.what != "due"] for day, entries in agenda(survey, _DAYS, sample)}
+    days = {day: [each for each in entries if each.what != "due"] for day, entries in agenda(survey, _DAYS, left_out)}
     tasks = {entry.id: entry for entries in days.values() for entry in entries}.values()
     reminders, checks = [task for task in tasks if not task.is_check], [task for task in tasks if task.is_check]
     shown = reminders[:_MOST_REMINDERS] + checks[:_MOST_CHECKS]
-    gaps = _gaps(survey, recurring - _MOST_RECURRING)
+    gaps = _gaps(survey, len(left_out))
     if not shown:
         return section("Next seven days", 0, *gaps or [tag("p.more", "Nothing is scheduled.")])
     cells: dict[str, dict[date, list[Entry]]] = {task.id: {day: [] for day in days} for task in shown}
@@ -44,7 +40,7 @@ def timeline(survey: Survey) -> Html:
 
 def _gaps(survey: Survey, left_out: int) -> list[Html]:
     gaps = []
-    if left_out > 0:
+    if left_out:
         gaps.append(tag("p.more", f"Recurring tasks left out: {left_out:,}. ", command(_SEE_ALL)))
     if survey.outcome() != "ok":
         gaps.append(tag("p.more", "This may be incomplete: some tasks cannot be judged."))

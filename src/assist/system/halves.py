@@ -9,10 +9,11 @@ from assist.hints import TypeVar
 from assist.system import files
 from assist.system.native import IS_WINDOWS, os
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_halves(work: Callable[[list[str]], Result], items: list[str], worthwhile_from: int) -> list[Result]:
+def in_halves(work: Callable[[list[Item]], Result], items: list[Item], worthwhile_from: int) -> list[Result]:
     """The results of `work` on the parts of `items`, in order. It must change nothing, and return plain data."""
     if IS_WINDOWS or len(items) < worthwhile_from or (os.cpu_count() or 1) < 2:
         return [work(items)]

@@ -54,30 +54,38 @@ class Cron:
         if problems:
             raise Invalid(*problems)
 
-    def next_after(self, after: Instant, zone: tzinfo | None) -> Instant | None:
-        """The first run strictly later than `after`, or None if there is none."""
+    def slots_after(self, after: Instant, zone: tzinfo | None) -> Iterator[Instant]:
+        """The runs that are strictly later than `after`, in order."""
         if after >= END_OF_TIME:
-            return None
+            return
         since = to_wall(after, zone)
         if self._is_wildcard:
             # During the first pass of a repeated hour, its earlier minutes are still to come again.
             since -= timedelta(seconds=from_wall(since, zone, fold=1) // SECOND - after // SECOND)
+        for run in self._runs(since, zone):
+            if after < run < END_OF_TIME:
+                yield (after := run)
 
-        run = END_OF_TIME
+    def _runs(self, since: datetime, zone: tzinfo | None) -> Iterator[Instant]:
+        """A wildcard job skips a gap and runs again in a repeated hour. Any other job runs once all the same."""
+        second_passes: list[Instant] = []
+        last_year = since.year
         for wall in self._walls_after(since):
-            if wall.year > since.year + _CALENDAR_CYCLE_YEARS:
-                break
             first_pass, second_pass = from_wall(wall, zone), from_wall(wall, zone, fold=1)
             if first_pass > second_pass:  # The clock jumps over this time.
-                if self._is_wildcard:
+                if not self._is_wildcard:
+                    first_pass = _end_of_gap(wall, zone)
+                elif wall.year > last_year + _CALENDAR_CYCLE_YEARS:
+                    break
+                else:
                     continue
-                first_pass = _end_of_gap(wall, zone)
-            if first_pass > after:
-                run = min(run, first_pass)
-                break
-            if self._is_wildcard and second_pass > after:
-                run = min(run, second_pass)
-        return run if run < END_OF_TIME else None
+            elif first_pass < second_pass and self._is_wildcard:
+                second_passes.append(second_pass)
+            while second_passes and second_passes[0] < first_pass:
+                yield second_passes.pop(0)
+            last_year = wall.year
+            yield first_pass
+        yield from second_passes
 
     def _walls_after(self, since: datetime) -> Iterator[datetime]:
         today, minutes = since.toordinal(), self._minutes_of_day

@@ -47,18 +47,25 @@ def to_whole_text(instant: Instant) -> str:
 
 def to_wall(instant: Instant, zone: tzinfo | None) -> datetime:
     """What a clock in `zone` shows, as a naive time to the second. No zone means local time."""
-    return wall_of(instant // SECOND, zone).replace(tzinfo=None)
+    shown = wall_of(instant // SECOND, zone)
+    return datetime.combine(shown, shown.time())  # `replace` takes five times as long
 
 
 def from_wall(wall: datetime, zone: tzinfo | None, fold: int = 0) -> Instant:
     """With fold 0, a repeated time is its first pass and a time in a gap has the offset from before it."""
-    return int(seconds_of(wall.replace(tzinfo=zone, fold=fold, microsecond=0))) * SECOND + wall.microsecond
+    if wall.tzinfo or wall.fold != fold:
+        wall = wall.replace(tzinfo=None, fold=fold)
+    if zone and (offset := zone.utcoffset(wall)) is not None:
+        return (wall - _EPOCH - offset) // _MICROSECOND
+    return int(seconds_of(wall.replace(microsecond=0))) * SECOND + wall.microsecond
 
 
 def wall_as_typed(instant: Instant, zone: tzinfo | None, clock: str) -> datetime:
     """As `to_wall`, unless `clock` is a time of day that a gap pushed on to this instant, perhaps past midnight."""
     shown = to_wall(instant, zone)
-    typed = [datetime.fromisoformat(f"{shown.date() - timedelta(back)}T{clock}") for back in (0, 1)] if clock else []
+    if not clock:
+        return shown
+    typed = [datetime.fromisoformat(f"{shown.date() - timedelta(back)}T{clock}") for back in (0, 1)]
     return next((wall for wall in typed if from_wall(wall, zone) == instant), shown)
 
 

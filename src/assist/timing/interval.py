@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import timedelta, tzinfo
 
 from assist.timing import zones
@@ -14,20 +15,21 @@ class Interval:
         self.length = count * UNITS[unit]
         self.follows_calendar = unit in "dw"
 
-    def next_after(self, after: Instant, start: Instant, zone: tzinfo | None, clock: str = "") -> Instant | None:
-        if after < start:
-            return start
-        steps = (after - start) // self.length
-        # A change of offset can put the slot that elapsed time suggests on either side of `after`.
-        while (slot := self._slot(start, steps, zone, clock)) <= after and slot < END_OF_TIME:
-            steps += 1
-        return slot if slot < END_OF_TIME else None
+    def slots_after(self, after: Instant, start: Instant, zone: tzinfo | None, clock: str = "") -> Iterator[Instant]:
+        steps = max((after - start) // self.length + 1, 0)  # to the next slot, by elapsed time
+        if not self.follows_calendar:
+            return iter(range(start + steps * self.length, END_OF_TIME, self.length))
+        # A change of offset can move the slot before that one to the far side of `after`.
+        return self._calendar_slots(max(steps - 1, 0), after, start, zone, clock)
 
     def one_after(self, start: Instant, zone: str) -> Instant:
-        return self._slot(start, 1, zones.load(zone) if self.follows_calendar else None)
+        return next(self.slots_after(start, start, zones.load(zone) if self.follows_calendar else None), END_OF_TIME)
 
-    def _slot(self, start: Instant, steps: int, zone: tzinfo | None, clock: str = "") -> Instant:
-        elapsed = min(start + steps * self.length, END_OF_TIME)
-        if not self.follows_calendar or steps == 0 or elapsed == END_OF_TIME:
-            return elapsed
-        return from_wall(wall_as_typed(start, zone, clock) + timedelta(steps * self.length // DAY), zone)
+    def _calendar_slots(
+        self, first_step: int, after: Instant, start: Instant, zone: tzinfo | None, clock: str
+    ) -> Iterator[Instant]:
+        wall = wall_as_typed(start, zone, clock)
+        for elapsed in range(first_step * self.length, END_OF_TIME - start, self.length):
+            slot = from_wall(wall + timedelta(elapsed // DAY), zone) if elapsed else start
+            if after < slot < END_OF_TIME:
+                yield (after := slot)

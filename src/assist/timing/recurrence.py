@@ -1,8 +1,9 @@
-"""One question for every kind of recurrence: which is the next slot after this instant?"""
+"""One question for every kind of recurrence: which slots come after this instant?"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from datetime import tzinfo
 from functools import lru_cache
 
@@ -69,32 +70,19 @@ def follows_calendar(recur: str) -> bool:
     return interval(recur).follows_calendar if recur.startswith("every:") else recur != "once"
 
 
-def next_slot(recur: str, start: Instant, zone: str, after: Instant, clock: str = "") -> Instant | None:
-    """The first slot that is strictly later than `after` and not before `start`, if one is left.
+def slots_after(recur: str, start: Instant, zone: str, after: Instant, clock: str = "") -> Iterator[Instant]:
+    """The slots that are strictly later than `after` and not before `start`, in order.
 
     `clock` is the start's time of day as it was typed, if the clocks skipped it.
     """
     if recur == "once":
-        return start if start > after else None
+        return iter([start] if start > after else [])
     if recur.startswith("every:"):
         every = interval(recur)
-        return every.next_after(after, start, zones.load(zone) if every.follows_calendar else None, clock)
+        return every.slots_after(after, start, zones.load(zone) if every.follows_calendar else None, clock)
     if recur.startswith("cron:"):
-        return _next_cron_run(recur[5:], max(after, start - 1), zones.load(zone))
-    return _rrule(recur[6:]).next_after(after, start, zones.load(zone), clock)
-
-
-def count_slots(
-    recur: str, start: Instant, zone: str, after: Instant, before: Instant, most: int, clock: str = ""
-) -> tuple[int, Instant | None]:
-    """How many slots lie strictly between the two instants, up to `most`, and the first slot from `before` on."""
-    if recur.startswith("every:") and not (every := interval(recur)).follows_calendar and after >= start:
-        first, last = (after - start) // every.length, (before - 1 - start) // every.length
-        return min(last - first, most), every.next_after(before - 1, start, None)
-    count, slot = 0, next_slot(recur, start, zone, after, clock)
-    while slot is not None and slot < before and count < most:
-        count, slot = count + 1, next_slot(recur, start, zone, slot, clock)
-    return count, slot if slot is None or slot >= before else next_slot(recur, start, zone, before - 1, clock)
+        return _cron_runs(recur[5:], max(after, start - 1), zones.load(zone))
+    return _rrule(recur[6:]).slots_after(after, start, zones.load(zone), clock)
 
 
 @lru_cache(maxsize=1024)
@@ -102,10 +90,16 @@ def interval(recur: str) -> Interval:
     return Interval(int(recur[6:-1]), recur[-1])
 
 
+def _cron_runs(expression: str, after: Instant, zone: tzinfo | None) -> Iterator[Instant]:
+    if (first := _next_cron_run(expression, after, zone)) is not None:
+        yield first
+        yield from _cron(expression).slots_after(first, zone)
+
+
 @lru_cache(maxsize=4096)
 def _next_cron_run(expression: str, after: Instant, zone: tzinfo | None) -> Instant | None:
     """It does not depend on a task's start, so tasks with one expression share the answer."""
-    return _cron(expression).next_after(after, zone)
+    return next(_cron(expression).slots_after(after, zone), None)
 
 
 @lru_cache(maxsize=1024)

@@ -28,21 +28,21 @@ class RRule:
         self._parts = Parts(rule)
         self._timetable = Timetable(self._parts)
 
-    def next_after(self, after: Instant, start: Instant, zone: tzinfo | None, clock: str = "") -> Instant | None:
-        """The first slot strictly later than `after` and not before `start`, or None if there is none."""
+    def slots_after(self, after: Instant, start: Instant, zone: tzinfo | None, clock: str = "") -> Iterator[Instant]:
+        """The slots that are strictly later than `after` and not before `start`, in order."""
         after = max(after, start - 1)
         end = self._end(zone)
         if after >= end:
-            return None
-        walls = _walls(
-            self._parts, self._timetable, wall_as_typed(start, zone, clock) + timedelta(0, 0, start % SECOND)
-        )
+            return
+        first_wall = wall_as_typed(start, zone, clock) + timedelta(0, 0, start % SECOND)
+        walls = _walls(self._parts, self._timetable, first_wall)
         # A gap can push one of yesterday's times into today.
         for base, distances in _batches(walls, to_wall(after, zone).toordinal() - 1, zone):
-            if base + distances[-1] > after:
-                slot = base + distances[bisect_right(distances, after - base)]
-                return slot if slot <= end and self._is_within_count(slot, walls, start, zone) else None
-        return None
+            for index in range(bisect_right(distances, after - base), len(distances)):
+                slot = base + distances[index]
+                if slot > end or not self._is_within_count(slot, walls, start, zone):
+                    return
+                yield slot
 
     def _end(self, zone: tzinfo | None) -> Instant:
         """The last instant that UNTIL allows."""

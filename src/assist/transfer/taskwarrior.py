@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from assist.errors import Invalid
 from assist.text import fold, quote
@@ -84,9 +85,7 @@ def _start_series(entry: Entry, task: Object, now: Instant) -> bool:
     first, period = seen.time("due") or now, _period(seen.text("recur"))
     if not (recur := period and recurrence_of(*period, first, seen.time("until"))):
         return False
-    slot = recurrence.next_slot(recur, first, "", first - 1)
-    for _ in seen.text("mask"):
-        slot = slot and recurrence.next_slot(recur, first, "", slot)
+    slot = next(islice(recurrence.slots_after(recur, first, "", first - 1), len(seen.text("mask")), None), None)
     entry.fields.update(recur=recur, trigger=f"at:{to_text(slot or first)}")
     if slot is None:
         entry.close("finished", to_text(now))

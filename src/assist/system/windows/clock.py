@@ -23,7 +23,7 @@ def wall_of(seconds: int, zone: tzinfo | None) -> datetime:
 
 
 def seconds_of(wall: datetime) -> float:
-    if zone := wall.tzinfo or _named_in_tz():
+    if zone := _named_in_tz():
         return wall.replace(tzinfo=zone).timestamp()
     shift = _shift(wall.replace(tzinfo=timezone.utc))
     return (wall - shift).replace(fold=wall.fold).timestamp() + shift.total_seconds()
