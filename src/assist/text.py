@@ -25,6 +25,11 @@ def without_colours(text: str) -> str:
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
 
 
+def with_newlines(text: str) -> str:
+    """Whichever way its lines ended."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def printable(text: str) -> str:
     """Keeps lines and tabs, and nothing else that a terminal acts on."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+", " ", without_colours(text).replace("\r\n", "\n"))

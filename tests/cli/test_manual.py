@@ -28,7 +28,8 @@ def test_the_tutorial_runs_and_shows_what_it_says(assist):
     environment = assist.environment(env={"PATH": f"{assist.bin}:{assist.env['PATH']}", "ASSIST_HOME": None})
     assist.start = lambda **streams: subprocess.Popen(["sh", path], env=environment, **streams)
     code, screen = Terminal(assist).finish()
-    shown = map(words, plain(screen).splitlines())
+    redrawing = r"\x1b\[\d+F\x1b\[J"  # of the live view, if a run is slow enough to be shown in it
+    shown = map(words, re.sub(redrawing, "", plain(screen)).splitlines())
     assert ([line for line in promised if line not in shown], code) == ([], 0), screen  # in this order
     assert [each.name for each in assist.home.iterdir()] == ["try"]
 

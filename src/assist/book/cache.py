@@ -6,6 +6,7 @@ import marshal
 import os
 from collections.abc import Iterable, Iterator
 from itertools import compress
+from operator import itemgetter
 
 from assist import __version__
 from assist.book.task import FIELDS, Task
@@ -38,10 +39,8 @@ class Cache:
         self.latest_run = ""  # no task's `last_run` is later
         self.due_spans: dict[str, tuple[Instant, Instant, Instant]] = {}  # judged at, slot, next slot
         self.hand_added: dict[str, dict[str, str]] = {}  # only of the tasks that have such keys
-        self.listing: tuple[int, list[str]] = (
-            fingerprints.UNSURE,
-            [],
-        )  # the folder's fingerprint, and the names that are not above
+        # The folder's fingerprint, and the names in it that are not among `names`.
+        self.listing: tuple[int, list[str]] = (fingerprints.UNSURE, [])
         self._zone_files: list[str] = []
         self._uses_local_time = False
         zones.loaded.clear()  # so that it holds just the zones that new rows depend on
@@ -59,8 +58,8 @@ class Cache:
     def add(self, entries: list[Entry]) -> None:
         in_order = len(self.rows)
         for at, column in enumerate(self._columns()):
-            column.extend(entry[at] for entry in entries)
-        self.latest_run = max([self.latest_run, *(entry[-1] for entry in entries)])
+            column.extend(map(itemgetter(at), entries))
+        self.latest_run = max([self.latest_run, *map(itemgetter(-1), entries)])
         if len(self.rows) - in_order > 200:
             order = sorted(range(len(self.rows)), key=self._age)
             for column in self._columns():

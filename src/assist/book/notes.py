@@ -12,7 +12,7 @@ from assist.book import store, values
 from assist.errors import Invalid
 from assist.home import Home
 from assist.system import files, paths
-from assist.text import fold, without_colours
+from assist.text import fold, printable, with_newlines
 from assist.timing.instants import SECOND, Instant, read_instant, to_text, whole_second
 
 NOTE_LIMIT = 64 * 1024
@@ -85,7 +85,7 @@ def _path_of(home: Home, task_id: str) -> str:
 
 def _text_of(path: str) -> str:
     try:
-        return _with_newlines(files.read_text(path, _FILE_LIMIT))
+        return with_newlines(files.read_text(path, _FILE_LIMIT))
     except FileNotFoundError:
         return ""
     except Invalid as error:
@@ -104,16 +104,12 @@ def _heading(line: str) -> tuple[Instant, str] | None:
 def _checked(text: str) -> str:
     if len(text.encode(errors="replace")) > NOTE_LIMIT:
         raise Invalid("the note is longer than 64 KiB; put the text in a file and name that")
-    if not (plain := _plain(_with_newlines(values.as_text(text)))):
+    if not (plain := _plain(with_newlines(values.as_text(text)))):
         raise Invalid("the note is empty")
     return plain
 
 
-def _with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _plain(text: str) -> str:
     """Without blank lines at either end, or anything but tabs and newlines that a terminal acts on."""
-    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+", " ", without_colours(text)).rstrip()
+    text = printable(text).rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]

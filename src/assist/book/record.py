@@ -8,7 +8,7 @@ from assist.book import comments
 from assist.book.task import DEFAULTS, FIELDS, LATER_KEYS, Task, clean
 from assist.book.values import dependencies_in_file, skipped_clock
 from assist.errors import Invalid
-from assist.text import fold, quote
+from assist.text import fold, quote, with_newlines
 
 _REQUIRED = [key for key, field in FIELDS.items() if field.is_required]
 # A claim is the last line of each, in the stored spelling, so that it leaves the user's own use of these keys alone.
@@ -57,7 +57,8 @@ class Record:
         problems += [f"{key} is missing or empty" for key in _REQUIRED if not fold(given.get(key, ""))]
         zone = given.get("tz", "")
         cleaned, bad_values = clean(given, None, zone)
-        cleaned.update((key, _one_meaning(key, values, zone)) for key, values in later.items())
+        for key, values in later.items():
+            cleaned[key] = _one_meaning(key, values, zone)
         if not (cleaned.get("owner") and cleaned.get("claimed")):
             cleaned.update(owner="", claimed="")
         task = Task.of({**DEFAULTS, **cleaned, "id": task_id})
@@ -107,14 +108,17 @@ class Record:
 
 def entries(text: str) -> Iterator[tuple[int, str, str | None, str]]:
     """Number, text, key and value of each line that is not blank. The key is "#" for a comment, None for junk."""
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, line in enumerate(with_newlines(text).split("\n"), 1):
         if line := line.strip():
-            yield number, line, *_entry(line)
+            key, value = _entry(line)
+            yield number, line, key, value
 
 
 def _entry(line: str) -> tuple[str | None, str]:
     key, equals, value = line.partition("=")
-    return "#" if line[0] == "#" else key.rstrip().lower() if key and equals else None, value.strip()
+    if line[0] == "#":
+        return "#", ""
+    return key.rstrip().lower() if key and equals else None, value.strip()
 
 
 def _meaning(key: str, value: str, zone: str) -> str | None:

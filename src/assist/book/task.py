@@ -9,7 +9,7 @@ from assist.book import values
 from assist.book.values import is_id as is_id
 from assist.errors import Invalid
 from assist.hints import Any
-from assist.timing.instants import Instant, from_text
+from assist.timing.instants import Instant, from_text, respell
 
 
 class Field:
@@ -53,7 +53,7 @@ class Task(tuple):  # type: ignore[type-arg]
     repo: str = field(values.folder, "DIR: the folder that it belongs to; reminders show only there", verbatim=True)
     due: str = field(values.deadline, "TIME: a deadline, such as fri 17:00")
     state: str = field(values.one_of(values.STATES), required=True, history=True)
-    last_run: str = field(values.exact_time, history=True)
+    last_run: str = field(respell, history=True)
     next_run: str = field(values.whole_time, history=True)
     fail_count: str = field(values.count, default="0", history=True)
     origin: str = field(None, "TEXT: who registered it", default="user")
@@ -62,7 +62,7 @@ class Task(tuple):  # type: ignore[type-arg]
     command: str = field(None, "CMD: what patrol runs when it is due", verbatim=True, for_agents=False)
     timeout: str = field(values.length, "LENGTH: how long the command may take (10m), or none", for_agents=False)
     not_before: str = field(values.whole_time, history=True)
-    armed: str = field(values.exact_time, history=True)
+    armed: str = field(respell, history=True)
     goal: str = field()
     step: str = field(values.step_number, history=True)
 
@@ -158,7 +158,7 @@ for _position, _key in enumerate(FIELDS):
 DEFAULTS = {key: each.default for key, each in FIELDS.items() if each.default}
 _ALWAYS_WRITTEN = frozenset(list(FIELDS)[:14])
 # A file from before these keys may hold them with another meaning, so no value of theirs makes it damaged.
-LATER_KEYS = tuple(FIELDS)[list(FIELDS).index("step") + 1 :]
+LATER_KEYS = dict.fromkeys(list(FIELDS)[list(FIELDS).index("step") + 1 :]).keys()  # a set that keeps its order
 
 # `--at X` is `--trigger at:X`, and so on.
 SHORT_FORMS = {

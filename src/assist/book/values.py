@@ -10,7 +10,7 @@ from assist.errors import Invalid
 from assist.system import paths
 from assist.text import fold, quote
 from assist.timing import durations
-from assist.timing.instants import Instant, read_instant, to_text, to_whole_text
+from assist.timing.instants import Instant, respell
 from assist.timing.recurrence import canonical
 
 TYPE_CHECKING = False
@@ -55,22 +55,22 @@ def is_name(text: str) -> bool:
 
 
 def whole_time(text: str, now: Instant | None, zone: str) -> str:
-    return to_whole_text(read_instant(text, now, zone))
+    return _without_fraction(respell(text, now, zone))
 
 
 def deadline(text: str, now: Instant | None, zone: str) -> str:
-    return to_whole_text(read_instant(text, now, zone, end_of_day=True))
+    return _without_fraction(respell(text, now, zone, end_of_day=True))
 
 
-def exact_time(text: str, now: Instant | None, zone: str) -> str:
-    return to_text(read_instant(text, now, zone))
+def _without_fraction(time: str) -> str:
+    return time[:19] + "Z"
 
 
 def trigger(text: str, now: Instant | None, zone: str) -> str:
-    kind, _, rest = (part.strip() for part in text.partition(":"))
+    kind, _, rest = map(str.strip, text.partition(":"))
     if kind.lower() == "at":
         return "at:" + whole_time(rest, now, zone)
-    event, _, subject = (part.strip() for part in rest.partition(":"))
+    event, _, subject = map(str.strip, rest.partition(":"))
     if kind.lower() != "on" or not is_name(event):
         raise Invalid(f"{quote(text)} is no trigger; write at:TIME, on:EVENT or on:EVENT:SUBJECT")
     subject = subject_of(event.lower(), subject)
@@ -171,8 +171,8 @@ def _is_like_an_id(word: str) -> bool:
 
 def one_of(choices: tuple[str, ...]) -> Callable[..., str]:
     def spell(text: str, *_: object) -> str:
-        if text.lower() not in choices:
+        if (choice := text.lower()) not in choices:
             raise Invalid(f"{quote(text)} is none of {', '.join(choices)}")
-        return text.lower()
+        return choice
 
     return spell

@@ -88,9 +88,8 @@ class Child:
             processes.end_session(self._process.pid, self._process.poll)
         code = self._process.poll()
         if code is not None and code < 0 and not self.code:
-            processes.end_session(
-                self._process.pid
-            )  # someone killed the shell; what it was waiting for must not work on
+            # Someone killed the shell, and what it was waiting for must not work on.
+            processes.end_session(self._process.pid)
         if code is not None:
             self.code = code if code >= 0 else 128 - code
         return code is not None

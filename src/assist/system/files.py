@@ -39,7 +39,7 @@ def read_bytes(path: str, limit: int = MIB) -> bytes:
 
 def read_text(path: str, limit: int = MIB) -> str:
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        return read_bytes(path, limit).decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise Invalid("it is not UTF-8 text; save it as UTF-8") from None
 
@@ -235,11 +235,7 @@ def _sync(descriptor: int) -> None:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
         except OSError as error:
-            if error.errno not in (
-                errno.ENOTSUP,
-                errno.EOPNOTSUPP,
-                errno.ENOTTY,
-                errno.EINVAL,
-            ):  # not every disk has it
+            # Not every disk has it.
+            if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL):
                 raise
     os.fsync(descriptor)

@@ -70,13 +70,22 @@ def wall_as_typed(instant: Instant, zone: tzinfo | None, clock: str) -> datetime
 
 
 def read_instant(text: str, now: Instant | None = None, zone: str = "", end_of_day: bool = False) -> Instant:
-    """A time in any spelling that `timing.typed` knows. The stored one does not pay for importing it."""
-    if len(text) in (20, 27) and text[10] == "T" and text[-1] == "Z" and "1970" <= text < "9999":
-        try:
-            if to_text(instant := from_text(text)) == text:  # newer Pythons accept more
-                return instant
-        except ValueError:
-            pass
+    return from_text(respell(text, now, zone, end_of_day))
+
+
+def respell(text: str, now: Instant | None, zone: str, end_of_day: bool = False) -> str:
+    """From any spelling that `timing.typed` knows to the stored one, which does not pay for importing that."""
+    if _is_stored(text):
+        return text
     from assist.timing import typed
 
-    return typed.parse(text, now, zone, end_of_day)
+    return to_text(typed.parse(text, now, zone, end_of_day))
+
+
+def _is_stored(text: str) -> bool:
+    if len(text) not in (20, 27) or not "1970" <= text < "9999":
+        return False
+    try:
+        return datetime.fromisoformat(text[:-1]).isoformat() + "Z" == text  # newer Pythons accept more
+    except ValueError:
+        return False
