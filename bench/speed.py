@@ -56,12 +56,22 @@ def commands(setting, size, runs):
     rest.update({name: Job([*BARE[:-1], code, setting.root / "tasks"]) for name, code in FLOORS.items()})
     measure(rest, setting.environment, max(runs // 5, 1))
     mcp = _mcp_times(setting, runs)
-    jobs.update(measure(_writes(setting, archive, task), setting.environment, runs))
+    jobs.update(measure(_beside_bare(_writes(setting, archive, task)), setting.environment, runs))
     # The folder must be listed again, and the changed file read.
     changed = Job(jobs["due run"].argv, after=lambda number: setting.assist("tasks", "snooze", some, f"+{number + 1}s"))
     jobs.update(measure({"due run, after a change": changed}, setting.environment, runs))
+    check = setting.assist("tasks", "add", "a check", "--command", "true").strip()
+    one_check = Job([setting.bin / "patrol.sh"], after=lambda _: setting.assist("tasks", "reopen", check))
+    time.sleep(2.1)  # what was added above is not cached before
+    jobs.update(measure(_beside_bare({"patrol run, one check due": one_check}), setting.environment, runs))
+    setting.assist("tasks", "done", check)
     jobs.update(measure(_goals_and_locks(setting), setting.environment, max(runs // 5, 1)))
     _report(size, {**jobs, **rest, "due run, no cache": cold}, mcp)
+
+
+def _beside_bare(jobs):
+    """A ratio is to a start-up that was timed in the same turns."""
+    return {**jobs, **{f"bare beside {name}": Job(BARE) for name in jobs if name in START_UP}}
 
 
 def _through_shim(setting, argv):
@@ -76,7 +86,6 @@ def _writes(setting, archive, task):
         setting.assist("tasks", "reopen", some)
 
     jobs = {
-        "bare ": Job(BARE),
         "tasks add": Job(lambda number: [tasks, "add", f"shim {number}"]),
         "archive tasks add": Job(lambda number: [*archive, "tasks", "add", f"archive {number}"]),
         "tasks done": Job([tasks, "done", some], after=reopen),
@@ -95,7 +104,7 @@ def _goals_and_locks(setting):
     setting.assist("goal", "start", "g", "--dir", setting.scratch, "--runner", runner, *["--step", "work"] * 12)
     return {
         "tasks add --command": Job(lambda number: [tasks, "add", f"check {number}", "--command", "true"]),
-        "patrol run, one check due": Job([setting.bin / "patrol.sh"]),
+        "patrol run, a new check beside a goal": Job([setting.bin / "patrol.sh"]),
         "patrol log": Job([setting.bin / "patrol.sh", "log"]),
         "wake run, one step": Job([shim, "wake", "run", "g"]),
         "goal status": Job([shim, "goal", "status", "g"]),
@@ -140,7 +149,7 @@ def _report(size, jobs, mcp):
             continue
         archive, peer, ratios = jobs.get(f"archive {name}"), jobs.get(f"peer {name}"), []
         if size <= 100 and name in START_UP:
-            start_up = jobs["bare "].ms if name in ("tasks add", "tasks done") else bare
+            start_up = jobs[f"bare beside {name}"].ms if f"bare beside {name}" in jobs else bare
             ratios.append(f"{against(job.ms / start_up, START_UP[name])} × start-up")
         if size <= 100 and name == "tasks list":
             ratios.append(f"MCP {against(mcp[name] / bare, 1)} × start-up")

@@ -7,6 +7,7 @@ name of every member at each start.
 
 from __future__ import annotations
 
+import gc
 import marshal
 import sys
 
@@ -45,6 +46,7 @@ class _Importer:
 
 
 def load() -> None:
+    gc.disable()  # `cli.main` does so too, but by then its imports have lost a millisecond to it
     members.update(unpacked(COMPILED if _IS_OUR_PYTHON else SOURCES))
     sys.meta_path.insert(0, _Importer())
 

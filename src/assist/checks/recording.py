@@ -24,8 +24,8 @@ def is_missing_from_book(task: Task, runs: list[CheckRun], now: Instant) -> bool
     return run.previous_run == task.last_run or last_run < whole_second(run.as_of) <= now + CLOCK_TOLERANCE
 
 
-def last_turned_red(home: Home, task_id: str) -> Instant:
-    found = detection.Events(home, Config(home)).ledger.latest(CHECK_FAILED, task_id.lower(), are_files=False)
+def last_turned_red(events: detection.Events, task_id: str) -> Instant:
+    found = events.ledger.latest(CHECK_FAILED, task_id.lower(), are_files=False)
     return found[0] if found else 0
 
 
@@ -80,7 +80,7 @@ def _open_for_what_is_new(task: Task, run: CheckRun) -> Task:
 
 def _raise_event(home: Home, task_id: str, run: CheckRun) -> None:
     """It comes before the book, so a crash cannot lose it; the ledger tells whether it was raised before a crash."""
-    if run.last_red is not None and last_turned_red(home, task_id) <= run.last_red:
+    if run.last_red is not None and last_turned_red(detection.Events(home, Config(home)), task_id) <= run.last_red:
         try:
             detection.emit(home, CHECK_FAILED, task_id.lower())
         except Unreadable:

@@ -31,12 +31,13 @@ def work(job: Job, as_of: str, last_run: str, fail_count: str, caller: str) -> s
         if recording.is_missing_from_book(task, runs, home.clock()):
             did = _catch_up(job, task, runs)
             task = _runnable(home, task.id)
-        if task is None or not (caller == "person" or _is_its_turn(home, task, runs, as_of)):
+        survey = Survey(home)
+        if task is None or not (caller == "person" or _is_its_turn(survey, task, runs, as_of)):
             return did
         run = CheckRun(time=whole_second(home.clock()), as_of=from_text(as_of), previous_run=task.last_run)
         run.trigger, run.command = task.trigger, history.checksum(task.command)
-        run.retry = pacing.retry_number(Survey(home), task, runs)
-        run.last_red = recording.last_turned_red(home, task.id) if task.fail_count == "0" else None
+        run.retry = pacing.retry_number(survey, task, runs)
+        run.last_red = recording.last_turned_red(survey.events, task.id) if task.fail_count == "0" else None
         runs.append(run)
         history.write(home, task.id, runs)
     job.note_started()
@@ -65,10 +66,9 @@ def _catch_up(job: Job, task: Task, runs: list[CheckRun]) -> str:
     return did
 
 
-def _is_its_turn(home: Home, task: Task, runs: list[CheckRun], as_of: str) -> bool:
+def _is_its_turn(survey: Survey, task: Task, runs: list[CheckRun], as_of: str) -> bool:
     if runs and runs[-1].as_of == from_text(as_of):
         return False  # another of this round's supervisors has had its turn
-    survey = Survey(home)
     verdict = survey.judge(task)
     return verdict.status == "due" and not pacing.withheld_until(survey, verdict, runs)
 

@@ -37,6 +37,7 @@ def detach(work: Callable[[], object]) -> Detached:
             if os.fork() == 0:
                 processes.keep_only(writer)
                 files.write_all(writer, marshal.dumps(work()))  # type: ignore[arg-type]
+                os.close(writer)  # so that nobody waits for this process to be torn down
         finally:
             os._exit(0)
     os.close(writer)
