@@ -53,3 +53,9 @@ def test_weeks_of_a_large_book_agree_with_the_preview_across_a_clock_change(assi
     rows = assist("due", "agenda", "--days", days).rows
     assert sorted(rows) == sorted(expected)
     assert [row[1] for row in rows] == sorted(row[1] for row in rows)
+
+
+def test_the_agenda_says_why_it_exits_as_it_does(assist):
+    assist.add("x")
+    assist.write("config.ini", "[event deployed]\nwatch = nonsense\n")
+    assert "nonsense" in assist("due", "agenda", expect="invalid").err

@@ -47,7 +47,7 @@ class Chores:
 
 def _due_work(survey: Survey, goals: list[GoalStatus]) -> dict[str, str]:
     """The title of each job that is due. What has been paused, snoozed or settled since its launch is no trouble."""
-    tasks = (verdict.task for verdict in survey.may_be_due if verdict.status == "due" and verdict.task.command)
+    tasks = (verdict.task for verdict in survey.due_with_a_command())
     due = {jobs.Job(survey.home, "check", task.id).key: task.title for task in tasks}
     return due | {jobs.Job(survey.home, "wake", each.goal.name).key: "" for each in goals if each.wants_a_wake}
 

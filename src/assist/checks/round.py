@@ -114,8 +114,7 @@ class Round:
         for folder in () if dry_run else _OWN_FOLDERS:
             files.sweep(home.path(folder))
         survey = Survey.after_detection(home, dry_run, commands)
-        due = [verdict for verdict in survey.may_be_due if verdict.status == "due" and verdict.task.command]
-        return cls(survey, [DueCheck(survey, verdict) for verdict in due])
+        return cls(survey, [DueCheck(survey, verdict) for verdict in survey.due_with_a_command()])
 
     @classmethod
     def of_one(cls, home: Home, task_id: str, dry_run: bool = False) -> Round:

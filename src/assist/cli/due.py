@@ -159,9 +159,7 @@ def agenda(home: Home, args: Namespace) -> str:
 
     survey = Survey(home)
     show(survey, number("--days", args.days, 366), args)
-    untold = [verdict for verdict in survey.may_be_due if verdict.status in CANNOT_TELL]
-    output.note(*(f"cannot tell when {verdict.task.id} is due: {verdict.reason}" for verdict in untold))
-    output.note(*survey.index.damaged.values(), *survey.warnings())
+    output.note(*survey.doubts(), *survey.warnings())
     return survey.outcome()
 
 

@@ -80,6 +80,9 @@ class Survey:
         index.save_if_worthwhile()  # with each task's own verdict only, since the rest depends on other files
         return list(map(self.dependencies.applied_to, verdicts))
 
+    def due_with_a_command(self) -> list[Verdict]:
+        return [verdict for verdict in self.may_be_due if verdict.status == "due" and verdict.task.command]
+
     def as_of_for(self, task: Task) -> Instant:
         """What to record as the task's `last_run`."""
         return self.slots_as_of if task.trigger.startswith("at:") else self.as_of

@@ -56,6 +56,5 @@ if sys.platform == "win32":
     from assist.system.windows import clock
 
     local_setting, is_rule, find_zone_database = clock.local_setting, clock.is_rule, clock.find_database
-    HOW_TO_GET_ZONES = f"get the zone database, which Windows lacks: `{sys.executable} -m pip install tzdata`".replace(
-        "\\", "/"
-    )
+    _python = sys.executable.replace("\\", "/")
+    HOW_TO_GET_ZONES = f"get the zone database, which Windows lacks: `{_python} -m pip install tzdata`"
