@@ -42,11 +42,11 @@ class Rest(Item):
     def __init__(self, todo: list[TaskItem], named: int) -> None:
         why = f"{counted(len(todo) - named, 'more task')} can be taken; `assist tasks ready` lists them"
         super().__init__("todo", "", why, Fix(), max((item.repo for item in todo), key=len))
-        self._best = int(todo[0].verdict.task.priority or 2)
+        self._top_priority = int(todo[0].verdict.task.priority or 2)
 
     @property
     def level(self) -> int:
-        return 4 - self._best
+        return 4 - self._top_priority  # P0 is the worst, and P4 the least
 
 
 def stuck(survey: Survey, verdicts: list[Verdict]) -> Iterator[Item]:

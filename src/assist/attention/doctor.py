@@ -37,21 +37,21 @@ class Finding:
 def examine(home: Home) -> list[Finding]:
     findings = [*_permissions(home), _local_zone()]
     try:
-        missing = store.missing_book(home)
-        findings.insert(
-            0,
-            Finding("note", "root", missing, "assist tasks add TITLE") if missing else Finding("ok", "root", home.root),
-        )
+        findings.insert(0, _root(home))
         findings += _book(Attention(Survey(home)))
     except (AssistError, OSError) as error:
         findings.append(Finding("problem", "files", describe(error), "make it yours to read, then run doctor again"))
     return findings + list(_hooks(home))
 
 
+def _root(home: Home) -> Finding:
+    missing = store.missing_book(home)
+    return Finding("note", "root", missing, "assist tasks add TITLE") if missing else Finding("ok", "root", home.root)
+
+
 def _permissions(home: Home) -> Iterator[Finding]:
-    for path in filter(
-        paths.is_present, [home.root, *map(home.path, ("tasks", "goals", "locks", "var", "config.ini"))]
-    ):
+    within = map(home.path, ("tasks", "goals", "locks", "var", "config.ini"))
+    for path in filter(paths.is_present, [home.root, *within]):
         if not trust.is_usable(path):
             yield Finding("problem", "permissions", f"you cannot write {path}", shell_words("chmod", "u+rwX", path))
         elif cause := trust.others_control(path):
@@ -92,18 +92,17 @@ def _book(attention: Attention) -> Iterator[Finding]:
 
 
 def _timer(attention: Attention) -> Iterator[Finding]:
+    """A timer that has stopped is among the items of `attention`."""
+    timer = attention.timer
     if not abilities.RUNS_COMMANDS:
-        yield Finding(
-            "note", "timer", abilities.refusal("a timer"), "have a host wake your goals: assist goal host NAME"
-        )
-    elif attention.timer.state == "alive" and not (
-        attention.timer.is_installed or attention.timer.has_ticked_thrice_since(0)
-    ):
+        fix = "have a host wake your goals: assist goal host NAME"
+        yield Finding("note", "timer", abilities.refusal("a timer"), fix)
+    elif timer.state == "alive" and (timer.is_installed or timer.has_ticked_thrice_since(0)):
+        yield Finding("ok", "timer", f"it ticks every {timer.period}")
+    elif timer.state == "alive":
         text = "something has just ticked, perhaps by hand, but no timer is installed"
         yield Finding("note", "timer", text, "assist schedule install")
-    elif attention.timer.state == "alive":
-        yield Finding("ok", "timer", f"it ticks every {attention.timer.period}")
-    elif attention.timer.state == "none":
+    elif timer.state == "none":
         has_work = any(task.command or task.goal for task in attention.survey.index.open_tasks())
         text = "there is no timer, so no check runs and no goal wakes by itself"
         yield Finding("problem" if has_work else "note", "timer", text, "assist schedule install")
@@ -118,10 +117,11 @@ def _runner(goal: Goal) -> Finding:
         return Finding("problem", "runners", f"goal {goal.name}: {error}", f"mend that, or: {restart} --runner CMD")
     if not paths.is_folder(goal.dir):
         return Finding("problem", "runners", f"goal {goal.name}: {goal.dir} is missing", f"{restart} --dir DIR")
+    # The first word after any NAME=value. What only the shell can make sense of gets the benefit of the doubt.
     program = paths.expanded(next((word for word in words if "=" not in word), ":").rstrip(";"))
-    is_the_shells = program in _SHELL_WORDS.split() or any(sign in program for sign in "$`(;&|<>")
+    needs_no_program = program in _SHELL_WORDS.split() or any(sign in program for sign in "$`(;&|<>")
     path = os.path.join(goal.dir, program) if "/" in program else program
-    if is_the_shells or paths.program(path, variables.get("PATH", "")):
+    if needs_no_program or paths.program(path, variables.get("PATH", "")):
         return Finding("ok", "runners", f"goal {goal.name}: {program}")
     text = f"goal {goal.name}: {program} is not on PATH, or cannot be run"
     return Finding("problem", "runners", text, f"install it, or: {restart} --runner CMD")

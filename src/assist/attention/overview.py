@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from assist.goals.status import GoalStatus
     from assist.locks import Holder
 
-OLD_LOCK = 4 * HOUR  # and claim
+OLD_LOCK = 4 * HOUR  # a lock, or a claim on a task, that is this old needs a person
 
 
 class Attention:
@@ -74,7 +74,7 @@ class Attention:
         survey, home, now = self.survey, self.survey.home, self.survey.now
         is_there = cache(paths.is_folder)
         alarms: list[TaskItem] = []
-        with_after, homeless = [], set()
+        with_after, missing_folders = [], set()
         for verdict in survey.may_be_due:
             if not (kind := kind_of(verdict, home, now)):
                 continue
@@ -85,8 +85,8 @@ class Attention:
                 (self.todo if kind == "todo" else alarms).append(TaskItem(kind, verdict, home, now))
             if task.claimed and now - from_text(task.claimed) >= OLD_LOCK:
                 yield backlog.old_claim(task)
-            if task.repo and not is_there(task.repo) and not (kind == "todo" and task.repo in homeless):
-                homeless.add(task.repo)  # a backlog is named once
+            if task.repo and not is_there(task.repo) and not (kind == "todo" and task.repo in missing_folders):
+                missing_folders.add(task.repo)  # one task stands for the folder's whole backlog
                 yield misplaced.without_its_folder(task)
         self.todo.sort(key=lambda item: rank(item.verdict.task))
         # The most urgent, then the longest overdue, then the longest due, first.

@@ -47,30 +47,50 @@ def _after(before: list[str], begun: str) -> list[str]:
     return _arguments(name, commands.table[name], typed, begun) if name else _lines({"--help": ""}, begun)
 
 
-def _arguments(name: str, command: Command, typed: list[str], begun: str) -> list[str]:
-    options = {key: each for key, each in command.options if key[0] == "-"}
-    places = [(key, each) for key, each in command.options if key[0] != "-" and each.get("nargs") != REMAINDER]
-    waiting, lead, placed = "", "", False
-    for word in typed:
-        if word == "--":
-            return []
+class _Position:
+    """Where the typed words have led: to an option that awaits its value, or to the next argument that is no option."""
+
+    def __init__(self, command: Command, typed: list[str]) -> None:
+        self.options = {key: each for key, each in command.options if key[0] == "-"}
+        self.positionals = [
+            (key, each) for key, each in command.options if key[0] != "-" and each.get("nargs") != REMAINDER
+        ]
+        self.open_option = ""
+        self.has_positional = False
+        for word in typed:
+            self._move_past(word)
+
+    def _move_past(self, word: str) -> None:
         if word[:1] == "-" and word != "-":
-            waiting = word if "metavar" in options.get(word, {}) else ""
-        elif waiting:
-            waiting = waiting if _takes_many(options[waiting]) else ""
-        elif places:
-            places, placed = places if _takes_many(places[0][1]) else places[1:], True
+            self.open_option = word if "metavar" in self.options.get(word, {}) else ""
+        elif self.open_option:
+            if not _takes_many(self.options[self.open_option]):
+                self.open_option = ""
+        elif self.positionals:
+            self.has_positional = True
+            if not _takes_many(self.positionals[0][1]):
+                del self.positionals[0]
+
+
+def _arguments(name: str, command: Command, typed: list[str], begun: str) -> list[str]:
+    if "--" in typed:
+        return []
+    position, lead = _Position(command, typed), ""
+    option, helps = position.open_option, {key: each["help"] for key, each in position.options.items()}
     if begun[:2] == "--" and "=" in begun:
-        waiting, _, begun = begun.partition("=")
-        lead = f"{waiting}="
+        option, _, begun = begun.partition("=")
+        lead = f"{option}="
     elif begun[:1] == "-":
-        return _lines({**{key: each["help"] for key, each in options.items()}, "--help": ""}, begun)
-    if not (waiting in options if waiting else places):
-        return [] if waiting else _lines({key: each["help"] for key, each in options.items()}, begun)
-    key, settings = (waiting, options[waiting]) if waiting else places[0]
-    if settings.get("metavar") in ("DIR", "FILE"):
-        return [settings["metavar"]]
-    if settings.get("metavar") == "ID" or (settings.get("metavar") == "ID TEXT" and not placed):
+        return _lines({**helps, "--help": ""}, begun)
+    if option and option not in position.options:
+        return []
+    if not (option or position.positionals):
+        return _lines(helps, begun)
+    key, settings = (option, position.options[option]) if option else position.positionals[0]
+    metavar = settings.get("metavar")
+    if metavar in ("DIR", "FILE"):
+        return [metavar]
+    if metavar == "ID" or (metavar == "ID TEXT" and not position.has_positional):
         found = _ids(_STATE_WANTED.get(name, ""), begun, typed)
     else:
         is_goal = key == "--goal" or settings["help"] == "the goal"

@@ -74,7 +74,8 @@ class Commands:
             return group, argv[1:]
         if f"{group} {word}" in self.table:
             return f"{group} {word}", argv[2:]
-        return self._default if word[:1] in ("", "-") and word not in _HELP else "", argv[1:]
+        names_no_command = word[:1] in ("", "-") and word not in _HELP
+        return (self._default if names_no_command else ""), argv[1:]
 
     def run(self, argv: list[str]) -> str:
         name, rest = self.find(argv)

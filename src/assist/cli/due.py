@@ -60,12 +60,9 @@ def run(home: Home, args: Namespace) -> str:
         output.json_object(fields, "tasks", (row.as_json(names, survey.now) for row in rows))
     else:
         output.table(args, names, rows, survey.now, "No such task." if only or args.all else "Nothing is due.")
-    hidden = (
-        sum(verdict.status in CANNOT_TELL and verdict.status not in wanted for verdict in survey.may_be_due)
-        if only
-        else 0
-    )
-    output.note(*warnings, *([f"--only hides {counted(hidden, 'task')} for which nobody can tell"] if hidden else []))
+    output.note(*warnings)
+    if only and (hidden := sum(each.status in CANNOT_TELL and each.status != only for each in survey.may_be_due)):
+        output.note(f"--only hides {counted(hidden, 'task')} for which nobody can tell")
     return survey.outcome()
 
 

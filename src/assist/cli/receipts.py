@@ -54,6 +54,7 @@ def with_receipt(verb: str, home: Home, args: Namespace, work: Callable[[], str]
 
 
 def _earlier(home: Home, args: Namespace) -> dict[str, _Seen]:
+    """The tasks that the command may change, by id. Which one `add --update` will find is not known yet."""
     if getattr(args, "update", False):
         from assist.book.index import Index
 
@@ -84,7 +85,7 @@ def _receipt(verb: str, home: Home, args: Namespace, before: _Seen | None, after
             f"{_DID[verb]} {name}, which makes {task.fail_count} in a row",
             f"to take it back, set fail_count={int(task.fail_count) - 1} in {store.path_of(home, task.id)}",
         ]
-    if before is None:
+    if before is None:  # it is new, or `claim` has chosen it
         if verb == "add":
             return [f"added {name}", *_times(verb, home, task, FIELDS), _undo(task, [("close",)])]
         return [f"{_DID[verb]} {name}{_detail(verb, home, task)}", _undo(task, [("release",)])]

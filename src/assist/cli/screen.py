@@ -31,9 +31,10 @@ def screen(status: Status) -> list[str]:
     top, sections = [_heading(status)], _sections(status)
     if not (status.needs_you or status.overdue or status.due or status.failing):
         top += ["", paint("Nothing needs you, and nothing is due.", "green")]
+    height = terminal.screen_height()
     for most in range(_MOST_SHOWN, 0, -1):
         lines = [*top, *(line for section in sections for line in section.lines(most))]
-        if len(lines) < (terminal.screen_height() or len(lines) + 1):
+        if height is None or len(lines) < height:
             break
     return lines
 
@@ -70,16 +71,17 @@ class _Section:
         entries: Sequence[Entry],
         lines_of: Callable[[Entry], list[str]],
         see: str = "assist status --json",
+        is_counted: bool = True,
     ) -> None:
         self._see = see
         self._heading = paint(paint(name, colour), "bold")
         self._count = len(entries)
         self._entries = [lines_of(entry) for entry in entries[:_MOST_SHOWN]]
-        self._is_a_sample = name == "Coming up"
+        self._is_counted = is_counted
 
     def lines(self, most: int) -> list[str]:
         count = f" ({most} of {self._count}; `{self._see}` has all)" if self._count > most else f" ({self._count})"
-        heading = self._heading + ("" if self._is_a_sample else paint(count, "dim"))
+        heading = self._heading + (paint(count, "dim") if self._is_counted else "")
         return ["", heading, *(line for entry in self._entries[:most] for line in entry)] if self._entries else []
 
 
@@ -99,13 +101,9 @@ def _sections(status: Status) -> list[_Section]:
             "cyan",
             status.coming_up(),
             lambda each: [_row(each.task.id, each.task.title, display.friendly(each.next_run or 0, now))],
+            is_counted=False,  # these are only the soonest
         ),
-        _Section(
-            "Goals",
-            "cyan",
-            attention.goals,
-            _goal_rows,
-        ),
+        _Section("Goals", "cyan", attention.goals, _goal_rows),
         _Section(
             "Locks", "cyan", attention.locks, lambda each: [_row(each.owner, ", ".join(each.domains), when(each.since))]
         ),
@@ -140,7 +138,9 @@ def _about(status: GoalStatus) -> str:
 
 
 def _row(name: str, text: str, remark: str, style: str = "dim") -> str:
-    name, remark = name + " " * (8 - terminal.width(name)) if name else "", fit(remark, 30)
+    remark = fit(remark, 30)
+    if name:
+        name += " " * (8 - terminal.width(name))  # as wide as an id, but never cut
     if not (name or text):
         return f"  {paint(remark, 'bold')}"
     room = max(min(terminal.screen_width(), 100) - terminal.width(name + remark) - 6, 10)

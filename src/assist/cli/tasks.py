@@ -52,11 +52,12 @@ _RUN = (
 )
 _VERIFY = option("--verify", "CMD", "for a step: must pass for it to be done, or none")
 _FIELD_NAMES = [name for name in OPTIONS if name != "title"]
+_SPELLINGS = {"tags": ["--tag"], "priority": ["--priority", "-p"]}
 _FIELDS = [
     option(spelling, each.metavar, each.help, dest=name, action="append" if each.repeats else "store")
     for name, each in OPTIONS.items()
     if name != "title"
-    for spelling in {"tags": ["--tag"], "priority": ["--priority", "-p"]}.get(name, [f"--{name}"])
+    for spelling in _SPELLINGS.get(name, [f"--{name}"])
 ]
 
 
@@ -82,7 +83,8 @@ def add(home: Home, args: Namespace) -> None:
         raise Usage("the title is given twice; if it has spaces, put it in quotes")
     args.title = args.title if args.name is None else args.name
     typed = given(args, ["title", "created", *_FIELD_NAMES])
-    if ((args.before, args.verify) != (None, None) and args.goal is None) or (args.update and args.goal is not None):
+    has_step_options = args.before is not None or args.verify is not None
+    if (has_step_options and args.goal is None) or (args.update and args.goal is not None):
         raise Usage(
             "--before and --verify need --goal, and --update cannot go with it; change a step with `assist tasks edit`"
         )
@@ -99,7 +101,7 @@ def add(home: Home, args: Namespace) -> None:
         raise AssistError.of(error.outcome, "; ".join(error.args)) from None
     args.id = task.id
     if args.json:
-        output.json(store.read(home, task.id).as_json())
+        output.json(store.read(home, task.id).as_json())  # with the keys that were added by hand
     else:
         output.lines([task.id])
     output.note(*notes)
@@ -293,13 +295,15 @@ _change("close", "End a task, a recurring or paused one too", changes.close)
 def reopen(home: Home, args: Namespace) -> None:
     before = store.read(home, args.id).task
     task = changes.reopen(home, args.id)
-    if before.is_open:
-        forgotten = (
-            f"its run at {before.last_run} is forgotten" if before.last_run != task.last_run else "nothing changed"
-        )
-        if task.command and before.last_run != task.last_run:
-            forgotten += f", but no round repeats a slot that patrol ran; `assist patrol run {task.id}` runs it again"
-        output.note(f"task {task.id} is open already; {forgotten}")
+    if not before.is_open:
+        return
+    if before.last_run == task.last_run:
+        effect = "nothing changed"
+    else:
+        effect = f"its run at {before.last_run} is forgotten"
+        if task.command:
+            effect += f", but no round repeats a slot that patrol ran; `assist patrol run {task.id}` runs it again"
+    output.note(f"task {task.id} is open already; {effect}")
 
 
 @commands.add(

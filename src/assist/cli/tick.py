@@ -24,7 +24,7 @@ commands = Commands()
     "tick",
     "Write the heartbeat, start the due checks and wakes, and wait for none",
     flag("--loop", "repeat in the foreground, on a machine with no timer"),
-    option("--every", "LENGTH", "the period (the installed timer's, else 1m)"),
+    option("--every", "LENGTH", "the period (1m; without --loop, the installed timer's)"),
     examples="\n--loop --every 30s",
 )
 def tick_(home: Home, args: Namespace) -> str:

@@ -11,7 +11,14 @@ from assist.cli.screen import explained, screen
 from assist.home import Home
 from assist.system import paths
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.attention.doctor import Finding
+
 commands = Commands()
+
+_LEVEL_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+_UNDER_THE_TEXT = " " * 22  # past a finding's level and area
 
 
 @commands.add(
@@ -57,10 +64,14 @@ def doctor(home: Home, args: Namespace) -> str:
     if args.json:
         output.json_list(vars(finding) for finding in findings)
     else:
-        room = terminal.screen_width() - 22
-        for finding in findings:
-            colour = {"ok": "green", "note": "yellow", "problem": "red"}[finding.level]
-            first, *rest = terminal.wrap(finding.text, room) if output.on_terminal() else [finding.text]
-            output.lines([f"{terminal.paint(f'{finding.level:7}', colour)}  {finding.area:11}  {first}"])
-            output.lines(" " * 22 + line for line in [*rest, *([f"→ {finding.fix}"] if finding.fix else [])])
+        output.lines(line for finding in findings for line in _finding_lines(finding))
     return "invalid" if any(finding.level == "problem" for finding in findings) else "ok"
+
+
+def _finding_lines(finding: Finding) -> list[str]:
+    level = terminal.paint(f"{finding.level:7}", _LEVEL_COLOURS[finding.level])
+    room = terminal.screen_width() - len(_UNDER_THE_TEXT)
+    first, *rest = terminal.wrap(finding.text, room) if output.on_terminal() else [finding.text]
+    if finding.fix:
+        rest.append(f"→ {finding.fix}")
+    return [f"{level}  {finding.area:11}  {first}", *(_UNDER_THE_TEXT + line for line in rest)]
