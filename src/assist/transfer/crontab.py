@@ -117,7 +117,9 @@ def _why_not(schedule: str, user: str) -> str:
 
 def _has_sound_values(schedule: str) -> bool:
     """Cron asks no more. It takes 31 February and the range 22-2, and never runs at either."""
-    fields = [",".join(re.findall(r"[^-~,]+", re.sub(r"/[1-9][0-9]*", "", each))) or "*" for each in schedule.split()]
+    without_steps = [re.sub(r"/[1-9][0-9]*", "", field) for field in schedule.split()]
+    fields = [",".join(re.findall(r"[^-~,]+", field)) or "*" for field in without_steps]  # a range gives its two ends
+    # The day and the month are checked apart.
     halves = ([*fields[:3], "*", "*"], ["*", "*", "*", *fields[3:]])
     return not any(_problem_of(" ".join(half)) for half in halves)
 

@@ -105,10 +105,11 @@ class OnLine:
 
 def origin_of(form: str, what: str, details: str, is_open: bool = True) -> str:
     """For a format with no ids."""
-    digests = (
-        hashlib.sha256(normalize("NFC", " ".join(text.split())).encode()).hexdigest() for text in (what, details)
-    )
-    return f"{form}:{next(digests)[:16]}|{next(digests)[:6]}{'' if is_open else '|closed'}"
+    return f"{form}:{_digest(what)[:16]}|{_digest(details)[:6]}{'' if is_open else '|closed'}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(normalize("NFC", " ".join(text.split())).encode()).hexdigest()
 
 
 def is_someday(time: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from assist.book import store
 from assist.book.index import Index
@@ -27,19 +28,11 @@ class Book:
     def matches(self, entries: list[Entry]) -> dict[Entry, Task]:
         """A task stands for one entry only, so a second line with the same words is a second task."""
         found = {entry: same for entry in entries if entry.exported and (same := self._same_as(entry.task))}
-        left = dict(self.tasks)
-        for key_of in (_whole, _what_and_when, _what):
-            waiting: defaultdict[str, list[str]] = defaultdict(list)
-            for name, task in reversed(left.items()):
-                # Last year's finished "Call the bank" is not today's open one.
-                if key_of is _whole or not task.origin.endswith("|closed"):
-                    waiting[key_of(task)].append(name)
-            for entry in (each for each in entries if left and each not in found and not each.exported):
-                alike = waiting.get(key_of(entry.task), [])
-                for place in reversed(range(len(alike))):
-                    if key_of is _whole or not _is_other_work(entry.task, left[alike[place]]):
-                        found[entry] = left.pop(alike.pop(place))
-                        break
+        unmatched = dict(self.tasks)
+        for key_of in (_whole, _what_and_when, _what):  # the closest likeness first
+            found.update(
+                _pair([each for each in entries if each not in found and not each.exported], unmatched, key_of)
+            )
         self.warnings += [
             f"line {entry.line}, {quote(entry.task.title, 60)}, was taken for task {same.id} and left out, "
             "though it has changed; edit that task, or add a new one"
@@ -58,6 +51,24 @@ class Book:
             return other
         grown = filter(None, map(self.tasks.get, ids_for(task)))
         return next((each for each in grown if each.created == task.created), None)
+
+
+def _pair(entries: list[Entry], unmatched: dict[str, Task], key_of: Callable[[Task], str]) -> dict[Entry, Task]:
+    """Each entry gets the oldest task that has its key, which then leaves `unmatched`."""
+    is_exact = key_of is _whole
+    newest_first: defaultdict[str, list[str]] = defaultdict(list)  # so that taking the oldest is quick
+    for name, task in reversed(unmatched.items()):
+        # Last year's finished "Call the bank" is not today's open one.
+        if is_exact or not task.origin.endswith("|closed"):
+            newest_first[key_of(task)].append(name)
+    pairs = {}
+    for entry in entries if unmatched else ():
+        alike = newest_first.get(key_of(entry.task), [])
+        for place in reversed(range(len(alike))):
+            if is_exact or not _is_other_work(entry.task, unmatched[alike[place]]):
+                pairs[entry] = unmatched.pop(alike.pop(place))
+                break
+    return pairs
 
 
 def _whole(task: Task) -> str:
@@ -81,5 +92,5 @@ def _is_other_work(line: Task, known: Task) -> bool:
 
 
 def _has_news(line: Task, known: Task) -> bool:
-    """That both sides have finished it is none."""
+    """Whether the line has changed in a way worth telling, which it has not if both sides have merely finished it."""
     return line.origin != known.origin and (line.is_open or known.is_open or line.due != known.due)

@@ -19,7 +19,8 @@ def ids(entries: list[Entry], book: Mapping[str, Task]) -> dict[Entry, str]:
     # Each of those ids begins the next, so a task whose time the file does not give has only the first.
     moved: dict[str, str] = {}
     for entry in reversed([entry for entry in entries if entry not in found]):
-        created, most = entry.task.created, None if entry.exported or "created" in entry.fields else 1
+        created = entry.task.created
+        most = None if entry.exported or "created" in entry.fields else 1
         while True:
             if created in moved:
                 entry.task = _created_at(entry.task, moved[created])

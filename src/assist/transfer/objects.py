@@ -12,7 +12,7 @@ from assist.text import quote
 from assist.timing.instants import Instant, read_instant
 from assist.transfer.entry import Entry, is_someday
 
-_GAP = re.compile(r"[\s,]*")
+_GAP = re.compile(r"[\s,]+")
 _KINDS = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
 
 
@@ -65,6 +65,7 @@ class Object:
         return [key for key in keys if is_someday(str(self.rest.get(key)))]
 
     def leave_to(self, entry: Entry, but: frozenset[str]) -> None:
+        """What nobody took becomes the entry's leftovers, except for the keys in `but`."""
         for key, value in self.rest.items():
             if key not in but and value not in (None, "", [], {}):
                 entry.add_leftover(key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
@@ -74,11 +75,14 @@ def objects(text: str) -> Iterator[tuple[int, Object]]:
     decode = json.JSONDecoder(strict=False).raw_decode  # Taskwarrior leaves some control characters as they are
     text = text.rstrip()
     is_array = text.lstrip().startswith("[")
-    position, line, counted = text.index("[") + 1 if is_array else 0, 1, 0
+    ending = "]" if is_array else ""
+    position = text.index("[") + 1 if is_array else 0
+    line, counted_to = 1, 0
     while True:
-        position = ((gap := _GAP.match(text, position)) and gap.end()) or 0
-        line, counted = line + text.count("\n", counted, position), position
-        if position >= len(text) - is_array and text[position:] == "]" * is_array:
+        if gap := _GAP.match(text, position):
+            position = gap.end()
+        line, counted_to = line + text.count("\n", counted_to, position), position
+        if position + len(ending) == len(text) and text.endswith(ending):
             return
         if position == len(text):
             raise Invalid(f"line {line}: the closing ] is missing, so the file was cut short; export it again")

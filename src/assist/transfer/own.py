@@ -39,7 +39,7 @@ class Export:
             except (Invalid, OSError) as error:
                 self.problems.append(f"left out {path}: {cause_of(error)}")
                 continue
-            if line:
+            if line:  # held back until it is known that a comma must follow it
                 yield f"{line},"
             content = {"assist": FORMAT, "id": task.id, "file": text, "notes": self._notes_of(task.id)}
             line = encode({**content, **self._private_of(task)})

@@ -65,7 +65,8 @@ def _entry(line: int, task: Object, now: Instant) -> Entry:
     if status in ("completed", "deleted"):
         end = task.time("end") or task.time("modified") or created
         entry.close("finished" if status == "completed" else "dropped", to_text(end))
-    for key in task.somedays("wait", "scheduled", *["due"] * (status == "recurring")):  # a series starts at its due
+    starts = ("wait", "scheduled", "due") if status == "recurring" else ("wait", "scheduled")
+    for key in task.somedays(*starts):
         entry.put_off(key, "someday")
     if not (status == "recurring" and _start_series(entry, task, now)):
         for key, field, prefix in (("due", "due", ""), ("wait", "not_before", ""), ("scheduled", "trigger", "at:")):
@@ -81,11 +82,12 @@ def _origin(uuid: str) -> str:
 
 def _start_series(entry: Entry, task: Object, now: Instant) -> bool:
     """The slots that Taskwarrior has made tasks of come in as those tasks, so the series starts after them."""
-    seen = Object(dict(task.rest))
+    seen = Object(dict(task.rest))  # a copy, so that nothing is taken unless there is a rule for the period
     first, period = seen.time("due") or now, _period(seen.text("recur"))
     if not (recur := period and recurrence_of(*period, first, seen.time("until"))):
         return False
-    slot = next(islice(recurrence.slots_after(recur, first, "", first - 1), len(seen.text("mask")), None), None)
+    made = len(seen.text("mask"))  # it has a character for each of those tasks
+    slot = next(islice(recurrence.slots_after(recur, first, "", first - 1), made, None), None)
     entry.fields.update(recur=recur, trigger=f"at:{to_text(slot or first)}")
     if slot is None:
         entry.close("finished", to_text(now))

@@ -14,7 +14,7 @@ from assist.transfer.repeats import recurrence_of
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _PRIORITY = r"(?:\(([A-Z])\) )?"
 _LINE = re.compile(rf"(?:(x) {_PRIORITY}(?:({_DATE}) )?)?{_PRIORITY}(?:({_DATE}) )?(.*)")
-_SETTING = re.compile(r"(due):(\S+)|(t):([0-9]{4}\S+)|(rec):(\S+)|(pri):([A-Z])|(h):(1)")
+_SETTING = re.compile(r"due:\S+|t:[0-9]{4}\S+|rec:\S+|pri:[A-Z]|h:1")
 
 
 def read(source: Source) -> Iterator[Entry]:

@@ -37,6 +37,12 @@ def rehearse(home: Home, remote: Remote, choice: str = "") -> Exchange:
         return Exchange(home, remote, folder, choice, dry_run=True).run()
 
 
+def _fall_out_of_step(attempt: int) -> None:
+    """Rivals wait for a random time, which may be longer with each attempt, up to a second."""
+    share = int(machine.random_hex(2), 16) / 256
+    time.sleep(share * min((attempt + 1) / 10, 1))
+
+
 class Exchange:
     """`happened` has rows of a verb, a name and a title."""
 
@@ -74,7 +80,7 @@ class Exchange:
             if rejected.count(snapshot.commit) == _REJECTIONS_OF_ONE_COMMIT:
                 said = clip(fold(self._remote.hide(rejection)), 400)
                 raise Refused(f"{self._remote} rejects the push; check that you may write to the wiki (git: {said})")
-            time.sleep(min(attempt + 1, 10) * int(machine.random_hex(2), 16) / 2560)  # so that rivals fall out of step
+            _fall_out_of_step(attempt)
         raise Busy(f"others pushed to {self._remote} first, {_ATTEMPTS} times; try again")
 
     def _merge(self, snapshot: Snapshot) -> dict[str, str]:

@@ -91,16 +91,17 @@ class Mirror:
 
 def _read_pages(git: Git, commit: str, own_page: str) -> dict[str, str | None]:
     entries = re.findall(rb"(\d+) \w+ (\w+) +(\d+|-)\t([^\0]*)\0", git.output("ls-tree", "-z", "-l", commit))
-    ours = {os.fsdecode(name): entry for *entry, name in entries}
-    pages: dict[str, str | None] = {name: None for name in ours if name == INDEX or is_machine_page(name)}
+    listed = {os.fsdecode(name): entry for *entry, name in entries}
+    pages: dict[str, str | None] = {name: None for name in listed if name == INDEX or is_machine_page(name)}
     wanted, room = [], _ALL_PAGES_LIMIT
     for name in sorted(pages, key=lambda name: name not in (own_page, INDEX)):
-        mode, blob, size = ours[name]
-        if mode.startswith(b"100") and int(size) <= min(PAGE_LIMIT, room):
+        mode, blob, size = listed[name]
+        is_plain_file = mode.startswith(b"100")
+        if is_plain_file and int(size) <= min(PAGE_LIMIT, room):
             wanted.append((name, blob, int(size)))
             room -= int(size)
     batch, position = git.output("cat-file", "--batch", stdin=b"".join(blob + b"\n" for _, blob, _ in wanted)), 0
-    for name, _, size in wanted:
+    for name, _, size in wanted:  # git gives each as a line of header, the content and a line break
         start = batch.index(b"\n", position) + 1
         position = start + size + 1
         pages[name] = batch[start : start + size].decode("utf-8-sig", "surrogateescape")

@@ -63,7 +63,10 @@ class Page:
         for raw in _STAMP.sub("", self.text).split("\n"):
             self.lines.append(line := Line(name, raw, is_code=bool(fence)))
             if edge := _FENCE.match(raw.lstrip()):
-                fence = edge[0] if not fence else "" if edge[0].startswith(fence) else fence
+                if not fence:
+                    fence = edge[0]
+                elif edge[0].startswith(fence):  # only one of the same kind, and as long, closes a block of code
+                    fence = ""
             if line.task_id:
                 task = line
             elif task and line.text and line.indent > task.indent and not (fence or edge):

@@ -37,7 +37,7 @@ def machine_name(home: Home) -> str:
 
 
 def body(survey: Survey, page: str, notes: Sequence[tuple[str, str]]) -> str:
-    """All of the page but its stamp."""
+    """All of the page but its stamp. `notes` are people's lines, each with the id of the task above it, if any."""
     attention = Attention(survey)
     kinds = {verdict.task.id: kind_of(verdict, survey.home, survey.now) for verdict in survey.may_be_due}
     sections = _sections(survey, kinds)
@@ -64,7 +64,8 @@ def changed_index(snapshot: Snapshot, own_page: str, machine: str) -> str | None
         raise Invalid(f"the wiki's {INDEX} was not written by assist, so it is left alone; rename it to get an index")
     links = {f"{link[1]}.md": line.text for line in index.lines if line.is_intact and (link := _LINK.search(line.text))}
     links = {page: text for page, text in links.items() if page in snapshot.pages}
-    links[own_page] = f"[{machine}]({own_page.removesuffix('.md')}) (`{own_page[7:15]}`)"
+    first_digits = own_page.removeprefix("assist_")[:8]  # two machines can have one name
+    links[own_page] = f"[{machine}]({own_page.removesuffix('.md')}) (`{first_digits}`)"
     blocks = [[marked(INDEX, "# Machines")], [marked(INDEX, text, "- ") for text in sorted(links.values())]]
     text = _with_notes(INDEX, blocks, [line.raw for line in index.lines if not line.is_intact])
     return None if text == index.text else text
@@ -113,7 +114,8 @@ def _sections(survey: Survey, kinds: Mapping[str, str]) -> dict[str, list[Verdic
             sections[_section_of(verdict, kinds.get(task.id, ""))].append(verdict)
     sections["To do"].sort(key=lambda verdict: rank(verdict.task))
     room = _MOST_TASKS
-    for heading in sorted(sections, key="To do".__eq__):  # a long backlog must push nothing else off the page
+    # A long backlog must push nothing else off the page, so it gets what room is left.
+    for heading in sorted(sections, key=lambda heading: heading == "To do"):
         verdicts = sections[heading]
         del verdicts[room:]
         room -= len(verdicts)
