@@ -1,1 +1,1 @@
-"""Reminders inside agent sessions: answering a CLI's hooks, and putting them into its settings."""
+"""Reminders inside agent sessions: the answers to a CLI's hooks. `agents/` puts those into its settings."""

@@ -32,16 +32,14 @@ def compose(call: Call, root: str, items: list[Item]) -> tuple[bytes, list[Item]
     lines, answer = [_shortened(_preface(root, call.dialect.advice), _PREFACE_SIZE)], b""
     advice: list[str] = []
     for shown, item in enumerate(items):
-        is_work = item.kind in ("todo", "claimed") or (isinstance(item, TaskItem) and is_ready(item.verdict))
-        lines += _lines_of(item, _ITEM_SIZE - _ADVICE_SIZE * is_work)
-        advice = advice or ([_shortened(_how_to_take(call.owner), _ADVICE_SIZE)] if is_work else [])
+        can_be_taken = item.kind in ("todo", "claimed") or (isinstance(item, TaskItem) and is_ready(item.verdict))
+        lines += _lines_of(item, _ITEM_SIZE - _ADVICE_SIZE if can_be_taken else _ITEM_SIZE)
+        if can_be_taken and not advice:
+            advice = [_shortened(_how_to_take(call.owner), _ADVICE_SIZE)]
         rest = len(items) - shown - 1
         ending = [f"And {rest} more, which later prompts bring; `assist status` has them all."] if rest else []
-        longer = (
-            call.dialect.answer(call.moment, "\n".join(lines + ending + advice), summary).encode(errors="replace")
-            + b"\n"
-        )
-        if len(longer) > LIMIT:
+        text = call.dialect.answer(call.moment, "\n".join(lines + ending + advice), summary)
+        if len(longer := f"{text}\n".encode(errors="replace")) > LIMIT:
             return answer, items[:shown]
         answer = longer
     return answer, items

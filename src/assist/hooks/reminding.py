@@ -46,8 +46,9 @@ def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
     rest: list[Item] = [backlog.Rest(todo, backlog.MOST_TOLD)] if len(todo) > backlog.MOST_TOLD else []
     memory.keep_only(standing + rest)
     alarms = sorted(memory.news([item for item in pressing if item.kind != "todo"]), key=_newest_first)
-    # In a long backlog, a task that only moves up as others are taken is no news.
-    offer = memory.news([*todo[: backlog.MOST_TOLD], *rest]) if memory.news(rest) == rest else []
+    # Once a session knows that the backlog is long, a task that only moves up as others are taken is no news.
+    knows_the_backlog = bool(rest) and not memory.news(rest)
+    offer = [] if knows_the_backlog else memory.news([*todo[: backlog.MOST_TOLD], *rest])
     if news := mishaps + alarms + offer:
         memory.note(_tell(call, home.root, news, deliver))
     memory.save()

@@ -25,7 +25,7 @@ class Health:
             holders, doubts = installation.holders, installation.doubts
         except Unreadable as error:
             holders, doubts = [], [str(error)]
-        self.is_installed = True if holders else None if doubts else False
+        self.is_installed = None if doubts and not holders else bool(holders)
         self.backend = ", ".join(holder.name for holder in holders)
         self.is_in_doubt = self.is_installed is None
         self.warnings = doubts + [warning for holder in holders for warning in installation.warnings(holder)]

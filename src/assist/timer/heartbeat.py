@@ -41,7 +41,9 @@ class Heartbeat:
         self.is_installed = bool(installed)
         self.last_tick = beat.time if beat else None
         self.since, self.period = latest.time, latest.period
-        self.state = "none" if not (beat or installed) else "alive" if latest.is_recent(now) else "stopped"
+        self.state = "none"
+        if beat or installed:
+            self.state = "alive" if latest.is_recent(now) else "stopped"
         self.failing_since, self.error = latest.failing_since, latest.error
         self._unbroken_since = latest.unbroken_since
 

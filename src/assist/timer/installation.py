@@ -55,7 +55,8 @@ class Installation:
         raise Invalid("found no systemd user manager, launchd or crontab; install cron, or run `assist tick --loop`")
 
     def period(self, given: str | None) -> str:
-        period = durations.canonical(self.script.period or heartbeat.DEFAULT_PERIOD if given is None else given)
+        usual = self.script.period or heartbeat.DEFAULT_PERIOD
+        period = durations.canonical(usual if given is None else given)
         if durations.length(period) > DAY:
             raise Invalid(f"--every: {period} is too long for a timer; give at most 1d")
         return period
@@ -87,7 +88,7 @@ class Installation:
     def _needed_paths(self) -> Iterator[str]:
         """Lazily, since few back ends care."""
         yield self.home.root
-        yield from filter(os.path.isabs, TickScript(self.home).command)
+        yield from filter(os.path.isabs, TickScript(self.home).command)  # read anew: it may just have been written
         with contextlib.suppress(Unreadable):  # the tick's own error tells of that
             tasks = Index(self.home, may_write=False).open_tasks()
             yield from (task.repo for task in tasks if task.repo and task.command)

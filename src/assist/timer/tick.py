@@ -48,7 +48,9 @@ class Tick:
 
     @property
     def outcome(self) -> str:
-        return outcome_of(self.errors[0]) if self.errors else "io" if self.survey.events.failure else "ok"
+        if self.errors:
+            return outcome_of(self.errors[0])
+        return "io" if self.survey.events.failure else "ok"
 
     def _try(self, part: Callable[[], None]) -> None:
         try:

@@ -12,8 +12,13 @@ _IN_THE_HOME = ("Documents", "Desktop", "Downloads", "Library/Mobile Documents",
 
 def denials(needed: Iterable[str], starter: str) -> list[str]:
     """`starter` is the program that macOS holds responsible for the job. Its grant cannot be read from here."""
-    guarded = [folder.lower() for folder in ("/Volumes", *(f"{paths.real(user_folder())}/{n}" for n in _IN_THE_HOME))]
-    denied = sorted({path for path in needed if any(paths.is_within(paths.real(path).lower(), g) for g in guarded)})
+    home = paths.real(user_folder())
+    guarded = [folder.lower() for folder in ("/Volumes", *(f"{home}/{name}" for name in _IN_THE_HOME))]
+
+    def is_guarded(path: str) -> bool:
+        return any(paths.is_within(paths.real(path).lower(), folder) for folder in guarded)
+
+    denied = sorted(set(filter(is_guarded, needed)))
     if not denied:
         return []
     return [
