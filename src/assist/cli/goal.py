@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from assist.cli import output, terminal
 from assist.cli.commands import JSON, TABLE, Commands, flag, number, option
-from assist.cli.review import LiveView, review
+from assist.cli.review import LiveView, review, run_list
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
 from assist.goals import goal as goals
@@ -17,8 +17,6 @@ from assist.home import Home
 from assist.system import abilities
 from assist.text import counted, fold, quote
 from assist.timer.heartbeat import Heartbeat
-from assist.timing import display, durations
-from assist.timing.instants import SECOND
 
 commands = Commands()
 
@@ -46,7 +44,11 @@ _START_OPTIONS = (
     option("--every", "LENGTH", "the wait after a run that got nowhere (30m)"),
     option("--env-file", "FILE", "NAME=value lines, read at each launch"),
     option("--domains", "D", "what to lock (DIR, and its name as a label)", nargs="+", action="extend"),
-    ("--branch", {**flag("", "work in a worktree, and commit each step to assist/NAME")[1], "default": None}),
+    # None when it is left out, like the others, so that a restart keeps it.
+    (
+        "--branch",
+        {"action": "store_true", "default": None, "help": "work in a worktree, and commit each step to assist/NAME"},
+    ),
     option("--parallel", "N", "run up to N independent steps at once; implies --branch"),
     option("--setup", "CMD", "runs once in each new worktree"),
 )
@@ -69,7 +71,7 @@ def start(home: Home, args: Namespace) -> None:
             f"with no --agent or --runner, only a host's scheduler wakes it; see `assist goal host {goal.name}`"
         )
     output.lines([goal.name])
-    output.note(*notes, _unwoken(home, goal))
+    output.note(*notes, _timer_warning(home, goal))
 
 
 @commands.add("goal rehearse", "Try the goal's agent once, as the timer would start it", NAME, JSON, examples="parser")
@@ -108,8 +110,10 @@ def run(home: Home, args: Namespace) -> str:
         for status in driver.drive(home, args.name):
             view.show(status)
     except KeyboardInterrupt:
-        output.note(*([] if goals.read(home, args.name).is_closed else control.stop(home, args.name)))
-    view.show(status := GoalStatus(Survey(home), goals.read(home, args.name)))
+        if not goals.read(home, args.name).is_closed:
+            output.note(*control.stop(home, args.name))
+    status = GoalStatus(Survey(home), goals.read(home, args.name))
+    view.show(status)
     output.lines(["", *review(status)])
     return "ok" if status.goal.state == "done" else "check-failed"
 
@@ -147,26 +151,21 @@ def status_(home: Home, args: Namespace) -> str:
     examples="parser\nparser --run 3\nparser -f",
 )
 def log(home: Home, args: Namespace) -> None:
-    if args.run is not None or args.f or args.follow:
+    follows = args.f or args.follow
+    if follows or args.run is not None:
         if args.json or args.columns:
             raise Usage("a transcript is plain text; leave out --json and --columns")
         wanted = 0 if args.run is None else number("--run", args.run, 10**9)
-        output.pieces(
-            transcript.follow(home, args.name, wanted)
-            if args.f or args.follow
-            else [transcript.whole(home, args.name, wanted)]
-        )
+        if follows:
+            output.pieces(transcript.follow(home, args.name, wanted))
+        else:
+            output.pieces([transcript.whole(home, args.name, wanted)])
         return
-    status = GoalStatus(survey := Survey(home), goals.read(home, args.name))
+    status = GoalStatus(Survey(home), goals.read(home, args.name))
     if args.json or args.columns or not output.on_terminal() or not status.goal.runs:
-        output.records(args, _LOG_COLUMNS, status.log(), survey.now, "No run yet.", _MORE_LOG_COLUMNS)
-        return
-    for run in status.goal.runs:
-        took = f" after {durations.roughly((run.ended - run.started) // SECOND * SECOND)}" if run.ended else ""
-        result = terminal.paint(word := status.result_of(run), "green" if word == "done" else terminal.colour_of(word))
-        output.lines([f"{run.number:>3}  {display.local(run.started, survey.now)}  {run.title}: {result}{took}"])
-        output.lines(terminal.paint(f"     {fold(line)}", "dim") for line in run.output.splitlines()[-3:])
-    output.lines(["", terminal.paint(f"`assist goal log {args.name} --run N` shows all of one run.", "dim")])
+        output.records(args, _LOG_COLUMNS, status.log(), status.survey.now, "No run yet.", _MORE_LOG_COLUMNS)
+    else:
+        output.lines(run_list(status))
 
 
 @commands.add(
@@ -181,7 +180,7 @@ def answer(home: Home, args: Namespace) -> None:
     from assist.goals import control
 
     goal = control.answer(home, args.name, " ".join(args.text), args.step)
-    output.note(_state_now(home, goal.name), _unwoken(home, goal))
+    output.note(_state_now(home, goal.name), _timer_warning(home, goal))
 
 
 @commands.add(
@@ -197,18 +196,36 @@ def block(home: Home, args: Namespace) -> None:
     control.block(home, args.name, args.need)
 
 
-def _ending(verb: str, summary: str) -> None:
-    @commands.add(f"goal {verb}", summary, NAME, examples="parser")
-    def run(home: Home, args: Namespace) -> None:
-        from assist.goals import control
+@commands.add("goal pause", "Start no more agents, and let those at work finish", NAME, examples="parser")
+def pause(home: Home, args: Namespace) -> None:
+    from assist.goals import control
 
-        output.note(*getattr(control, verb)(home, args.name) or (), _state_now(home, args.name))
+    control.pause(home, args.name)
+    output.note(_state_now(home, args.name))
 
 
-_ending("pause", "Start no more agents, and let those at work finish")
-_ending("stop", "End a goal's agents now, and pause it")
-_ending("finish", "Declare a goal done")
-_ending("drop", "Give a goal up: end its agents and close its open steps")
+@commands.add("goal stop", "End a goal's agents now, and pause it", NAME, examples="parser")
+def stop(home: Home, args: Namespace) -> None:
+    from assist.goals import control
+
+    not_ended = control.stop(home, args.name)
+    output.note(*not_ended, _state_now(home, args.name))
+
+
+@commands.add("goal finish", "Declare a goal done", NAME, examples="parser")
+def finish(home: Home, args: Namespace) -> None:
+    from assist.goals import control
+
+    control.finish(home, args.name)
+    output.note(_state_now(home, args.name))
+
+
+@commands.add("goal drop", "Give a goal up: end its agents and close its open steps", NAME, examples="parser")
+def drop(home: Home, args: Namespace) -> None:
+    from assist.goals import control
+
+    not_ended = control.drop(home, args.name)
+    output.note(*not_ended, _state_now(home, args.name))
 
 
 @commands.add(
@@ -252,7 +269,7 @@ def _state_now(home: Home, name: str) -> str:
     return f"goal {name} is {goal.state}, with {at_work}{going_on}"
 
 
-def _unwoken(home: Home, goal: goals.Goal) -> str:
+def _timer_warning(home: Home, goal: goals.Goal) -> str:
     if goal.is_hosted or Heartbeat(home, home.clock()).state == "alive":
         return ""
     return (

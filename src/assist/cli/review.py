@@ -1,4 +1,4 @@
-"""The review of a goal in the terminal, and the live view of `goal run`."""
+"""A goal in the terminal: its review, its list of runs, and the live view of `goal run`."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from assist.cli import output, terminal
 from assist.cli.terminal import fit, pad, paint
 from assist.goals.chart import Bar, Chart
+from assist.goals.goal import AgentRun
 from assist.goals.review import TONES, Review, StepReview, dollars
 from assist.goals.status import Activity, GoalStatus
 from assist.system import paths
@@ -21,11 +22,12 @@ _COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "plan": "cyan", "id
 _SIGNS = {"done": "█", "progress": "▆", "split": "▄", "running": "▒", "rejected": "x", "blocked": "?", "deferred": "z"}
 _INDENT = " " * 16
 _FILES_SHOWN = 4
+_WIDEST = 110
 
 
 def review(status: GoalStatus) -> Iterator[str]:
     found, goal, now = Review(status), status.goal, status.survey.now
-    state = paint(paint(goal.state, _COLOURS[TONES[goal.state]]), "bold")
+    state = paint(paint(goal.state, _colour_of(goal.state)), "bold")
     yield f"{paint(goal.name, 'bold')}: {state}, {found.totals[0]}"
     yield from _wrapped(goal.objective, "")
     who = goal.agent or ("a host" if goal.is_hosted else "a runner")
@@ -46,6 +48,15 @@ def review(status: GoalStatus) -> Iterator[str]:
     yield from _section("To read and merge it", [f"  {command}" for command in found.merge_commands])
 
 
+def run_list(status: GoalStatus) -> Iterator[str]:
+    for run in status.goal.runs:
+        result, started = status.result_of(run), display.local(run.started, status.survey.now)
+        took = f" after {roughly(run.seconds * SECOND)}" if run.ended else ""
+        yield f"{run.number:>3}  {started}  {run.title}: {paint(result, _colour_of(result))}{took}"
+        yield from (paint(f"     {fold(line)}", "dim") for line in run.output.splitlines()[-3:])
+    yield from ("", paint(f"`assist goal log {status.goal.name} --run N` shows all of one run.", "dim"))
+
+
 def activity(agent: Activity, now: Instant) -> list[str]:
     return [
         _row(paint("[>]", "cyan"), agent.run.step, agent.run.title, agent.facts(now)),
@@ -62,22 +73,11 @@ class LiveView:
         self._drawn = 0
 
     def show(self, status: GoalStatus) -> None:
-        runs, now = status.goal.runs, status.survey.now
-        if self._told is None:
-            self._told = {run.token for run in runs if run.result}
-        news = []
-        for run in runs:
-            if run.result and run.token not in self._told:
-                facts = [
-                    roughly((run.ended - run.started) // SECOND * SECOND),
-                    *([dollars(run.cost)] if run.cost else []),
-                    *(["not verified"] if run.result == "done" and not run.verified else []),
-                ]
-                result = paint(f"{run.result:9}", _COLOURS[TONES[run.result]])
-                news.append(
-                    f"{to_wall(run.ended, None):%H:%M}  {result}  {run.title}  {paint(' · '.join(facts), 'dim')}"
-                )
-                self._told.add(run.token)
+        ended, now = [run for run in status.goal.runs if run.result], status.survey.now
+        if self._told is None:  # those from before `goal run` are no news
+            self._told = {run.token for run in ended}
+        news = [_news_of(run) for run in ended if run.token not in self._told]
+        self._told.update(run.token for run in ended)
         is_waiting = status.decision.outcome in ("idle", "busy", "unsure") and not status.live_lanes
         waiting = status.message if is_waiting else ""
         if waiting and waiting != self._waiting:
@@ -85,25 +85,31 @@ class LiveView:
         self._waiting = waiting
         self._draw(news, [line for agent in status.agents() for line in activity(agent, now)])
 
-    def clear(self) -> None:
-        self._draw([], [])
-
     def _draw(self, news: list[str], at_work: list[str]) -> None:
         at_work = at_work[: (terminal.screen_height() or 24) - 2] if output.on_terminal() else []
         if self._drawn:
-            sys.stdout.write(f"\x1b[{self._drawn}F\x1b[J")
+            sys.stdout.write(f"\x1b[{self._drawn}F\x1b[J")  # up by that many lines, and erase from there on
         output.lines(news + at_work)
         output.flush()
         self._drawn = len(at_work)
 
 
+def _news_of(run: AgentRun) -> str:
+    facts = [roughly(run.seconds * SECOND)]
+    if run.cost:
+        facts.append(dollars(run.cost))
+    if run.result == "done" and not run.verified:
+        facts.append("not verified")
+    result = paint(f"{run.result:9}", _colour_of(run.result))
+    return f"{to_wall(run.ended, None):%H:%M}  {result}  {run.title}  {paint(' · '.join(facts), 'dim')}"
+
+
 def _step(step: StepReview) -> Iterator[str]:
     colour = _COLOURS[step.tone]
     yield _row(paint(f"[{step.box}]", colour), step.id, step.title, step.state, colour)
-    more = len(step.files) - _FILES_SHOWN
-    changed = ", ".join(step.files[:_FILES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    changed = _first_of(step.files, _FILES_SHOWN)
     facts = " · ".join(filter(None, [*step.facts, " ".join(step.commits[-3:])]))
-    fits = len(f"{_INDENT}{facts} · {changed}") <= min(_room(), 110)
+    fits = len(f"{_INDENT}{facts} · {changed}") <= min(_room(), _WIDEST)
     details = [
         step.remark and f"“{step.remark}”",
         *([" · ".join(filter(None, [facts, changed]))] if fits else [facts, changed]),
@@ -135,7 +141,11 @@ def _track(bars: list[Bar], width: int) -> str:
 
 
 def _sign(result: str) -> str:
-    return paint(_SIGNS.get(result, "-"), _COLOURS[TONES[result]])
+    return paint(_SIGNS.get(result, "-"), _colour_of(result))
+
+
+def _colour_of(state_or_result: str) -> str:
+    return _COLOURS[TONES[state_or_result]]
 
 
 def _result(found: Review) -> Iterator[str]:
@@ -145,12 +155,15 @@ def _result(found: Review) -> Iterator[str]:
     elif goal.state == "done" and any(step.state == "not verified" for step in found.steps):
         yield paint("  It had no acceptance check", "yellow")
     if changed := found.uncommitted():
-        more = f" and {len(changed) - 8} more" if len(changed) > 8 else ""
-        yield from _wrapped(f"Not committed: {', '.join(changed[:8])}{more}", "  ")
+        yield from _wrapped(f"Not committed: {_first_of(changed, 8)}", "  ")
     for folder, ignored in found.kept_worktrees().items():
         yield from _wrapped(
             f"{folder} is kept, for the ignored files that an agent made: {', '.join(ignored[:5])}", "  "
         )
+
+
+def _first_of(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def _section(heading: str, lines: list[str], colour: str = "") -> list[str]:
@@ -170,4 +183,5 @@ def _wrapped(text: str, indent: str) -> list[str]:
 
 
 def _room() -> int:
-    return min(terminal.screen_width(), 110) if output.on_terminal() else 1 << 16
+    """The width of a line. In a pipe, nothing is wrapped or cut."""
+    return min(terminal.screen_width(), _WIDEST) if output.on_terminal() else 1 << 16

@@ -11,12 +11,13 @@ from assist.home import Home
 from assist.system import paths, repositories
 from assist.text import clip, last_line, quote
 from assist.timing import durations
-from assist.timing.instants import DAY, Instant, whole_second
+from assist.timing.instants import DAY, SECOND, Instant, whole_second
 
 STATES = ("active", "blocked", "paused", "done", "dropped")
 DEFAULT_TIMEOUT = "2h"
 RUNS_KEPT = 100
 NEED_FILE = "NEED-USER.md"
+LONGEST_QUESTION = 1000  # of what that file says, this much is stored and shown
 NONE = "none"  # for `--timeout` and `--verify`
 
 
@@ -59,6 +60,11 @@ class AgentRun(stored.Stored):
     transcript_size: int = 0
 
     @property
+    def seconds(self) -> int:
+        """How long it took, once it has ended."""
+        return (self.ended - self.started) // SECOND
+
+    @property
     def how_it_ended(self) -> str:
         said = clip(last_line(self.output), 200)
         return ": ".join(filter(None, [f"exit {self.exit}" if self.exit > 0 else "", said])) or "it said nothing"
@@ -72,17 +78,23 @@ class Spending(stored.Stored):
     tokens: int | None = None
     dearest_cost: float = 0
     most_tokens: int = 0
-    without_cost: int = 0
+    without_cost: int = 0  # the number of runs that did not tell theirs
     without_tokens: int = 0
 
     def add(self, run: AgentRun) -> None:
-        self.runs += not run.is_free
         if run.cost is not None:
-            self.cost, self.dearest_cost = round((self.cost or 0) + run.cost, 8), max(self.dearest_cost, run.cost)
+            self.cost = round((self.cost or 0) + run.cost, 8)
+            self.dearest_cost = max(self.dearest_cost, run.cost)
         if run.tokens is not None:
-            self.tokens, self.most_tokens = (self.tokens or 0) + run.tokens, max(self.most_tokens, run.tokens)
-        self.without_cost += run.cost is None and not run.is_free
-        self.without_tokens += run.tokens is None and not run.is_free
+            self.tokens = (self.tokens or 0) + run.tokens
+            self.most_tokens = max(self.most_tokens, run.tokens)
+        if run.is_free:
+            return
+        self.runs += 1
+        if run.cost is None:
+            self.without_cost += 1
+        if run.tokens is None:
+            self.without_tokens += 1
 
 
 class StepRecord(stored.Stored):
@@ -183,8 +195,9 @@ class Goal(stored.Stored):
         return {**data, "steps": steps, "spent": spent, "total": spent, "planned": planned}
 
     def verify(self) -> None:
-        for length in (self.every, self.time_limit or self.every):
-            durations.length(length)
+        durations.length(self.every)
+        if self.time_limit:
+            durations.length(self.time_limit)
         if self.state not in STATES or not (self.domains and self.dir) or self.parallel < 1:
             raise ValueError("its state, folder, domains or lanes are wrong")
 
@@ -250,7 +263,12 @@ class Goal(stored.Stored):
         return next(run for run in self.runs if run.token == token)
 
     def record(self, step_id: str) -> StepRecord:
-        return self.steps.get(step_id) or self.steps.setdefault(step_id, StepRecord())
+        """For changing: a step that has none is given one."""
+        return self.steps.setdefault(step_id, self.known_of(step_id))
+
+    def known_of(self, step_id: str) -> StepRecord:
+        """For reading: it is blank for a step that has no record."""
+        return self.steps.get(step_id) or StepRecord()
 
     def next_slot(self, after: Instant) -> Instant:
         return min(self.slots(after).values())
@@ -292,7 +310,7 @@ def read(home: Home, name: str) -> Goal:
 
 
 def write(home: Home, goal: Goal) -> None:
-    """Old runs go, but for those that are open or that a daily cap may still count."""
+    """Of the runs before the last `RUNS_KEPT`, only those stay that are open or that a daily cap may still count."""
     yesterday = home.clock() - DAY
     needed = [run for run in goal.runs[:-RUNS_KEPT] if not run.result or (run.started > yesterday and not run.is_free)]
     goal.runs[:-RUNS_KEPT] = needed

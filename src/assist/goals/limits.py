@@ -1,9 +1,9 @@
-"""The caps and brakes of a goal. Each is a pure function that says what a person must do, or "" if nothing."""
+"""The caps and brakes of a goal. All are pure functions; a text is empty where nothing is in the way."""
 
 from __future__ import annotations
 
 from assist.book.task import Task
-from assist.goals.goal import AgentRun, Goal, Spending, StepRecord
+from assist.goals.goal import AgentRun, Goal, Spending
 from assist.text import counted, last_line, quote
 from assist.timing.instants import CLOCK_TOLERANCE, DAY, Instant, to_text
 
@@ -14,11 +14,14 @@ DEFERRALS = 48
 
 
 def spending(goal: Goal, now: Instant, is_daily: bool) -> Spending:
-    """What counts towards the caps, with the runs that are still open."""
-    spent = Spending() if is_daily else Spending(**{key: getattr(goal.spent, key) for key in Spending.__annotations__})
-    for run in goal.runs:
-        if _is_of_today(run, now) if is_daily else not run.result and run.start_number == goal.start_number:
-            spent.add(run)
+    """What counts towards the caps, with the runs that are still open. A goal that stands by has daily caps."""
+    if is_daily:
+        spent, runs = Spending(), [run for run in goal.runs if _is_of_today(run, now)]
+    else:
+        spent = Spending(**{key: getattr(goal.spent, key) for key in Spending.__annotations__})
+        runs = [run for run in goal.open_runs if run.start_number == goal.start_number]
+    for run in runs:
+        spent.add(run)
     return spent
 
 
@@ -64,7 +67,7 @@ def too_many_deferrals(goal: Goal) -> str:
 
 def hold_on(goal: Goal, step: Task) -> str:
     """What keeps this step from being run until a person has seen to it."""
-    record, title = goal.steps.get(step.id) or StepRecord(), quote(step.title)
+    record, title = goal.known_of(step.id), quote(step.title)
     if record.question:
         return record.question
     if step.state == "paused":

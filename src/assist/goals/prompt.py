@@ -14,12 +14,13 @@ from assist.checks import history
 from assist.due.survey import Survey
 from assist.errors import Invalid, describe
 from assist.events.sources import CHECK_FAILED
+from assist.events.waiters import heard_until
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.steps import PLAN, Steps
 from assist.goals.verification import Proof
 from assist.home import Home
 from assist.text import counted, last_line, quote
-from assist.timing.instants import from_text, to_text, to_whole_text
+from assist.timing.instants import to_text, to_whole_text
 
 LIMIT = 128 * 1024  # bytes
 _HANDOVER_LIMIT = 16 * 1024
@@ -61,26 +62,24 @@ def prompt(
     closing = [_verification(goal, proofs), _surroundings(goal), _RULES, how_to_report]
     room = _Room(LIMIT - _size(*opening, *closing) - 4000)  # the rest is for headings and what is said to be left out
     heading = "This step was reported done before, and rejected" if record.failure else "The check now fails"
+    handed_over = _handover(survey.home, goal, steps, step)
+    done = [f"- {quote(each.title)}" for each in steps.all if each.is_finished]
+    others = [f"- {quote(each.title)}" for each in steps.open if each is not step]
     middle = [
         room.section(heading, [_quoted(failure)] if failure else []),
         room.section("Notes on the step", _notes(survey.home, step), f"assist tasks show {step.id}"),
         room.section(f"What happened ({step.event})", _occurrences(survey, goal, step)),
-        room.section(
-            "Notes that earlier runs handed over", _handover(survey.home, goal, steps, step), most=_HANDOVER_LIMIT
-        ),
-        room.section(
-            "Steps already done", [f"- {quote(each.title)}" for each in steps.all if each.is_finished][-_LISTED:]
-        ),
+        room.section("Notes that earlier runs handed over", handed_over, most=_HANDOVER_LIMIT),
+        room.section("Steps already done", done[-_LISTED:]),
         room.section("Earlier runs", [_earlier(each) for each in goal.runs[-_LISTED:] if each.result]),
-        room.section(
-            "Other steps, which are not yours",
-            [f"- {quote(each.title)}" for each in steps.open if each is not step][:_LISTED],
-        ),
+        room.section("Other steps, which are not yours", others[:_LISTED]),
     ]
     return "\n\n".join(filter(None, [*opening, *middle, *closing])) + "\n"
 
 
 class _Room:
+    """The bytes that are left for the prompt's sections. Those that ask first are served first."""
+
     def __init__(self, size: int) -> None:
         self._left = size
 
@@ -92,10 +91,8 @@ class _Room:
                 kept.append(entry)
                 self._left, most = self._left - size, most - size
         if missing := len(entries) - len(kept):
-            kept.append(
-                f"({missing} of these {len(entries)} are left out, to keep this prompt short"
-                + (f"; `{see}` has them)" if see else ")")
-            )
+            where = f"; `{see}` has them" if see else ""
+            kept.append(f"({missing} of these {len(entries)} are left out, to keep this prompt short{where})")
         return "\n".join([heading, *reversed(kept)]) if kept else ""
 
 
@@ -138,7 +135,7 @@ def _handover(home: Home, goal: Goal, steps: Steps, step: Task) -> list[str]:
 def _occurrences(survey: Survey, goal: Goal, step: Task) -> list[str]:
     if not step.event:
         return []
-    since = goal.record(step.id).last_done or from_text(step.armed or step.created) - (not step.armed)
+    since = goal.record(step.id).last_done or heard_until(step, None)
     found = survey.events.occurrences(step.event, step.subject, since)
     entries = [
         f"- {to_whole_text(time)} {quote(subject, 1100) if subject else ''}".rstrip()
@@ -152,8 +149,8 @@ def _occurrences(survey: Survey, goal: Goal, step: Task) -> list[str]:
 
 def _check_outputs(home: Home, ids: list[str]) -> Iterable[str]:
     for check_id in ids:
-        for run in [run for run in history.read(home, check_id) if run.result in history.FAILURES][-1:]:
-            yield f"The output of check {check_id}:\n{_quoted(run.output or '')}"
+        if failed := [run for run in history.read(home, check_id) if run.result in history.FAILURES]:
+            yield f"The output of check {check_id}:\n{_quoted(failed[-1].output or '')}"
 
 
 def _earlier(run: AgentRun) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from assist.book.task import Task
 from assist.goals import limits
 from assist.goals.goal import NEED_FILE, Goal, StepRecord
@@ -27,21 +29,14 @@ class StepReview:
     """`box` is "x" for done, "-" for dropped, "?" for a question, ">" for at work, and " " for the others."""
 
     def __init__(self, status: GoalStatus, step: Task) -> None:
-        goal, record = status.goal, status.goal.steps.get(step.id) or StepRecord()
+        goal, record = status.goal, status.goal.known_of(step.id)
         self.id, self.title = step.id, step.title
         self.box, self.state, self.tone = _standing(status, step, record)
         self.remark = record.remark if record.result == "done" else last_line(record.failure)
         if record.result == "fruitless":
             self.remark = next((run.how_it_ended for run in reversed(goal.runs) if run.step == step.id), "")
         self.commits, self.files, self.kept_on = [commit[:8] for commit in record.commits], record.files, record.kept_on
-        spent = record.spent
-        self.facts = [
-            *(["added by assist"] if goal.is_repair(step) else []),
-            *(["changed nothing"] if goal.branch and record.result == "done" and not record.files else []),
-            *([step.trigger if step.event else step.recur] if step.recur != "once" else []),
-            *([counted(spent.runs, "run"), roughly(record.seconds * SECOND)] if spent and spent.runs else []),
-            *([dollars(spent.cost)] if spent and spent.cost is not None else []),
-        ]
+        self.facts = list(_facts_of(goal, step, record))
 
 
 class Review:
@@ -54,13 +49,15 @@ class Review:
     def totals(self) -> list[str]:
         total, dropped = self.goal.total, sum(step.box == "-" for step in self.steps)
         seconds = sum(record.seconds for record in self.goal.steps.values())
-        return [
-            f"{self.status.progress} steps done",
-            *([f"{dropped} dropped"] if dropped else []),
-            *([counted(total.runs, "run"), f"{roughly(seconds * SECOND)} of work"] if total.runs else []),
-            *self._costs(),
-            *([f"{_short(total.tokens)} tokens"] if total.tokens else []),
-        ]
+        totals = [f"{self.status.progress} steps done"]
+        if dropped:
+            totals.append(f"{dropped} dropped")
+        if total.runs:
+            totals += [counted(total.runs, "run"), f"{roughly(seconds * SECOND)} of work"]
+        totals += self._costs()
+        if total.tokens:
+            totals.append(f"{_abbreviated(total.tokens)} tokens")
+        return totals
 
     @property
     def questions(self) -> list[tuple[str, str]]:
@@ -75,10 +72,10 @@ class Review:
     def check(self) -> tuple[str, Tone]:
         goal = self.goal
         if not goal.check_state:
-            return "has not run yet" if goal.check else "", "idle"
-        return (
-            ("passes", "good") if goal.check_state == "passing" else (f"fails: {last_line(goal.check_failure)}", "bad")
-        )
+            return ("has not run yet" if goal.check else ""), "idle"
+        if goal.check_state == "passing":
+            return "passes", "good"
+        return f"fails: {last_line(goal.check_failure)}", "bad"
 
     def uncommitted(self) -> list[str]:
         """In the person's checkout, now."""
@@ -126,13 +123,13 @@ class Review:
 
 def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) -> str:
     """A question is answered. What else blocks a goal is mended, and the goal then started again."""
-    record = goal.steps.get(step_id)
-    if (
-        (record and record.question)
-        or (step_id and goal.state == "active")
-        or (not step_id and paths.is_taken(f"{goal.dir}/{NEED_FILE}"))
-    ):
-        return f"assist goal answer {goal.name}" + (f" --step {step_id}" if names_the_step else "") + " 'YOUR ANSWER'"
+    if step_id:
+        is_question = bool(goal.known_of(step_id).question) or goal.state == "active"
+    else:
+        is_question = paths.is_taken(f"{goal.dir}/{NEED_FILE}")
+    if is_question:
+        step_option = f" --step {step_id}" if names_the_step else ""
+        return f"assist goal answer {goal.name}{step_option} 'YOUR ANSWER'"
     return shell_words("assist", "goal", "start", goal.name, *(goal.runs[-1].to_allow if goal.runs else ()))
 
 
@@ -140,7 +137,22 @@ def dollars(cost: float) -> str:
     return f"${cost:.2f}" if cost >= 0.01 or not cost else "<$0.01"
 
 
+def _facts_of(goal: Goal, step: Task, record: StepRecord) -> Iterator[str]:
+    if goal.is_repair(step):
+        yield "added by assist"
+    if goal.branch and record.result == "done" and not record.files:
+        yield "changed nothing"
+    if step.recur != "once":
+        yield step.trigger if step.event else step.recur
+    if record.spent and record.spent.runs:
+        yield counted(record.spent.runs, "run")
+        yield roughly(record.seconds * SECOND)
+    if record.spent and record.spent.cost is not None:
+        yield dollars(record.spent.cost)
+
+
 def _standing(status: GoalStatus, step: Task, record: StepRecord) -> tuple[str, str, Tone]:
+    """The step's box, the words for its state, and their tone."""
     if not (step.is_open or step.is_finished):
         return "-", "dropped", "idle"
     if step.is_finished and record.result == "done" and record.verified:
@@ -155,5 +167,7 @@ def _standing(status: GoalStatus, step: Task, record: StepRecord) -> tuple[str, 
     return " ", record.result, TONES.get(record.result, "idle")
 
 
-def _short(count: int) -> str:
-    return f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,}"
+def _abbreviated(count: int) -> str:
+    if count >= 1_000_000:
+        return f"{count / 1_000_000:.1f}M"
+    return f"{count / 1000:.0f}k" if count >= 10_000 else f"{count:,}"

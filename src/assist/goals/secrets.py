@@ -12,6 +12,7 @@ from assist import agents
 from assist.errors import Invalid
 from assist.goals import env_file
 from assist.goals.goal import Goal
+from assist.system import files
 
 SHORTEST = 8
 MASK = "***"
@@ -44,30 +45,39 @@ class Mask:
             return text
         parts = self._pattern.sub(MASK, text).split("…")
         for cut in range(1, len(parts)):  # where a text was shortened, part of a value may be left
-            parts[cut - 1] = self._without_piece(parts[cut - 1][::-1], [each[::-1] for each in self._secrets])[::-1]
-            parts[cut] = self._without_piece(parts[cut], self._secrets)
+            parts[cut - 1] = _mask_end(parts[cut - 1], self._secrets)
+            parts[cut] = _mask_beginning(parts[cut], self._secrets)
         return "…".join(parts)
 
-    @staticmethod
-    def _without_piece(text: str, secrets: list[str]) -> str:
-        """Masks the end of a secret with which `text` begins."""
-        for secret in secrets if len(text) >= _SHORTEST_PIECE else ():
-            start = -1
-            while (start := secret.find(text[:_SHORTEST_PIECE], start + 1)) >= 0:
-                if text.startswith(secret[start:]):
-                    return MASK + text[len(secret) - start :]
+
+def _mask_beginning(text: str, secrets: list[str]) -> str:
+    """If `text` begins with the end of a secret, masks that."""
+    if len(text) < _SHORTEST_PIECE:
         return text
+    for secret in secrets:
+        start = -1
+        while (start := secret.find(text[:_SHORTEST_PIECE], start + 1)) >= 0:
+            if text.startswith(secret[start:]):
+                return MASK + text[len(secret) - start :]
+    return text
+
+
+def _mask_end(text: str, secrets: list[str]) -> str:
+    """If `text` ends with the beginning of a secret, masks that. It is the same search, read backwards."""
+    return _mask_beginning(text[::-1], [secret[::-1] for secret in secrets])[::-1]
 
 
 def from_file(goal: Goal) -> dict[str, str]:
     return env_file.read(goal.env_file) if goal.env_file else {}
 
 
+def read_masked(goal: Goal, path: str) -> str:
+    """A file that an agent may have written."""
+    return mask_for(goal)(files.read_text(path))
+
+
 def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ) -> Mask:
-    try:
-        variables = from_file(goal)
-    except Invalid:
-        variables = {}  # nothing can have been started with it
+    variables = _from_file_if_readable(goal)
     passwords = [value for name, value in variables.items() if _NAME_OF_A_SECRET.search(name)]
     passwords += _PASSWORD_IN_A_URL.findall(" ".join(variables.values()))
     return Mask([*variables.values(), *_keys(goal, environment)], goal.key_hashes, passwords)
@@ -75,6 +85,21 @@ def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ) -> Mask:
 
 def key_hashes(goal: Goal) -> dict[str, int]:
     return {_hash(key): len(key) for key in _keys(goal, os.environ) if len(key) >= SHORTEST}
+
+
+def account(goal: Goal) -> str:
+    """A name that is the same for goals that draw on one usage limit."""
+    own = _from_file_if_readable(goal)
+    variables = {**os.environ, **own}
+    names = agents.named(goal.agent).account_variables if goal.agent else sorted(own)
+    return _hash(repr([goal.agent or goal.runner, *(variables.get(name) for name in names)]))
+
+
+def _from_file_if_readable(goal: Goal) -> dict[str, str]:
+    try:
+        return from_file(goal)
+    except Invalid:
+        return {}  # nothing can have been started with it
 
 
 def _keys(goal: Goal, environment: Mapping[str, str]) -> list[str]:
@@ -85,15 +110,3 @@ def _keys(goal: Goal, environment: Mapping[str, str]) -> list[str]:
 
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-
-
-def account(goal: Goal) -> str:
-    """The same for goals that draw on one usage limit."""
-    try:
-        own = from_file(goal)
-    except Invalid:
-        own = {}
-    variables = {**os.environ, **own}
-    names = agents.named(goal.agent).account_variables if goal.agent else sorted(own)
-    facts = [goal.agent or goal.runner, *(variables.get(name) for name in names)]
-    return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:16]

@@ -10,7 +10,7 @@ from assist.due.survey import Survey
 from assist.errors import Invalid, Unreadable, describe
 from assist.goals import goal as goals
 from assist.goals import limits, machine_limits
-from assist.goals.goal import NEED_FILE, AgentRun, Goal
+from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, AgentRun, Goal
 from assist.goals.steps import Steps
 from assist.goals.table import Facts, decide, questions
 from assist.goals.transcript import Transcript
@@ -53,13 +53,13 @@ class GoalStatus:
             return True
         if len(self.running) < len(self.live_lanes):
             return False  # a lane is between runs, and starts the others when there is work for them
-        left = [run for run in goal.open_runs if run.lane not in self.live_lanes]
+        abandoned = [run for run in goal.open_runs if run.lane not in self.live_lanes]
         if self.decision.outcome in ("inactive", "unsure", "busy"):
-            return not self.facts.held and any(not run.held_up for run in left)
-        return self.decision.outcome != "idle" or bool(left or goal.planned)
+            return not self.facts.held and any(not run.held_up for run in abandoned)
+        return self.decision.outcome != "idle" or bool(abandoned or goal.planned)
 
     def unwoken_since(self) -> Instant | None:
-        """When it last moved or could have, if three slots have gone by since with a step due."""
+        """Since when a step has been due with no wake to take it, if that is longer than three waits between wakes."""
         goal, step = self.goal, self.decision.step
         if self.decision.outcome != "dispatched" or step is None or self.live_lanes:
             return None
@@ -117,7 +117,7 @@ class GoalStatus:
             {
                 "started": to_text(run.started),
                 "step": run.step,
-                "seconds": (run.ended - run.started) // SECOND if run.ended else None,
+                "seconds": run.seconds if run.ended else None,
                 "result": self.result_of(run),
                 "exit": None if run.exit < 0 else run.exit,
                 "title": run.title,
@@ -140,7 +140,7 @@ class GoalStatus:
         return run.result or ("running" if run.lane in self.live_lanes else "unjudged")
 
     def _step_as_json(self, step: Task) -> dict[str, object]:
-        record = self.goal.steps.get(step.id) or goals.StepRecord()
+        record = self.goal.known_of(step.id)
         return {
             **step.as_json(),
             "verdict": self.survey.judge(step).status,
@@ -160,7 +160,8 @@ class GoalStatus:
         goal = self.goal
         self.live_lanes = [lane for lane in lanes_of(goal) if held.of(goal.owner_of(lane))]
         free = [lane for lane in range(1, goal.parallel + 1) if lane not in self.live_lanes]
-        self.facts.held = str(held.in_the_way(wanted_by(self.survey.home, goal, (free or [1])[0])) or "")
+        rival = held.in_the_way(wanted_by(self.survey.home, goal, min(free, default=1)))
+        self.facts.held = str(rival) if rival else ""
 
     def _lease_path(self, lane: int) -> str:
         return locks.lease_path(self.survey.home, self.goal.owner_of(lane))
@@ -215,7 +216,7 @@ def wanted_by(home: Home, goal: Goal, lane: int) -> locks.Holder:
 
 
 def gather(survey: Survey, goal: Goal, steps: Steps) -> Facts:
-    """What the wake table needs to know, but for the locks."""
+    """All that the wake table needs to know, except who holds the locks."""
     home, facts = survey.home, Facts(survey.now)
     if goal.is_closed:
         return facts
@@ -237,8 +238,8 @@ def need_in_folder(goal: Goal) -> str:
     try:
         if not files.exists(path):
             return ""
-        from assist.goals.secrets import mask_for
+        from assist.goals.secrets import read_masked
 
-        return clip(fold(mask_for(goal)(files.read_text(path))), 1000) or f"{path} is there but empty; delete it."
+        return clip(fold(read_masked(goal, path)), LONGEST_QUESTION) or f"{path} is there but empty; delete it."
     except (Invalid, OSError) as error:
         return f"Read {path} and delete it ({describe(error)})."

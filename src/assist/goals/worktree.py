@@ -13,7 +13,7 @@ from collections.abc import Callable
 from assist import stored
 from assist.errors import Invalid, Unreadable
 from assist.goals import branch, secrets
-from assist.goals.goal import NEED_FILE, AgentRun, Goal
+from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, AgentRun, Goal
 from assist.goals.workplace import Checkout, Work, digest, status
 from assist.home import Home
 from assist.system import files, paths, repositories
@@ -95,13 +95,13 @@ class Worktree(Checkout):
         return Mutex(self.home.path(f"var/landing/{self.goal.name}.lock"), float("inf"))
 
     def show_accepted_work(self) -> None:
-        self._switch(head := branch.head_of(self.goal, self.git), head)
+        head = branch.head_of(self.goal, self.git)
+        self._switch(head, head)
 
     def hindrance(self) -> str:
-        folder = branch.checked_out_at(self.home, self.goal)
-        return (
-            folder and f"{self.goal.branch_name} is checked out in {folder}, so nothing can land; switch away from it"
-        )
+        if folder := branch.checked_out_at(self.home, self.goal):
+            return f"{self.goal.branch_name} is checked out in {folder}, so nothing can land; switch away from it"
+        return ""
 
     def landed(self, run: AgentRun) -> str:
         base = stored.load_or_new(self._path(run), RunState).base or self.goal.base
@@ -132,9 +132,12 @@ class Worktree(Checkout):
 
     def settle(self, run: AgentRun, is_accepted: bool) -> str:
         git, name = branch.checkout_git(self.goal), branch.ref(self.goal, run.step)
-        if (is_kept := bool(git.commit_of(name))) and is_accepted:
+        if not git.commit_of(name):
+            return ""
+        if is_accepted:
             branch.move(self.goal, git, run.step, "")
-        return name.removeprefix("refs/heads/") if is_kept and not is_accepted else ""
+            return ""
+        return name.removeprefix("refs/heads/")
 
     def clear_away(self) -> None:
         clear_away(self.home, self.goal)
@@ -185,8 +188,8 @@ class Worktree(Checkout):
         git, need = self.git, f"{self.folder}/{NEED_FILE}"
         branch.take_back_strays(self.goal, git, state.base)
         with contextlib.suppress(FileNotFoundError, Invalid):
-            question = secrets.mask_for(self.goal)(files.read_text(need))
-            state.question = clip(fold(question), 1000) or f"The agent left an empty {NEED_FILE}."
+            question = clip(fold(secrets.read_masked(self.goal, need)), LONGEST_QUESTION)
+            state.question = question or f"The agent left an empty {NEED_FILE}."
         git("read-tree", "--reset", state.start)
         git("update-ref", "--no-deref", "HEAD", state.start)
         changed = {path for path in status(git, left_out=self._env_file())[1] if not self._is_as_set_up_left(path)}
@@ -221,7 +224,10 @@ class Worktree(Checkout):
         return merged, conflicts
 
     def _switch(self, commit: str, head: str, spares_set_up: bool = True) -> dict[str, bytes]:
-        """Gives the folder the files of `commit`. With an earlier `head`, the difference shows as uncommitted work."""
+        """Gives the folder the files of `commit`. With an earlier `head`, the difference shows as uncommitted work.
+
+        Returns the tracked files as `--setup` changed them. Without `spares_set_up`, the caller puts those back.
+        """
         git, spared = self.git, {}
         as_left = filter(self._is_as_set_up_left, self._lane.set_up_changed)
         if present := [path for path in as_left if paths.is_file(f"{self.top}/{path}")]:
@@ -232,7 +238,8 @@ class Worktree(Checkout):
         git("read-tree", "--reset", "-u", commit)
         git("update-ref", "--no-deref", "HEAD", head)
         git("clean", "-ffdq", *(f"--exclude=/{_escaped(path)}" for path in self._lane.set_up_added))
-        self._put_back(spared if spares_set_up else {})
+        if spares_set_up:
+            self._put_back(spared)
         return spared
 
     def _put_back(self, contents: dict[str, bytes]) -> None:
@@ -240,7 +247,7 @@ class Worktree(Checkout):
             files.replace(f"{self.top}/{path}", content, durable=False)
 
     def _env_file(self) -> list[str]:
-        """It is known by its place in the person's checkout, which is where an agent would copy it to."""
+        """The env file's path within the repository, if it lies there. An agent's copy of it is never committed."""
         secret = paths.real(self.goal.env_file) if self.goal.env_file else ""
         return [secret[len(self.goal.top) :].lstrip("/")] if secret and paths.is_within(secret, self.goal.top) else []
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+from collections.abc import Sequence
 
 from assist.attention.status import FIRST_STEPS, Status
 from assist.book import store
@@ -36,11 +37,8 @@ class Page:
         except (AssistError, OSError) as error:  # an earlier page's good news must not stay up
             self._failure = error
             trouble = tag("div.row", tag("p", describe(error)), tag("p", command("assist doctor")))
-            tone, headline, sections = (
-                "bad",
-                "Cannot tell what needs you",
-                section("The book cannot be read", 0, trouble),
-            )
+            tone, headline = "bad", "Cannot tell what needs you"
+            sections = section("The book cannot be read", 0, trouble)
         body = tag(
             "body",
             freshness.stale_notice(home, path, now),
@@ -65,12 +63,13 @@ def _view(status: Status) -> tuple[str, str, Html]:
         headline = "There is no book here yet" if store.missing_book(status.survey.home) else "No open task"
         return "idle", headline, join(lists.warnings(warnings), section("To begin", 0, steps))
     columns = [lists.needs_you(status), join(lists.warnings(warnings), lists.due(status), lists.locks(status))]
-    top = join(
-        *(tag("div.columns", *(tag("div", each) for each in row if each)) for row in (columns, lists.backlog(status)))
-    )
-    return *_headline(status, warnings), join(
-        top, reviews(status.attention.goals), timeline(status.survey), checks(status.survey)
-    )
+    top = join(_columns(columns), _columns(lists.backlog(status)))
+    tone, headline = _headline(status, warnings)
+    return tone, headline, join(top, reviews(status.attention.goals), timeline(status.survey), checks(status.survey))
+
+
+def _columns(contents: Sequence[str]) -> Html:
+    return tag("div.columns", *(tag("div", each) for each in contents if each))
 
 
 def _headline(status: Status, warnings: list[str]) -> tuple[str, str]:

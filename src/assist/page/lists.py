@@ -7,13 +7,12 @@ from functools import partial
 from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.status import Status
 from assist.locks import Holder
-from assist.page.markup import Html, command, join, listing, tag, title
+from assist.page.markup import Html, command, join, listing, paragraph, tag, title
 from assist.text import clip
 from assist.timing import display
 from assist.timing.instants import Instant
 
 _MOST = 10
-_LONGEST_TEXT = 700
 _SEE_ALL = "assist status --json"
 _SELF_EVIDENT = ("due", "check", "overdue")
 
@@ -43,7 +42,7 @@ def backlog(status: Status) -> list[str]:
 
 
 def locks(status: Status) -> str:
-    """But for those of goals, whose agents the reviews show."""
+    """Those of goals are left out, since the reviews show their agents."""
     held = [
         holder for holder in status.attention.locks if not (holder.kind == "run" and holder.owner.startswith("goal:"))
     ]
@@ -51,7 +50,7 @@ def locks(status: Status) -> str:
 
 
 def warnings(texts: list[str]) -> str:
-    return listing("Warnings", texts, lambda text: tag("li.row.warn", _text(text)), _MOST, _SEE_ALL)
+    return listing("Warnings", texts, lambda text: tag("li.row.warn", paragraph(text)), _MOST, _SEE_ALL)
 
 
 def _item(item: Item, now: Instant, tone: str) -> Html:
@@ -61,8 +60,8 @@ def _item(item: Item, now: Instant, tone: str) -> Html:
     return tag(
         f"li.row.{tone}",
         _line(name, tag("span.quiet", brief) if brief else tag(f"span.badge.{tone}", item.kind)),
-        "" if brief else _text(item.why(when)),
-        _text(f"Action: {item.action}") if item.action else "",
+        "" if brief else paragraph(item.why(when)),
+        paragraph(f"Action: {item.action}") if item.action else "",
         _fix(item.fix()),
     )
 
@@ -78,7 +77,7 @@ def _work(item: Item, now: Instant) -> Html:
         command(item.id),
     ]
     name = tag("span", title(item.title), item.source)
-    return tag("li.row.work", name, tag("span.remarks", *remarks), _text(clip(item.action, 160)))
+    return tag("li.row.work", name, tag("span.remarks", *remarks), paragraph(clip(item.action, 160)))
 
 
 def _fix(fix: Fix) -> Html:
@@ -87,12 +86,8 @@ def _fix(fix: Fix) -> Html:
 
 def _lock(holder: Holder, now: Instant) -> Html:
     since = tag("span.quiet", f"since {display.friendly(holder.since, now)}")
-    return tag("li.row", _line(title(holder.owner), since), _text(", ".join(holder.domains)))
+    return tag("li.row", _line(title(holder.owner), since), paragraph(", ".join(holder.domains)))
 
 
 def _line(name: str, remark: str) -> Html:
     return tag("div.line", tag("span", name), remark)
-
-
-def _text(text: str) -> str:
-    return text and tag("p.text", clip(text, _LONGEST_TEXT))

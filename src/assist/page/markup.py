@@ -10,6 +10,8 @@ from assist.text import clip
 
 Entry = TypeVar("Entry")
 
+LONGEST_TEXT = 700
+
 
 class Html(str):
     """Markup, as opposed to text."""
@@ -30,6 +32,11 @@ def tag(selector: str, *children: str, **attributes: str) -> Html:
 def title(text: str) -> Html:
     """Isolated, so that a direction mark in it cannot turn our words round."""
     return tag("bdi.title", clip(text, 200))
+
+
+def paragraph(text: str) -> str:
+    """Nothing if there is no text."""
+    return tag("p.text", clip(text, LONGEST_TEXT)) if text else ""
 
 
 def command(text: str) -> Html:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from assist.goals.chart import Bar, Chart
 from assist.goals.review import TONES, Review, StepReview, dollars
 from assist.goals.status import Activity, GoalStatus
-from assist.page.markup import Html, command, join, more, tag, title
+from assist.page.markup import LONGEST_TEXT, Html, command, join, more, paragraph, tag, title
 from assist.text import clip
 from assist.timing.instants import Instant
 
 _MOST_GOALS = 10
 _MOST_STEPS = 60
 _MOST_FILES = 6
+_MOST_UNCOMMITTED = 12
 _CHART_CELLS = 1000
 _SIGNS = {"x": "✓", "-": "–", "?": "?", ">": "›", " ": ""}
 
@@ -32,9 +33,9 @@ def _review(review: Review) -> list[str]:
     top = tag(
         "div.row",
         tag("div.line", tag("h3", title(goal.name)), tag(f"span.badge.{TONES[goal.state]}", goal.state)),
-        _text(goal.objective),
+        paragraph(goal.objective),
         tag("p.steps.quiet", tag("progress", value=str(done), max=str(len(steps) or 1)), " · ".join(review.totals)),
-        _text(status.message if goal.state == "active" and not status.running else ""),
+        paragraph(status.message if goal.state == "active" and not status.running else ""),
         *(_activity(agent, status.survey.now) for agent in status.agents()),
     )
     left_out = more(len(steps) - len(shown), f"assist goal status {goal.name}")
@@ -43,7 +44,7 @@ def _review(review: Review) -> list[str]:
 
 def _activity(agent: Activity, now: Instant) -> Html:
     badge, facts = tag("span.badge.plan", "at work"), tag("span.quiet", " · ", agent.facts(now))
-    return tag("p", badge, " ", title(agent.run.title), facts, _text(agent.latest_news(now)))
+    return tag("p", badge, " ", title(agent.run.title), facts, paragraph(agent.latest_news(now)))
 
 
 def _chart(status: GoalStatus) -> str:
@@ -81,7 +82,7 @@ def _step(step: StepReview) -> Html:
         tag(
             "div",
             title(step.title),
-            _text(step.remark),
+            paragraph(step.remark),
             tag("p.changed.quiet", *(tag("code.commit", commit) for commit in step.commits[-3:]), *changed),
             step.kept_on and tag("p.quiet", "Its work is kept on ", command(step.kept_on)),
         ),
@@ -92,19 +93,19 @@ def _step(step: StepReview) -> Html:
 
 def _result(review: Review) -> str:
     (check, tone), changed = review.check, review.uncommitted()
+    listed = ", ".join(changed[:_MOST_UNCOMMITTED]) + (" …" if len(changed) > _MOST_UNCOMMITTED else "")
     parts = [
         check and tag("p", tag("code", clip(review.goal.check, 200)), " ", tag(f"b.{tone}", clip(check, 300))),
-        _text(f"Not committed: {', '.join(changed[:12])}{' …' * (len(changed) > 12)}" if changed else ""),
-        *(_text(f"{folder} is kept, for the ignored files that an agent made") for folder in review.kept_worktrees()),
+        paragraph(f"Not committed: {listed}" if changed else ""),
         *(
-            join(tag("p", tag("b.bad", "Needs you: "), clip(text, 700)), tag("p", command(reply)))
+            paragraph(f"{folder} is kept, for the ignored files that an agent made")
+            for folder in review.kept_worktrees()
+        ),
+        *(
+            join(tag("p", tag("b.bad", "Needs you: "), clip(text, LONGEST_TEXT)), tag("p", command(reply)))
             for text, reply in review.questions
         ),
-        _text("To read and merge its branch:" if review.merge_commands else ""),
+        paragraph("To read and merge its branch:" if review.merge_commands else ""),
         *(tag("p", command(each)) for each in review.merge_commands),
     ]
     return tag("div.row.result", *parts) if any(parts) else ""
-
-
-def _text(text: str) -> str:
-    return text and tag("p.text", clip(text, 700))
