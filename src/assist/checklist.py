@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 
-_ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s*\[\s?([xX✓✔~/-]?)\s?\](?![(\[:])\s*(.*)")
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s*\[\s?(?P<mark>[xX✓✔~/-]?)\s?\](?![(\[:])\s*(?P<title>.*)")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+(.*)|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
@@ -32,42 +32,67 @@ class Item:
 
 
 def items(text: str, nested_too: bool = False) -> list[Item]:
-    """Items in code fences and comments are none.
+    """What stands in a code fence or a comment is no item.
 
     An open item under a ticked one is an item of its own. With `nested_too`, every item under another is.
     """
-    found: list[Item] = []
-    around: list[tuple[int, Item]] = []  # the items that a line may lie under, each with its indent
-    section, heading, closer, previous = 0, "", "", ""
+    reader = _Reader(nested_too)
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        box, indent = _ITEM.match(line), len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
-        if box and around and indent <= around[-1][0]:
-            closer = ""  # what an item has left open ends with it
-        box, follows_item = None if closer else box, bool(around)
-        is_wrapped = previous.strip() and _PROSE.match(line)
-        # One stray space puts no item under another.
-        while around and line.strip() and indent - bool(box) <= around[-1][0] and not (closer or is_wrapped):
-            around.pop()
-        item = around[-1][1] if around else None
-        is_item = box and box[3].strip() and (nested_too or not item or (not item.is_open and box[2] in _OPEN))
-        if box and is_item:
-            found.append(Item(number, box[3].strip(), box[2], section, heading, item))
-            around = [*(around if nested_too else ()), (indent, found[-1])]
-        elif item:
-            item.beneath.append(line)
-        elif not closer:
-            if titled := _HEADING.match(line):
-                section, heading = section + 1, (titled[1] or "").strip().rstrip("# ")
-            elif previous.strip() and not follows_item and _UNDERLINE.fullmatch(line):
-                section, heading = section + 1, previous.strip()
-        closer, previous = _closer_after(line, closer), line
-    return found
+        reader.read(number, line)
+    return reader.found
+
+
+class _Reader:
+    def __init__(self, nested_too: bool) -> None:
+        self.found: list[Item] = []
+        self._nested_too = nested_too
+        self._around: list[tuple[int, Item]] = []  # the items that a line may lie under, each with its indent
+        self._section, self._heading = 0, ""
+        self._closer = ""  # of the fence or comment that is open
+        self._previous = ""  # the line before, stripped
+
+    def read(self, number: int, line: str) -> None:
+        box, indent, follows_item = _ITEM.match(line), _indent_of(line), bool(self._around)
+        if box and self._around and indent <= self._around[-1][0]:
+            self._closer = ""  # what an item has left open ends with it
+        is_wrapped = self._previous and _PROSE.match(line)
+        if line.strip() and not (self._closer or is_wrapped):
+            self._leave_items(indent - 1 if box else indent)  # one stray space puts no item under another
+        parent = self._around[-1][1] if self._around else None
+        if box and not self._closer and box["title"].strip() and self._stands_alone(box["mark"], parent):
+            item = Item(number, box["title"].strip(), box["mark"], self._section, self._heading, parent)
+            self.found.append(item)
+            self._around = [*self._around, (indent, item)] if self._nested_too else [(indent, item)]
+        elif parent:
+            parent.beneath.append(line)
+        elif not self._closer:
+            self._note_heading(line, follows_item)
+        self._closer, self._previous = _closer_after(line, self._closer), line.strip()
+
+    def _leave_items(self, indent: int) -> None:
+        while self._around and indent <= self._around[-1][0]:
+            self._around.pop()
+
+    def _stands_alone(self, mark: str, parent: Item | None) -> bool:
+        return self._nested_too or parent is None or (not parent.is_open and mark in _OPEN)
+
+    def _note_heading(self, line: str, follows_item: bool) -> None:
+        if heading := _HEADING.match(line):
+            self._section, self._heading = self._section + 1, (heading[1] or "").strip().rstrip("# ")
+        elif self._previous and not follows_item and _UNDERLINE.fullmatch(line):
+            self._section, self._heading = self._section + 1, self._previous
+
+
+def _indent_of(line: str) -> int:
+    expanded = line.expandtabs(4)
+    return len(expanded) - len(expanded.lstrip())
 
 
 def _closer_after(line: str, closer: str) -> str:
     """What will end the fence or comment that is open after this line, or "" if none is."""
     if closer:
-        return "" if (closer in line if closer == "-->" else line.strip().startswith(closer)) else closer
+        is_closed = closer in line if closer == "-->" else line.strip().startswith(closer)
+        return "" if is_closed else closer
     if fence := _FENCE.match(line):
         return fence[1]
     return "-->" if line.lstrip().startswith("<!--") and "-->" not in line else ""
