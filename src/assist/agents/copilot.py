@@ -69,9 +69,8 @@ class Copilot(HookedCli):
 
         from assist.agents.launch import with_parts
 
-        rules = dict.fromkeys(
-            filter(None, map(_rule_for, with_parts(["git status", *request.exact, *request.prefixes])))
-        )
+        commands = with_parts(["git status", *request.exact, *request.prefixes])
+        rules = dict.fromkeys(filter(None, map(_rule_for, commands)))
         # A bare `write` would also let any command be redirected into a file, whatever is denied below.
         allowed = ["write(**)", SERVER, *(f"shell({rule}:*)" for rule in rules)]
         denied = [f"shell({each}:*)" for each in _FALSE_READS if each not in rules and each.split()[0] not in rules]
@@ -95,6 +94,7 @@ class Copilot(HookedCli):
     def read(self, event: Fields, story: Story) -> None:
         kind, data = event["type"].text, event["data"]
         call, status = data["toolCallId"].text, data["statusCode"].number
+        usual_status = 429 if status == 402 else status  # its 402 is the plan's usage limit
         if kind == "assistant.message":
             is_subagent = data["parentToolCallId"] or event["agentId"]
             (story.show if is_subagent else story.say)(data["content"].text)
@@ -107,9 +107,9 @@ class Copilot(HookedCli):
                 story.deny(call)
             story.answer(call, data["result"]["content"].text or data["error"]["message"].text)
         elif kind == "model.call_failure":
-            story.fail(f"a request failed with status {status or 'unknown'}", 429 if status == 402 else status)
+            story.fail(f"a request failed with status {status or 'unknown'}", usual_status)
         elif kind == "session.error":
-            story.fail(data["message"].text, 429 if status == 402 else status)  # its 402 is the plan's usage limit
+            story.fail(data["message"].text, usual_status)
         elif kind == "result":
             story.begin(event["sessionId"].text)
             story.end(is_success=event["exitCode"].number == 0)

@@ -37,6 +37,7 @@ class Installed:
             words = shlex.split(command) if isinstance(command, str) else []
         except ValueError:
             return None
+        # ASSIST_HOME=ROOT INTERPRETER -I -S -c START CODE hook run CLI || ...
         if words[7:11] != ["hook", "run", cli, "||"] or not words[0].startswith(_PIN):
             return None
         return cls(words[0].removeprefix(_PIN), words[1], words[6])

@@ -70,6 +70,7 @@ def remove(cli: HookedCli) -> bool:
 
 
 def _unwire(cli: HookedCli, installed: dict[str, Installed]) -> None:
+    """Removes the mark by which the roots of these hooks expect the CLI's events."""
     for hook in installed.values():
         with contextlib.suppress(OSError):  # a root that is out of reach must not keep its hook in place
             files.remove(f"{hook.root}/{HOOKED}/{cli.name}")

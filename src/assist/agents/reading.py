@@ -111,7 +111,9 @@ class Reading(Story):
         line = without_colours(line[:_LONGEST_REMARK])
         if (line and line[0] not in " \t{}[]") or line.startswith("[API"):
             self._remarks.append((line, self._clock()))
-            if not _COMPLAINT.search(self._first_complaint) and (not self._first_complaint or _COMPLAINT.search(line)):
+            # The first line stands in for a complaint until there is one.
+            is_better = _COMPLAINT.search(line) and not _COMPLAINT.search(self._first_complaint)
+            if is_better or not self._first_complaint:
                 self._first_complaint = line
 
     def _trouble(self, exit_code: int | None) -> Trouble | None:

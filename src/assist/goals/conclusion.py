@@ -32,7 +32,7 @@ _NOTHING_TO_MEND = "The agent found nothing to mend on {}. Is the cause not comm
 
 
 class Conclusion:
-    """The agent must be gone."""
+    """Of the run with `token`, whose agent must have ended."""
 
     def __init__(self, place: Checkout, launcher: Callable[[], Launcher], token: str, summary: Summary) -> None:
         self._home, self._place, self._launcher, self._token = place.home, place, launcher, token
@@ -41,7 +41,7 @@ class Conclusion:
         self._proofs: list[Proof] = []
 
     def reach(self, run: AgentRun, remarks: list[str]) -> AgentRun:
-        """`remarks` say how it was ended. It stays open while its steps are in doubt or its work is held up."""
+        """`remarks` say how the run was ended. It stays open if its step cannot be read or its work is held up."""
         try:
             self._ending.work = self._place.collect(run)
             with store.lock(self._home):
@@ -70,20 +70,10 @@ class Conclusion:
         goals.write(self._home, goal)
 
     def _take_in(self, goal: Goal, steps: Steps, run: AgentRun, remarks: list[str]) -> None:
-        ending, summary, step = self._ending, self._ending.summary, steps.get(run.step)
+        """Applies the report, and finds out whether the step is claimed to be done and what must prove that."""
+        ending, step = self._ending, steps.get(run.step)
         if not run.ended:
-            printed = ReportLines(run.token).removed_from(
-                Transcript(self._home, goal.name, run.token).ending(4 * _OUTPUT_KEPT)
-            )
-            run.output = "\n".join(filter(None, [last_lines(printed.encode(), _OUTPUT_KEPT), *remarks]))
-            run.ended, run.exit = whole_second(self._home.clock()), -1 if summary.exit is None else summary.exit
-            run.cost, run.tokens, run.session, run.denied = (
-                summary.cost,
-                summary.tokens,
-                summary.session,
-                summary.denied,
-            )
-            run.remark = ending.report.remark
+            self._note_end(goal, run, remarks)
         if step is None or goal.is_closed:
             return
         _apply(self._home, steps, run, ending.report)
@@ -96,6 +86,17 @@ class Conclusion:
         is_untried = not (ending.work.is_something or goal.record(run.step).kept_on)
         if ending.claims_done and run.mends_a_check and goal.branch and is_untried:
             ending.claims_done, ending.work.question = False, _NOTHING_TO_MEND.format(goal.branch_name)
+
+    def _note_end(self, goal: Goal, run: AgentRun, remarks: list[str]) -> None:
+        summary = self._ending.summary
+        printed = Transcript(self._home, goal.name, run.token).ending(4 * _OUTPUT_KEPT)
+        said = last_lines(ReportLines(run.token).removed_from(printed).encode(), _OUTPUT_KEPT)
+        run.output = "\n".join(filter(None, [said, *remarks]))
+        run.ended = whole_second(self._home.clock())
+        run.exit = -1 if summary.exit is None else summary.exit
+        run.cost, run.tokens = summary.cost, summary.tokens
+        run.session, run.denied = summary.session, summary.denied
+        run.remark = self._ending.report.remark
 
     def _verify_and_land(self, goal: Goal, run: AgentRun) -> str:
         """Returns why the work cannot land now, if it cannot."""
@@ -182,20 +183,26 @@ class Conclusion:
 def _apply(home: Home, steps: Steps, run: AgentRun, report: Report) -> None:
     """Adds the reported steps and notes, each only once."""
     origin = f"goal {steps.goal_name}, run {run.token}"
-    others = [step for step in steps.all if step.id == run.step or not step.origin.startswith(origin)]
-    successor = "".join(step.id for step in others[[step.id for step in others].index(run.step) + 1 :][:1])
+    # The steps as they were before this run added any, in case an earlier try was cut short.
+    older = [step for step in steps.all if step.id == run.step or not step.origin.startswith(origin)]
+    position = [step.id for step in older].index(run.step)
+    successor = older[position + 1].id if position + 1 < len(older) else ""
     for number, title in enumerate(report.before, 1):
-        steps.make_wait(
-            run.step, steps.add_once(title, f"{origin}, before {number}", run.step, steps.after_of(run.step))
-        )
-    waiting = [step.id for step in others if step.is_open and run.step in step.dependencies]
-    previous = run.step if steps.after_of(run.step) and (step := steps.get(run.step)) and step.recur == "once" else ""
+        added = steps.add_once(title, f"{origin}, before {number}", before=run.step, after=steps.after_of(run.step))
+        steps.make_wait(run.step, added)
+    # Where steps name what they wait for, each new one waits for the one before it, and the step's waiters for all.
+    waiting = [step.id for step in older if step.is_open and run.step in step.dependencies]
+    is_chained = bool(steps.after_of(run.step)) and older[position].recur == "once"
+    previous = run.step
     for number, title in enumerate(report.after, 1):
-        added = steps.add_once(title, f"{origin}, after {number}", successor, previous)
-        previous = previous and added.id
+        after = previous if is_chained else ""
+        added = steps.add_once(title, f"{origin}, after {number}", before=successor, after=after)
+        previous = added.id
         for step_id in waiting:
             steps.make_wait(step_id, added)
-    left_over = [f"Steps past the limit of {MOST_ADDED_STEPS}, which were not added:"] if report.left_over else []
-    lines = [*report.notes, *left_over, *(f"- {title}" for title in report.left_over)]
+    lines = list(report.notes)
+    if report.left_over:
+        lines.append(f"Steps past the limit of {MOST_ADDED_STEPS}, which were not added:")
+        lines += [f"- {title}" for title in report.left_over]
     for text in notes.in_pieces("\n".join(lines)):
         notes.add(home, run.step, text, f"run {run.number}", once=True)

@@ -63,16 +63,12 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
         step, question = _open_question(status, store.read(home, step_id).task.id if step_id else "")
         need_file = f"{goal.dir}/{NEED_FILE}"
         with contextlib.suppress(FileNotFoundError):
-            if (left := secrets.mask_for(goal)(files.read_text(need_file)).strip()) and checked_text(left[:4000])[
-                :900
-            ] in question:
-                question = left
-            elif left:
-                question += f"\n{left}"
+            question = _with_whole_file(question, secrets.read_masked(goal, need_file).strip())
         if not text.strip():
             raise Invalid("the answer is empty")
-        for piece in notes.in_pieces(f"Question: {question}\nAnswer: {secrets.mask_for(goal)(text)}") if step else ():
-            notes.add(home, step, piece, home.author)
+        if step:
+            for piece in notes.in_pieces(f"Question: {question}\nAnswer: {secrets.mask_for(goal)(text)}"):
+                notes.add(home, step, piece, home.author)
         files.remove(need_file, durable=True)
         _go_on(home, goal, [step])
     return goal
@@ -83,9 +79,11 @@ def block(home: Home, name: str, need: str) -> None:
     with _changing(home, name) as goal:
         if not (sentence := checked_text(secrets.mask_for(goal)(need))):
             raise Invalid("--need is empty; say in one sentence what the person must do")
-        if is_at_work := home.unattended and any(run.step == home.task_id for run in goal.open_runs):
+        is_at_work = home.unattended and any(run.step == home.task_id for run in goal.open_runs)
+        if is_at_work:
             goal.record(home.task_id).question = sentence
-        if not (is_at_work and (goal.parallel > 1 or Steps(home, goal).stand_by)):
+        others_can_go_on = is_at_work and (goal.parallel > 1 or Steps(home, goal).stand_by)
+        if not others_can_go_on:
             goal.become("blocked", home.clock(), sentence)
 
 
@@ -138,7 +136,8 @@ def add_step(
     with _changing(home, name) as goal:
         steps, mask = Steps(home, goal), secrets.mask_for(goal)
         steps.write_planned()
-        before, command = before and store.read(home, before).task.id, options.verification(verify or "")
+        before = store.read(home, before).task.id if before else ""
+        command = options.verification(verify or "")
         masked = {key: mask(value) if key in ("title", "action") else value for key, value in typed.items()}
         step, warnings = steps.add(masked, before, "" if "after" in typed else steps.after_of(before))
         steps.make_wait(before, step)
@@ -166,7 +165,8 @@ def move_step(home: Home, task_id: str, name: str) -> None:
             return
         if problems := task.but(goal=name).conflicts():
             raise Invalid(*problems)
-        joined, left = goals.read(home, name) if name else None, goals.find(home, task.goal) if task.goal else None
+        joined = goals.read(home, name) if name else None
+        left = goals.find(home, task.goal) if task.goal else None
         if joined:
             joined.require_open()
         if left and any(run.step == task.id for run in left.open_runs):
@@ -194,12 +194,12 @@ def _changing(home: Home, name: str) -> Iterator[Goal]:
 
 
 def _settle_work(goal: Goal, steps: Steps, is_new: bool, has_new_objective: bool, has_plan: bool) -> list[str]:
-    """Decides what the goal begins with."""
+    """Decides which steps the goal begins with. Returns what the person should know of that."""
     taken = {step.origin.rpartition(", plan item ")[2] for step in steps.all}
     goal.planned = [each for each in goal.planned if each.key not in taken or not each.key]
     warnings = []
-    if from_plan := sum(bool(each.key) for each in goal.planned if has_plan):
-        warnings.append(f"the plan gives {counted(from_plan, 'step')}, one for each open item")
+    if has_plan and (from_plan := [each for each in goal.planned if each.key]):
+        warnings.append(f"the plan gives {counted(len(from_plan), 'step')}, one for each open item")
     elif has_plan:
         warnings.append("the plan has no open item that is not a step already")
     if not (goal.planned or steps.open or has_plan) and has_new_objective and goal.objective:
@@ -242,8 +242,19 @@ def _open_question(status: GoalStatus, step_id: str) -> tuple[str, str]:
         )
     if not (asked or need):
         raise Invalid(f"goal {goal.name} has no open question; to tell its agents something, use `assist tasks note`")
-    step_id = step_id or next(iter(asked), "") or "".join(step.id for step in (steps.open[:1] or steps.all[-1:]))
+    if not step_id and asked:
+        (step_id,) = asked
+    elif not step_id and steps.all:  # the goal as a whole asks, so the answer goes where the next run will read it
+        step_id = steps.open[0].id if steps.open else steps.all[-1].id
     return step_id, asked.get(step_id) or need
+
+
+def _with_whole_file(question: str, in_file: str) -> str:
+    """The agent's file is about to be deleted, and the stored question has at most its beginning, on one line."""
+    if not in_file:
+        return question
+    beginning = checked_text(in_file[:4000])[:900]
+    return in_file if beginning in question else f"{question}\n{in_file}"
 
 
 def _stop_lane(home: Home, goal: Goal, lane: int, deadline: float) -> str:

@@ -77,7 +77,8 @@ def findings(goal: Goal, ids: list[str], database: str, now: Instant) -> list[st
         status, next_run_ms, deleted_at = rows.get(automation, (None, None, "never there"))
         is_live = status == "ACTIVE" and deleted_at is None  # a deleted row still says ACTIVE
         if goal.state != "active":
-            found += [f"{name} is active though the goal is {goal.state}; pause it"] if is_live else []
+            if is_live:
+                found.append(f"{name} is active though the goal is {goal.state}; pause it")
         elif deleted_at is not None:
             found.append(f"{name} is {'deleted' if status else 'not in the database'}; create it again")
         elif not is_live:
@@ -105,9 +106,9 @@ def _automations(database: str, ids: list[str]) -> dict[str, tuple[object, objec
     try:
         with closing(sqlite3.connect(f"file:///{url_quote(path.removeprefix('/'))}?mode=ro", uri=True)) as connection:
             connection.row_factory = sqlite3.Row
-            rows = map(
-                dict, connection.execute("SELECT *, status, next_run_at FROM automations WHERE id IN (?, ?)", ids)
-            )
+            # The two are named so that a table without them is an error. `deleted_at` may be missing.
+            query = "SELECT *, status, next_run_at FROM automations WHERE id IN (?, ?)"
+            rows = map(dict, connection.execute(query, ids))
             return {str(row["id"]): (row["status"], row["next_run_at"], row.get("deleted_at")) for row in rows}
     except sqlite3.Error as error:
         raise Unreadable(f"the table automations in {database} cannot be read: {error}") from None

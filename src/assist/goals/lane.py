@@ -54,16 +54,19 @@ class Lane:
         """Those that a killed supervisor or a host's agent left, or whose work was held up."""
         concluded = []
         for run in goals.read(self._home, self._goal.name).open_runs:
-            was_launched = files.exists(Transcript(self._home, self._goal.name, run.token).path(0))
-            if run.lane == self._number and (was_launched or run.boot != processes.namespace() or run.boot == "-"):
+            if run.lane != self._number:
+                continue
+            if self._may_have_been_launched(run):
                 concluded.append(self.conclude(run, []))
-            elif run.lane == self._number:
+            else:
                 self.withdraw(run)
         return concluded
 
     def conclude(self, run: AgentRun, remarks: list[str]) -> AgentRun:
         summary = summary_of(self._home, self._goal, run.token, secrets.mask_for(self._goal))
-        remarks = [*remarks, *([f"assist ended it, since {summary.ended_for}"] if summary.ended_for else [])]
+        remarks = list(remarks)
+        if summary.ended_for:
+            remarks.append(f"assist ended it, since {summary.ended_for}")
         if self._lease and not summary.is_whole:
             remarks.append("its recording was cut short, so its last words may be lost")
         self._has_checked = True
@@ -94,14 +97,19 @@ class Lane:
                     facts.held = "the goal was restarted during this wake, perhaps with other domains"
                 decision = decide(goal, facts, by_timer)
                 try:
-                    if not (first := self._preparation(goal, steps, decision)):
+                    if not (prepare := self._preparation(goal, steps, decision)):
                         return self._write_down(survey, goal, steps, facts, decision, token, has_room)
                 except Invalid as error:
-                    first, obstacle = self._nothing, f"The goal cannot go on: {error}."
+                    prepare, obstacle = self._nothing, f"The goal cannot go on: {error}."
             try:
-                first()
+                prepare()
             except (Invalid, Unreadable) as error:
                 obstacle = f"The goal cannot go on: {error}."
+
+    def _may_have_been_launched(self, run: AgentRun) -> bool:
+        """A launch begins with the transcript. But a power cut can lose that, and a host's run has none."""
+        is_same_boot = run.boot == processes.namespace() and run.boot != "-"  # "-" where the system does not tell
+        return not is_same_boot or files.exists(Transcript(self._home, self._goal.name, run.token).path(0))
 
     def _preparation(self, goal: Goal, steps: Steps, decision: Decision) -> Callable[[], None] | None:
         """What must be done, without the book's lock, before the table is read again."""
@@ -112,11 +120,11 @@ class Lane:
                 steps.change(step.id, partial(transitions.done, last_run=ran, next_run="", now=home.clock()))
                 return self._nothing
             needs_baseline = any(proof.is_goals_check for proof in verification.proofs_for(home, goal, step))
-            return partial(self._run_check, tries=1) if needs_baseline and not goal.check_state else None
+            return partial(self._run_check, is_baseline=True) if needs_baseline and not goal.check_state else None
         if decision.outcome != "conclude":
             return None
         if goal.check and not (goal.check_is_current and self._has_checked):
-            return partial(self._run_check, tries=2)
+            return partial(self._run_check, is_baseline=False)
         if goal.check and goal.check_failure:
             self._add_repair(goal, steps)
             return self._nothing
@@ -140,14 +148,20 @@ class Lane:
             if not has_room(survey):
                 return Decision("busy", "the machine runs as many agents as max-agents allows; it waits its turn"), None
             run = AgentRun(
-                token=token, start_number=goal.start_number, step=step.id, started=whole_second(home.clock())
+                token=token,
+                number=goal.runs[-1].number + 1 if goal.runs else 1,
+                start_number=goal.start_number,
+                lane=self._number,
+                started=whole_second(home.clock()),
+                step=step.id,
+                title=clip(step.title, 200),
+                steps_before=steps.position(step.id) or 0,
+                failures_before=step.fail_count,
+                as_of=self._as_of(step),
+                mends_a_check=any(proof.patrol_check for proof in proofs),
+                boot=processes.namespace() if self._lease else "",
+                budget=limits.budget(goal, survey.now, facts.stands_by, decision.others_ready + 1),
             )
-            run.number, run.lane = goal.runs[-1].number + 1 if goal.runs else 1, self._number
-            run.title, run.failures_before, run.as_of = clip(step.title, 200), step.fail_count, self._as_of(step)
-            run.steps_before = steps.position(step.id) or 0
-            run.mends_a_check = any(proof.patrol_check for proof in proofs)
-            run.boot = processes.namespace() if self._lease else ""
-            run.budget = limits.budget(goal, survey.now, facts.stands_by, decision.others_ready + 1)
             goal.runs.append(run)
             goal.check_is_current, goal.key_hashes = False, secrets.key_hashes(goal)
             assignment = Assignment(survey, goal, steps, run, proofs)
@@ -163,13 +177,14 @@ class Lane:
         goals.write(home, goal)
         return decision, assignment
 
-    def _run_check(self, tries: int) -> None:
+    def _run_check(self, is_baseline: bool) -> None:
+        """The baseline, before the first step, only finds out whether the check passes yet. It gets no second try."""
         home, name = self._home, self._goal.name
         with self.place.turn():
-            if tries == 1 and goals.read(home, name).check_state:
+            if is_baseline and goals.read(home, name).check_state:
                 return  # another lane has just run it
             self.place.show_accepted_work()
-            trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), tries)
+            trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), 1 if is_baseline else 2)
             with store.lock(home):
                 goal = goals.read(home, name)
                 if goal.start_number == self._goal.start_number and goal.state == "active":

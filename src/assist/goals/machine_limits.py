@@ -46,7 +46,7 @@ def most_agents(config: Config) -> int:
 
 
 class Seats:
-    """As one wake of a goal sees them."""
+    """The machine's seats, one for each agent that it may run, as one wake of a goal sees them."""
 
     def __init__(self, home: Home, goal: str) -> None:
         self._home, self._goal, self._owner = home, goal, ""
@@ -79,6 +79,7 @@ class Seats:
         return self._home.path(f"var/seats/{self._owner.replace(':', '+')}")
 
     def _served(self, config: Config, newcomers: list[str]) -> list[str]:
+        """The goals at the head of the queue, as many as there are free seats."""
         home, folder = self._home, self._home.path("var/queue")
         owners = [name.replace("+", ":") for name in files.names_in(home.path("var/seats"))]
         free = most_agents(config) - sum(bool(locks.find(home, owner)) for owner in owners if owner != self._owner)

@@ -24,7 +24,7 @@ Typed = Mapping[str, "str | bool | Sequence[str]"]
 
 def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
     """Raises all problems at once. Options that are not given stay as they were."""
-    notes, before = [], (goal.dir, goal.branch, goal.check)
+    notes, old_dir, old_branch, old_check = [], goal.dir, goal.branch, goal.check
     has_own_domains = goal.domains not in ([], locks.domains_of(goal.dir))
     if goal.until and "until" not in typed and goal.until <= home.clock():
         notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
@@ -33,11 +33,12 @@ def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
     abilities.require_supervisor(goal.supervised_option)
     if not has_own_domains and not typed.get("domains"):
         goal.domains = locks.domains_of(goal.dir)
-    if before[:2] != (goal.dir, goal.branch) and goal.open_runs:
+    has_moved = (old_dir, old_branch) != (goal.dir, goal.branch)
+    if has_moved and goal.open_runs:
         raise Busy(f"a run is still open in the old folder; `assist goal stop {goal.name}` first")
-    if before[0] != goal.dir or not goal.top:
+    if old_dir != goal.dir or not goal.top:
         goal.top, goal.git_folder = repositories.around(goal.dir)
-    if before != (goal.dir, goal.branch, goal.check) or goal.is_closed:
+    if has_moved or old_check != goal.check or goal.is_closed:
         goal.check_state, goal.check_has_passed = "", False
     if problems := _conflicts(goal):
         raise Invalid(*problems)
@@ -55,15 +56,17 @@ def _read_options(home: Home, goal: Goal, typed: Typed) -> None:
     problems = []
     if typed.get("agent") and typed.get("runner"):
         problems.append("--agent and --runner each name the agent; give one of them")
-    elif typed.get("runner") or typed.get("agent", goal.agent) != goal.agent:
+    elif typed.get("runner") or typed.get("agent", goal.agent) != goal.agent:  # the old agent's options do not fit
         goal.agent, goal.runner, goal.model, goal.agent_arg = "", "", "", []
         goal.allow = goal.allow if typed.get("agent") else []
     for key, read in _readers(home, goal).items():
+        if key not in typed:
+            continue
         try:
-            if key in typed and key in ("step", "plan"):
+            if key in ("step", "plan"):
                 goal.planned += read(typed[key])
-            elif key in typed:
-                setattr(goal, {"verify": "verification"}.get(key, key), read(typed[key]))
+            else:
+                setattr(goal, "verification" if key == "verify" else key, read(typed[key]))
         except Invalid as error:
             problems.append(f"--{key.replace('_', '-')}: {error}")
     if not goal.dir and "dir" not in typed:
@@ -79,14 +82,17 @@ def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
     def command(text: str) -> str:
         return values.checked_text(text, verbatim=True)
 
+    def allowed(texts: list[str]) -> list[str]:
+        """They add to those of earlier starts."""
+        commands = list(map(command, texts))
+        return list(dict.fromkeys([*goal.allow, *commands])) if all(commands) else []
+
     return {
         "dir": lambda text: _folder(command(text)),
         "agent": lambda text: text and agents.named(text.strip()).name,
         "runner": command,
         "model": command,
-        "allow": lambda texts: (
-            list(dict.fromkeys([*goal.allow, *map(command, texts)])) if all(map(command, texts)) else []
-        ),
+        "allow": allowed,
         "agent_arg": lambda texts: [values.as_text(text) for text in texts if text],
         "objective": values.checked_text,
         "check": command,
@@ -113,9 +119,12 @@ def _conflicts(goal: Goal) -> list[str]:
         problems.append(f"--agent: {cli.program} is not installed, or not on PATH")
     if not cli and (goal.model or goal.allow or goal.agent_arg):
         problems.append("--model, --allow and --agent-arg need --agent; give a runner its own flags")
-    caps = (("--max-cost", goal.max_cost, "cost"), ("--max-tokens", goal.max_tokens, "tokens"))
-    for option, cap, what in caps:
-        if cap and not (cli and (cli.reports_cost if what == "cost" else cli.reports_tokens)):
+    caps = (
+        ("--max-cost", goal.max_cost, "cost", cli and cli.reports_cost),
+        ("--max-tokens", goal.max_tokens, "tokens", cli and cli.reports_tokens),
+    )
+    for option, cap, what, is_told in caps:
+        if cap and not is_told:
             who = f"{goal.agent} does not tell a run's {what}" if cli else f"only an --agent tells a run's {what}"
             problems.append(
                 f"{option}: {who}, so the cap could not be kept; use --max-runs, and {option} '' to clear it"
@@ -134,9 +143,9 @@ def _warnings(home: Home, goal: Goal) -> list[str]:
     if paths.is_taken(path := f"{goal.dir}/{NEED_FILE}"):
         notes.append(f"{path} is still there, so the first wake will block the goal; delete it")
     if goal.agent:
-        own = secrets.from_file(goal)
-        keys = [name for name in agents.named(goal.agent).key_variables if os.environ.get(name)]
-        if keys and not any(name in own for name in agents.named(goal.agent).key_variables):
+        in_file, names = secrets.from_file(goal), agents.named(goal.agent).key_variables
+        keys = [name for name in names if os.environ.get(name)]
+        if keys and not any(name in in_file for name in names):
             notes.append(f"{keys[0]} is set in this shell, but the timer will not have it; put it in an --env-file")
         if goal.check or goal.verification not in ("", NONE):
             notes.append(

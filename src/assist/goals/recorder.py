@@ -59,7 +59,7 @@ class Recorder:
         self._summary = Summary()
         self._saved: Any = self._summary.to_data()
         self._heard: Counter[str] = Counter()
-        self._unfinished = {False: bytearray(), True: bytearray()}
+        self._unfinished = {False: bytearray(), True: bytearray()}  # the last line so far, by `is_stderr`
 
     def listen(self, output: Output) -> None:
         # The monotonic clock stands still while the machine sleeps.
@@ -69,12 +69,10 @@ class Recorder:
             if data:
                 self.take(data, is_stderr)
                 last_sound = now
-            last_work = last_work if self._reading.has_ended else now
-            if (
-                self._is_known_cli
-                and not self._summary.ended_for
-                and (reason := _idle(now - last_sound, now - last_work))
-            ):
+            if not self._reading.has_ended:
+                last_work = now
+            reason = _reason_to_end(silent_for=now - last_sound, finished_for=now - last_work)
+            if reason and self._is_known_cli and not self._summary.ended_for:
                 self._summary.ended_for = reason
                 self._save()
                 output.end_command()
@@ -103,10 +101,13 @@ class Recorder:
         self._save()
 
     def _read(self, lines: list[str], is_stderr: bool) -> None:
+        # A flood of plain text would be slow to read line by line, and only its first and last lines can tell trouble.
         flood = "\n".join(lines[:-_LINES_READ_CLOSELY])
-        if flood and not self._is_known_cli and "{" not in flood and '"' not in flood:  # no JSON: all of it at once
-            self._write([self._reading.feed(lines[0], is_stderr), flood.partition("\n")[2]])
-            self._hear("" if is_stderr else flood.partition("\n")[2])
+        if flood and not self._is_known_cli and "{" not in flood and '"' not in flood:
+            first, _, middle = flood.partition("\n")
+            self._write([self._reading.feed(first, is_stderr), middle])
+            if not is_stderr:
+                self._hear(middle)
             lines = lines[-_LINES_READ_CLOSELY:]
         self._write([self._reading.feed(line, is_stderr) for line in lines])
 
@@ -118,18 +119,20 @@ class Recorder:
 
     def _write(self, texts: list[str]) -> None:
         if text := "\n".join(filter(None, texts)):
+            # Taking out control characters can spoil a secret that has one, or join the halves of another.
+            masked = self._mask(printable(self._mask(text)))
             with contextlib.suppress(OSError):  # on a full disk the agent must still be able to print
-                self._transcript.append(self._mask(printable(self._mask(text))) + "\n")
+                self._transcript.append(masked + "\n")
 
     def _save(self) -> None:
         summary, reading, mask = self._summary, self._reading, self._mask
         summary.cost, summary.tokens, summary.session = reading.cost, reading.tokens, mask(reading.session)
-        summary.denied, summary.denied_commands = (
-            list(map(mask, reading.denied)),
-            list(map(mask, reading.denied_commands)),
-        )
+        summary.denied = list(map(mask, reading.denied))
+        summary.denied_commands = list(map(mask, reading.denied_commands))
         summary.did_work, summary.is_limited = reading.did_work, reading.is_limited
-        for _ in range(2 if (data := summary.to_data()) != self._saved else 0):
+        if (data := summary.to_data()) == self._saved:
+            return
+        for _ in range(2):  # a second try, since there may be no later save to make up for this one
             with contextlib.suppress(OSError):
                 stored.save(self._transcript.path("json"), summary, durable=False)
                 self._saved = data
@@ -146,9 +149,7 @@ def summary_of(home: Home, goal: Goal, token: str, mask: Mask) -> Summary:
 
 def _read_output_of_format_1(home: Home, goal: Goal, token: str, mask: Mask) -> None:
     """Until format 2, an agent printed into two files, which lay there until its run was concluded."""
-    logs = {
-        is_stderr: home.path(f"var/wakes/{goal.name}.{'err' if is_stderr else 'out'}") for is_stderr in (True, False)
-    }
+    logs = {True: home.path(f"var/wakes/{goal.name}.err"), False: home.path(f"var/wakes/{goal.name}.out")}
     if all(map(files.exists, logs.values())):
         recorder = Recorder(home, goal, token, mask)
         for is_stderr, path in logs.items():
@@ -158,7 +159,7 @@ def _read_output_of_format_1(home: Home, goal: Goal, token: str, mask: Mask) -> 
         files.remove(path)
 
 
-def _idle(silent: float, finished: float) -> str:
-    if finished > LINGERING:
+def _reason_to_end(silent_for: float, finished_for: float) -> str:
+    if finished_for > LINGERING:
         return "it lingered after its final result"
-    return f"it printed nothing for {SILENCE // 60} minutes" if silent > SILENCE else ""
+    return f"it printed nothing for {SILENCE // 60} minutes" if silent_for > SILENCE else ""

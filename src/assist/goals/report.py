@@ -11,8 +11,9 @@ from assist.text import clip, fold, without_colours
 MOST_ADDED_STEPS = 50
 MOST_LINES = 1000  # of each kind; so that a run that prints them for ever takes bounded memory
 _LONGEST_TEXT = 1000
-_DRESS = "*_`"
+_DRESS = "*_`"  # Markdown's marks
 _QUOTES = "\"'“”‘’「」"
+_OPENING_QUOTES = {"”": "“", "’": "‘", "」": "「"}
 _NO_REASON = "The agent stopped without saying why; read the goal's log."
 
 
@@ -27,7 +28,9 @@ class ReportLines:
 
     def found_in(self, text: str) -> Iterator[list[str]]:
         """The verb and the text of each."""
-        for lead, verb, rest in self._line.findall(without_colours(text)) if self._token in text.lower() else ():
+        if self._token not in text.lower():
+            return
+        for lead, verb, rest in self._line.findall(without_colours(text)):
             said = _remark(lead, rest) if verb.lower() == "done" else rest.lstrip(_DRESS).lstrip(" ").lstrip(":：")
             if said is not None:
                 yield [verb.lower(), _undressed(said)]
@@ -48,7 +51,7 @@ class Report:
         }
         before, after = (list(filter(None, said[kind])) for kind in ("before", "after"))
         self.done = bool(said["done"])
-        self.remark = "".join(list(filter(None, said["done"]))[-1:])
+        self.remark = next(filter(None, reversed(said["done"])), "")
         self.need = (said["blocked"][-1] or _NO_REASON) if said["blocked"] else ""
         self.before, self.after = before[:MOST_ADDED_STEPS], after[:MOST_ADDED_STEPS]
         self.left_over = before[MOST_ADDED_STEPS:] + after[MOST_ADDED_STEPS:]
@@ -56,12 +59,13 @@ class Report:
 
 
 def _remark(lead: str, rest: str) -> str | None:
-    """None if the sentence goes on after `done`: that is talk about a report."""
+    """What follows `done`, with `lead` before the report. None if the sentence goes on: that is talk about one."""
     remark = rest.lstrip(_DRESS + _QUOTES + " \t").strip()
     if not remark.strip(".!。！" + _DRESS + _QUOTES):
         return ""
-    is_quoted = rest[0] in _QUOTES + "`" and rest[0].replace("”", "“").replace("’", "‘").replace("」", "「") in lead
-    if unicodedata.category(remark[0])[0] not in "PS" or remark[0] in "?？" or (is_quoted and remark[0] == ","):
+    is_quoted = rest[0] in _QUOTES + "`" and _OPENING_QUOTES.get(rest[0], rest[0]) in lead
+    is_set_off = unicodedata.category(remark[0])[0] in "PS"  # by punctuation or a symbol
+    if not is_set_off or remark[0] in "?？" or (is_quoted and remark[0] == ","):
         return None
     return remark.lstrip(":：-–—,，;；.。!！ ")
 

@@ -16,7 +16,7 @@ from assist.home import Home
 from assist.shell import CANNOT_RUN
 from assist.system import paths
 from assist.text import last_line, quote, shell_words
-from assist.timing.instants import MINUTE, SECOND
+from assist.timing.instants import MINUTE
 
 Result = Literal["done", "split", "blocked", "rejected", "progress", "deferred", "fruitless", "stopped"]
 
@@ -68,25 +68,17 @@ def decide(home: Home, goal: Goal, steps: Steps, run: AgentRun, ending: Ending) 
     is_stopped = not is_accepted and (run.is_stopped or bool(step and step.closed_as == "dropped"))
     obstacle = "" if is_accepted or is_stopped else _obstacle(goal, run, ending)
     question = " ".join(filter(None, [ending.report.need or ending.work.question, _overflow(run, ending.report)]))
-    result: Result
-    if is_accepted or is_stopped:
-        result = "done" if is_accepted else "stopped"
-    elif paths.is_taken(f"{goal.dir}/{NEED_FILE}") and not goal.branch:
-        result = "blocked"  # the table reads the question
-    elif question or obstacle or record.question or (goal.state == "blocked" and goal.parallel == 1):
+    if is_accepted:
+        result: Result = "done"
+    elif is_stopped:
+        result = "stopped"
+    elif question or obstacle or _was_blocked_meanwhile(goal, record):
         result = "blocked"
-    elif ending.failure:
-        result = "rejected"
-    elif (steps.position(run.step) or 0) > run.steps_before and not (goal.parallel > 1 and steps.is_in_turn(run.step)):
-        result = "split"
     else:
-        result = "deferred" if ending.met_a_limit else "progress" if ending.work.is_something else "fruitless"
+        result = _result_of_unfinished(goal, steps, run, ending)
     run.result, run.held_up = result, ""
-    run.verified, run.is_flaky, run.commits = (
-        None if is_stopped else ending.verified,
-        ending.is_flaky,
-        ending.work.commits,
-    )
+    run.verified = None if is_stopped else ending.verified
+    run.is_flaky, run.commits = ending.is_flaky, ending.work.commits
     run.is_free = result == "deferred" and not ending.did_work
     last_words = last_line(ending.failure) if result == "rejected" else " ".join(filter(None, [question, obstacle]))
     run.output = "\n".join(filter(None, [run.output, last_words]))
@@ -95,8 +87,27 @@ def decide(home: Home, goal: Goal, steps: Steps, run: AgentRun, ending: Ending) 
     if (question or obstacle) and not goal.is_closed:
         stays_open = not is_accepted or bool(step and step.recur != "once")
         record.question = last_words if question and stays_open else ""
-        if obstacle or not (record.question and (goal.parallel > 1 or steps.stand_by)):
+        others_can_go_on = record.question and (goal.parallel > 1 or steps.stand_by)
+        if obstacle or not others_can_go_on:
             goal.become("blocked", home.clock(), last_words)
+
+
+def _was_blocked_meanwhile(goal: Goal, record: StepRecord) -> bool:
+    """By `goal block`, or by a file in the folder, from which the table will read the question."""
+    has_need_file = not goal.branch and paths.is_taken(f"{goal.dir}/{NEED_FILE}")
+    return has_need_file or bool(record.question) or (goal.state == "blocked" and goal.parallel == 1)
+
+
+def _result_of_unfinished(goal: Goal, steps: Steps, run: AgentRun, ending: Ending) -> Result:
+    if ending.failure:
+        return "rejected"
+    has_moved_back = (steps.position(run.step) or 0) > run.steps_before
+    # With several lanes, another run may have added steps ahead of it, for which it does not wait.
+    if has_moved_back and not (goal.parallel > 1 and steps.is_in_turn(run.step)):
+        return "split"
+    if ending.met_a_limit:
+        return "deferred"
+    return "progress" if ending.work.is_something else "fruitless"
 
 
 def _obstacle(goal: Goal, run: AgentRun, ending: Ending) -> str:
@@ -138,10 +149,9 @@ def _set_rest(home: Home, goal: Goal, run: AgentRun, ending: Ending) -> None:
     if run.result == "fruitless" or (ending.met_a_limit and run.result != "stopped"):
         run.rest_until = goal.next_slot(run.ended)
     if ending.met_a_limit and summary.resets_at:
-        # Not at once even if the reset has passed: a service that is wrong about it would be asked without a pause.
-        run.rest_until = min(
-            max(summary.resets_at, run.ended + MINUTE * (goal.deferrals > 0)), run.ended + machine_limits.LONGEST_REST
-        )
+        # After a second limit in a row it waits a minute at least: the service may be wrong about its reset.
+        earliest = run.ended + MINUTE if goal.deferrals else run.ended
+        run.rest_until = min(max(summary.resets_at, earliest), run.ended + machine_limits.LONGEST_REST)
     if ending.met_a_limit and summary.exit != TRY_LATER:
         machine_limits.note_limit(home, goal, run.rest_until)
     elif ending.did_work and not ending.met_a_limit:
@@ -154,11 +164,13 @@ def _set_rest(home: Home, goal: Goal, run: AgentRun, ending: Ending) -> None:
 
 def _account(goal: Goal, record: StepRecord, run: AgentRun, ending: Ending) -> None:
     record.spent = record.spent or Spending()
-    for spending in (goal.total, record.spent, *([goal.spent] if run.start_number == goal.start_number else [])):
-        spending.add(run)
+    record.spent.add(run)
+    goal.total.add(run)
+    if run.start_number == goal.start_number:
+        goal.spent.add(run)
     goal.deferrals = goal.deferrals + 1 if run.result == "deferred" else 0
     record.result, record.verified, record.is_flaky, record.remark = run.result, run.verified, run.is_flaky, run.remark
-    record.seconds += (run.ended - run.started) // SECOND
+    record.seconds += run.seconds
     record.commits = [*record.commits, *run.commits][-_MOST_LISTED:]
     is_landed = goal.branch and run.result == "done"  # its commit has all that the step's runs did
     record.files = sorted({*([] if is_landed else record.files), *ending.work.files})[:_MOST_LISTED]

@@ -84,7 +84,7 @@ class Steps:
         if after:
             draft.task = draft.task.but(after=after)
         step = store.insert(self._home, armed(self._home, draft), may_repeat="created" not in typed)
-        self.take_in(step)
+        self._take_in(step)
         return step, draft.notes
 
     def add_once(self, title: str, origin: str, before: str = "", after: str = "") -> Task:
@@ -92,7 +92,7 @@ class Steps:
         earlier = next((step for step in self.all if step.origin == origin), None)
         return earlier or self.add({"title": title, "origin": origin}, before, after)[0]
 
-    def take_in(self, step: Task) -> None:
+    def _take_in(self, step: Task) -> None:
         self.all.append(step)
         if len(self.all) > 1 and _order(step) < _order(self.all[-2]):
             self.all.sort(key=_order)
@@ -104,7 +104,7 @@ class Steps:
         return changed
 
     def after_of(self, step_id: str) -> str:
-        """The value of its key `after`, if that counts."""
+        """The value of its key `after`, or "" if the step simply waits for all earlier ones."""
         step = self.get(step_id)
         return step.after if step and (step.dependencies or step.after == NONE) else ""
 
@@ -114,11 +114,12 @@ class Steps:
             self.change(step_id, lambda step: step.but(after=" ".join(dict.fromkeys([*step.dependencies, first.id]))))
 
     def write_planned(self) -> None:
+        """Makes tasks of the planned steps. Those of one group wait for the group before, and not for each other."""
         goal = self._goal
         if not goal.planned:
             return
         start, group = f"goal {goal.name}, start {goal.start_number} at {to_text(goal.started)}", None
-        earlier: list[Task] = []
+        earlier: list[Task] = []  # the last group before this one that has open steps
         members = [step for step in self.open if step.recur == "once" and ", plan item " not in step.origin]
         for number, planned in enumerate(goal.planned, 1):
             if planned.group is None or planned.group != group:
@@ -127,7 +128,8 @@ class Steps:
             after = "" if group is None or len(needed) > _MOST_DEPENDENCIES else " ".join(needed) or NONE
             origin = f"goal {goal.name}, plan item {planned.key}" if planned.key else f"{start}, step {number}"
             step = self.add_once(planned.title, origin, after=after)
-            members += [step] if step.is_open else []
+            if step.is_open:
+                members.append(step)
             for piece in notes.in_pieces(planned.notes):
                 notes.add(self._home, step.id, piece, PLAN, once=True)
         goal.planned = []

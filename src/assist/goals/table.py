@@ -8,7 +8,7 @@ from assist.goals import limits
 from assist.goals.goal import Goal
 from assist.hints import Literal
 from assist.text import quote
-from assist.timing.instants import Instant, to_text
+from assist.timing.instants import END_OF_TIME, Instant, to_text
 
 # After "conclude", which asks for the acceptance check and what follows from it, the table is read again.
 Outcome = Literal["inactive", "busy", "unsure", "blocked", "dispatched", "complete", "idle", "conclude"]
@@ -34,7 +34,7 @@ class Decision:
         self.message = message
         self.step = step
         self.until = until  # of a wait whose end is known
-        self.others_ready = 0
+        self.others_ready = 0  # how many more steps free lanes could take now
 
     def as_json(self) -> dict[str, str | None]:
         return {"outcome": self.outcome, "step": self.step.id if self.step else None, "message": self.message}
@@ -113,19 +113,19 @@ def _rest(goal: Goal, facts: Facts, step: Task) -> tuple[Instant, str]:
 
 
 def _wait(goal: Goal, free: list[Verdict]) -> Decision:
-    timed = sorted(
-        (each for each in free if each.reason != "after"), key=lambda each: (not each.next_run, each.next_run)
-    )
+    """No step is due. `free` are those that no question holds up."""
     if goal.open_runs:
         return Decision("idle", goal.open_runs[0].held_up or "the steps that are left wait for those at work")
     if not free:
         return Decision("idle", "it waits for its first step")
-    first = (timed or free)[0]
-    if not timed:
+    triggered = [each for each in free if each.reason != "after"]  # they wait for a time or an event, not for a task
+    if not triggered:
+        first = free[0]
         steps = set(goal.open_steps)
         if all(set(each.task.dependencies) & steps for each in free):
             need = f"The steps wait for each other, beginning with {quote(first.task.title)}; change its --after."
             return Decision("blocked", need, first.task)
         return Decision("idle", "the next step waits for a task outside the goal", first.task)
+    first = min(triggered, key=lambda each: each.next_run or END_OF_TIME)
     awaited = to_text(first.next_run) if first.next_run else first.task.event or "nothing more: its rule has run out"
     return Decision("idle", f"the next step waits for {awaited}", first.task, first.next_run or 0)

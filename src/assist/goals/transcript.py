@@ -47,13 +47,16 @@ class Transcript:
     def read_on(self) -> str:
         """What has come since the last call."""
         text = ""
-        for part in (part for part in self._parts() if part >= self._part):
+        for part in self._parts():
+            if part < self._part:
+                continue
+            offset = self._offset if part == self._part else 0
             with contextlib.suppress(FileNotFoundError, Invalid):
-                data = files.read_part(self.path(part), self._offset if part == self._part else 0, 2 * PART)
-                is_after_a_gap = part > self._part + 1 or (part > self._part and self._offset < PART)
-                self._offset = len(data) + (self._offset if part == self._part else 0)
-                self._part = part
-                text += GAP * is_after_a_gap + data.decode(errors="replace")
+                data = files.read_part(self.path(part), offset, 2 * PART)
+                if part > self._part + 1 or (part > self._part and self._offset < PART):
+                    text += GAP  # what lay between was removed before it was read
+                text += data.decode(errors="replace")
+                self._part, self._offset = part, offset + len(data)
         return text
 
     def ending(self, size: int) -> str:
@@ -90,17 +93,18 @@ def follow(home: Home, name: str, number: int) -> Iterator[str]:
     """That run as it goes or, with 0, the latest and all that follow while the goal is active."""
     goal = goals.read(home, name)
     first = [_numbered(goal, number)] if number else goal.open_runs or goal.runs[-1:]
-    known = {run.token for run in goal.runs if run not in first}
+    passed = {run.token for run in goal.runs if run not in first}  # these have no more to show
     readers: dict[str, Transcript] = {}
-    speaker = first[0].token if number else ""
+    speaker = first[0].token if number else ""  # a heading marks each change of speaker
     while True:
         goal = goals.read(home, name)
         for run in goal.runs:
-            if run.token not in known and number in (0, run.number):
+            if run.token not in passed and number in (0, run.number):
                 if text := readers.setdefault(run.token, Transcript(home, name, run.token)).read_on():
                     yield text if speaker == run.token else f"── run {run.number}: {run.title}\n{text}"
                     speaker = run.token
-                known.update([run.token] if run.result else [])
+                if run.result:
+                    passed.add(run.token)
         is_at_work = any(
             locks.find(home, goal.owner_of(run.lane)) for run in goal.open_runs if number in (0, run.number)
         )

@@ -68,6 +68,7 @@ def awaited_checks(home: Home, step: Task) -> list[Task]:
 
 
 def is_green_again(home: Home, step: Task) -> bool:
+    """Whether the step is to mend a check that passes by now, so that no agent is needed."""
     if step.event != CHECK_FAILED:
         return False
     checks = awaited_checks(home, step) or ([store.read(home, step.subject).task] if step.subject else [])
@@ -92,8 +93,10 @@ def attempt(launcher: Launcher, place: Checkout, proof: Proof, tries: int) -> Tr
 
 def note_check(goal: Goal, trial: Trial) -> None:
     """The acceptance check has run on the goal's accepted work."""
-    goal.check_state, goal.check_failure = "failing" if trial.failure else "passing", trial.failure
-    goal.check_has_passed, goal.check_is_current = goal.check_has_passed or not trial.failure, True
+    goal.check_state = "failing" if trial.failure else "passing"
+    goal.check_failure = trial.failure
+    goal.check_has_passed = goal.check_has_passed or not trial.failure
+    goal.check_is_current = True
 
 
 def note_mended(home: Home, check: Task) -> None:

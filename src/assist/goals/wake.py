@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import gc
-from collections.abc import Iterator
 
 from assist import locks
 from assist.book import store
@@ -20,6 +19,7 @@ from assist.goals.table import Decision, Facts, decide
 from assist.home import Home
 from assist.jobs import Job
 from assist.system import abilities, machine
+from assist.system.leases import Lease
 from assist.text import quote
 
 BY_TIMER, BY_PERSON = "timer", "person"
@@ -62,11 +62,8 @@ def begin(home: Home, name: str) -> tuple[Decision, str, str]:
     if not assignment:
         return decision, "", host.what_next(goals.read(home, name))
     lane.place.begin(assignment.run)
-    return (
-        decision,
-        token,
-        assignment.prompt(goal.dir, how_to_report=host.how_to_report(home, goal, assignment.run)).rstrip(),
-    )
+    prompt = assignment.prompt(goal.dir, how_to_report=host.how_to_report(home, goal, assignment.run))
+    return decision, token, prompt.rstrip()
 
 
 def end(home: Home, name: str, token: str) -> AgentRun | None:
@@ -94,9 +91,10 @@ def _wake(job: Job, goal: Goal, seats: Seats, by_timer: bool) -> Decision:
         )
     with contextlib.ExitStack() as held:
         try:
-            lane, owner = held.enter_context(_free_lane(home, goal))
+            number, lease = _take_free_lane(home, goal, held)
         except Busy as error:
             return decide(goal, Facts(home.clock(), str(error)))
+        lane, owner = Lane(home, goal, number, lease), goal.owner_of(number)
         lane.conclude_open_runs()
         while True:
             decision, assignment = lane.decide(
@@ -112,17 +110,13 @@ def _wake(job: Job, goal: Goal, seats: Seats, by_timer: bool) -> Decision:
                 return decision
 
 
-@contextlib.contextmanager
-def _free_lane(home: Home, goal: Goal) -> Iterator[tuple[Lane, str]]:
-    with contextlib.ExitStack() as held:
-        for number in (numbers := lanes_of(goal)):
-            try:
-                lease = held.enter_context(locks.Hold(home, wanted_by(home, goal, number)))
-                break
-            except Busy:
-                if number == numbers[-1]:
-                    raise
-        yield Lane(home, goal, number, lease), goal.owner_of(number)
+def _take_free_lane(home: Home, goal: Goal, held: contextlib.ExitStack) -> tuple[int, Lease]:
+    """Its number, and its lock, which lasts as long as `held`. Raises `Busy` if no lane can be had."""
+    *others, last = lanes_of(goal)
+    for number in others:
+        with contextlib.suppress(Busy):
+            return number, held.enter_context(locks.Hold(home, wanted_by(home, goal, number)))
+    return last, held.enter_context(locks.Hold(home, wanted_by(home, goal, last)))
 
 
 def _carry_out(job: Job, lane: Lane, assignment: Assignment, decision: Decision) -> Decision:
@@ -130,19 +124,17 @@ def _carry_out(job: Job, lane: Lane, assignment: Assignment, decision: Decision)
     try:
         launcher = lane.launcher()
         place.begin(run)
-        prompt = (
-            launcher.mask(assignment.prompt(place.folder, how_to_report=""))
-            + "\n"
-            + REPORT_LINES.format(token=run.token)
-            + "\n"
-        )
+        # The token is added after the masking, which might take part of it for a secret.
+        task = launcher.mask(assignment.prompt(place.folder, how_to_report=""))
+        prompt = f"{task}\n{REPORT_LINES.format(token=run.token)}\n"
         job.note_started()
         agent = launcher.agent(run, prompt, assignment.commands, place.git_folder)
         cause = agent.start_error
     except (Invalid, Unreadable) as error:
         cause = str(error)
     if cause:
-        lane.withdraw(run, need := f"The agent cannot be started: {cause}.")
+        need = f"The agent cannot be started: {cause}."
+        lane.withdraw(run, need)
         return Decision("blocked", need, decision.step)
     remarks = [f"assist ended it after {agent.timeout}"] if agent.child.timed_out else []
     remarks += ["assist ended what it had left running"] if agent.left_processes else []

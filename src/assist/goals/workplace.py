@@ -15,6 +15,7 @@ from assist.system import abilities, files, paths
 from assist.system.git import Git
 
 _MOST_COMMITS = 200
+_COLUMNS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # in `git status`, for a changed, an unmerged and an untracked file
 
 
 class Work:
@@ -51,6 +52,7 @@ class Checkout:
         return Git(self.git_folder, self.top)
 
     def note_command(self) -> None:
+        """A command has run in the folder, so what was known of that may be out of date."""
         self._state = None
 
     def begin(self, run: AgentRun) -> None:
@@ -68,7 +70,7 @@ class Checkout:
             return Work(True, changed)
         commits: list[str] = []
         with contextlib.suppress(Unreadable):  # the old head may be gone
-            git, old = self.git, [before.head] if before.head.isalnum() else []
+            git, old = self.git, [before.head] if before.head.isalnum() else []  # or it is "(initial)"
             commits = git("rev-list", f"--max-count={_MOST_COMMITS}", after.head, "--not", *old).split()[::-1]
             listing = ("diff-tree", "-r", *old) if old else ("ls-tree", "-r")
             changed.update(git.names(*listing, "--name-only", "-z", after.head))
@@ -84,6 +86,7 @@ class Checkout:
         """Makes the folder ready for the acceptance check."""
 
     def hindrance(self) -> str:
+        """Why no work can land now, if none can."""
         return ""
 
     def landed(self, run: AgentRun) -> str:
@@ -134,8 +137,8 @@ def status(git: Git, subfolder: str = "", left_out: Iterable[str] = ()) -> tuple
     head, changed = "", []
     for entry in git.names("status", *options, "--ignore-submodules=dirty", "--", *wanted):
         if entry.startswith("# branch.oid "):
-            head = entry[13:]
-        elif columns := {"1": 8, "u": 10, "?": 1}.get(entry[0]):
+            head = entry.removeprefix("# branch.oid ")
+        elif columns := _COLUMNS_BEFORE_PATH.get(entry[0]):
             changed.append(entry.split(" ", columns)[-1])
     return head, [path for path in changed if os.path.basename(path) != NEED_FILE]
 
