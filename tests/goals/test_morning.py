@@ -245,3 +245,13 @@ def test_the_review_imports_only_what_its_goal_needs(assist, goal, python, has_g
     trace = subprocess.run(argv, env=assist.environment(), capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
     assert imported & {"subprocess", "hashlib", "assist.agents", "assist.goals.worktree"} == slow
+
+
+@pytest.mark.slow
+def test_a_worktree_that_is_still_in_use_is_not_said_to_hold_ignored_files(assist, repo):
+    repo.start(UNTIL_GO, "--branch")
+    assist("tick")
+    repo.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    shown = assist("goal", "status", "g").out
+    assert ("At work" in shown, "ignored files" in shown) == (True, False)

@@ -90,11 +90,13 @@ class Review:
         return sorted(map(mask_for(self.goal), changed))
 
     def kept_worktrees(self) -> dict[str, list[str]]:
+        """Those that outlast the goal, each with the ignored files for which it is kept."""
         if not (self.goal.branch and self.goal.is_closed):
             return {}
         from assist.goals import worktree
 
-        return worktree.kept(self.status.survey.home, self.goal)
+        remaining = worktree.kept(self.status.survey.home, self.goal)
+        return {folder: ignored for folder, ignored in remaining.items() if ignored}
 
     @property
     def merge_commands(self) -> list[str]:
