@@ -117,6 +117,13 @@ def test_bad_values_are_reported_together(call, tool, arguments, error, problems
     assert len(call(tool, error, **arguments)["problems"]) == problems
 
 
+def test_only_an_alarm_is_said_to_be_due_and_to_need_delivering(call):
+    backlog, alarm = call("add_task", title="Tidy up"), call("add_task", title="Call back", at="+1h")
+    assert (backlog["understood"], backlog["warnings"]) == (["no time of its own, so it is in the backlog"], [])
+    assert alarm["understood"] == ["due Mon 2027-01-04 10:00 UTC, in 60m"]
+    assert "nothing will remind you" in alarm["warnings"][0]
+
+
 def test_a_second_copy_of_a_check_names_the_first(call):
     first = call("add_task", title="Tests pass", kind="check", every="1h")["task"]["id"]
     assert call("add_task", "duplicate", title="Tests pass", kind="check")["existing"] == first

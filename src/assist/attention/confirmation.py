@@ -17,6 +17,8 @@ def understood(task: Task, now: Instant) -> list[str]:
 
 
 def when_due(task: Task, now: Instant) -> str:
+    if task.is_backlog:
+        return "no time of its own, so it is in the backlog"
     if task.event:
         pace = "" if task.recur == "once" else f", at most once in {task.recur.removeprefix('every:')}"
         return f"due on {task.trigger.removeprefix('on:')}{pace}"
@@ -37,7 +39,7 @@ def delivery_gaps(home: Home, task: Task) -> list[str]:
     is_ticking = Heartbeat(home, home.clock()).state == "alive"
     if task.command or task.goal:
         return [] if is_ticking else ["no timer is ticking, so nothing will run it; see `assist schedule install`"]
-    if installed_clis() or (is_ticking and Config(home).get("patrol", "notify")):
+    if task.is_backlog or installed_clis() or (is_ticking and Config(home).get("patrol", "notify")):
         return []
     return ["nothing will remind you of it yet, since no hook is installed; see `assist help checks`"]
 

@@ -104,7 +104,7 @@ def _receipt(verb: str, home: Home, args: Namespace, before: _Seen | None, after
 
 
 def _times(verb: str, home: Home, task: Task, new_keys: Collection[str]) -> Iterator[str]:
-    """How the new times were understood. The backlog has no time of its own, and is no alarm that needs delivering."""
+    """How the new times were understood, and whether anything will deliver a new task."""
     if task.is_backlog and not task.due:
         return
     from assist.attention import confirmation
@@ -113,7 +113,7 @@ def _times(verb: str, home: Home, task: Task, new_keys: Collection[str]) -> Iter
         yield confirmation.when_due(task, home.clock())
     if "due" in new_keys:
         yield confirmation.deadline(task, home.clock())
-    if verb == "add" and not task.is_backlog:
+    if verb == "add":
         yield from confirmation.delivery_gaps(home, task)
 
 
