@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+_DIRECTION_MARKS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
+
 
 def fold(text: str) -> str:
     """Each run of line breaks, tabs and other control characters becomes one space."""
@@ -23,6 +25,11 @@ def quote(text: str, length: int = 200) -> str:
 
 def without_colours(text: str) -> str:
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+
+
+def without_direction_marks(text: str) -> str:
+    """They would turn round the rest of the line, our own words included."""
+    return text if text.isascii() else text.translate(_DIRECTION_MARKS)
 
 
 def with_newlines(text: str) -> str:

@@ -16,7 +16,7 @@ from assist.hints import Any
 from assist.home import Home
 from assist.system import abilities, files
 from assist.text import counted, last_line
-from assist.timing.instants import to_text
+from assist.timing.instants import Instant, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class DueCheck:
         self._home = survey.home
         self.job = self.job_for(caller)
         self.run = CheckRun()
+        self.next_attempt: Instant | None = None  # of one that is `paced`
         try:
             self.result, self.detail = self._plan(survey, verdict, caller)
         except (AssistError, OSError):  # its supervisor meets the same error, and reports it for this check alone
@@ -83,6 +84,7 @@ class DueCheck:
         if until == pacing.NEXT_SLOT:
             slot = "" if task.recur == "once" else "its next slot or "
             return "held", f"{still_due}; it waits for {slot}`assist patrol run {task.id}`"
+        self.next_attempt = until
         return ("paced", f"{still_due}; the next attempt is at {to_text(until)}") if until else ("due", "")
 
     def _what_happened(self, answers: list[tuple[str, Any]], has_lost_a_supervisor: bool) -> CheckRun:

@@ -16,7 +16,7 @@ from assist.cli.commands import DRY_RUN, JSON, TABLE, Commands, option
 from assist.errors import Invalid
 from assist.home import Home
 from assist.timing import display
-from assist.timing.instants import from_text, to_text
+from assist.timing.instants import to_text
 
 commands = Commands(default="patrol run")
 
@@ -138,9 +138,8 @@ def _checks_on_a_terminal(round_: Round) -> Iterator[str]:
     for check in round_.checks:
         yield f"  {_check_row(check, room)}".removesuffix("  -").rstrip()
         detail = _detail(check)
-        if check.result == "paced":  # it ends with the time of the next attempt
-            words, _, time = detail.rpartition(" ")
-            detail = f"{words} {display.friendly(from_text(time), round_.survey.now)}"
+        if time := check.next_attempt:
+            detail = detail.replace(to_text(time), display.friendly(time, round_.survey.now))
         yield from terminal.indented(detail, 4)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from assist.system import streams
+from assist.text import without_direction_marks
 from assist.timing import display
 from assist.timing.instants import Instant, from_text
 
@@ -26,9 +27,6 @@ _SAYS_NOTHING = ("", "0", "pending", "once")
 _HEADINGS = {"fail_count": "FAILS", "priority": "P"}
 _NARROWEST = 8
 _GAP = "  "
-
-# These would turn round the rest of the line, our own words included.
-_DIRECTION_MARKS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 
 
 def screen_width() -> int:
@@ -55,7 +53,7 @@ def width(text: str) -> int:
 
 def fit(text: str, room: int) -> str:
     """Cut to `room` columns, with an ellipsis."""
-    text = text if text.isascii() else text.translate(_DIRECTION_MARKS)
+    text = without_direction_marks(text)
     return text if width(text) <= room else _head(text, room - 1) + "…"
 
 
@@ -66,7 +64,7 @@ def pad(text: str, room: int) -> str:
 
 def wrap(text: str, room: int) -> list[str]:
     """Breaks at spaces, or anywhere in a word that is longer than a line or is written without them, as Chinese is."""
-    wrapped, rest = [], text.translate(_DIRECTION_MARKS)
+    wrapped, rest = [], without_direction_marks(text)
     while len(head := _head(rest, max(room, 2))) < len(rest):
         space = rest.rfind(" ", 0, len(head) + 1)
         next_word = rest[space + 1 :].partition(" ")[0]

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 
 from assist.agents.hook_command import invocation
 from assist.attention.items import Item, TaskItem
 from assist.due.ready import is_ready
 from assist.hooks.call import Call
 from assist.system import paths
-from assist.text import fold, quote, shell_words
+from assist.text import fold, quote, shell_words, without_direction_marks
 
 LIMIT = 4096
 
@@ -20,8 +19,6 @@ _ADVICE_SIZE = 600  # taken from the first item that it is for
 _ACTION_SIZE = 400
 _PREFACE_SIZE = 1000
 _SUMMARY_SIZE = 240
-
-_REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")  # would turn the rest of a line around, its command too
 
 
 def compose(call: Call, root: str, items: list[Item]) -> tuple[bytes, list[Item]]:
@@ -73,7 +70,7 @@ def _lines_of(item: Item, size: int) -> list[str]:
 
 def _shortened(text: str, size: int) -> str:
     """The middle goes, since a line begins with what it is about and ends with what settles it."""
-    text = _REORDERING.sub("", text)
+    text = without_direction_marks(text)
     short, half = text, min(len(text), size) // 2
     while len(json.dumps(short, ensure_ascii=False).encode(errors="replace")) > size:
         half = half * 9 // 10
