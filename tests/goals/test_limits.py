@@ -54,6 +54,17 @@ def test_a_limit_rests_the_goals_that_share_its_account(assist, goal):
     assert [row[1] for row in assist("tick", now=later(minutes=1)).rows] == ["other"]
 
 
+def test_a_limit_that_names_no_reset_does_not_shorten_a_known_one(assist, goal):
+    goal.start(LIMIT, as_claude=True)
+    goal.tick()
+    goal.script(LIMIT.replace(" · resets 2pm (UTC)", ""))
+    goal.wake()
+    (assist.scratch / "same").mkdir()
+    assist("goal", "start", "same", "--dir", "same", "--agent", "claude", "--step", "x")
+    assert goal.results == ["deferred", "deferred"]
+    assert assist("goal", "status", "same", "--json").json["next_wake"] == later(hours=5)
+
+
 @pytest.mark.parametrize(
     ("agent", "cause"),
     [

@@ -153,7 +153,9 @@ def _set_rest(home: Home, goal: Goal, run: AgentRun, ending: Ending) -> None:
         earliest = run.ended + MINUTE if goal.deferrals else run.ended
         run.rest_until = min(max(summary.resets_at, earliest), run.ended + machine_limits.LONGEST_REST)
     if ending.met_a_limit and summary.exit != TRY_LATER:
-        machine_limits.note_limit(home, goal, run.rest_until)
+        # If the service names no reset, our guess must not cut short one that it named before.
+        known = 0 if summary.resets_at else machine_limits.account_rests_until(home, goal, run.ended)
+        machine_limits.note_limit(home, goal, max(run.rest_until, known))
     elif ending.did_work and not ending.met_a_limit:
         # A person's wake may get through before a limit was to end. Another lane's run may have begun before it.
         for earlier in goal.runs:
