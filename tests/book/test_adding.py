@@ -147,3 +147,10 @@ def test_only_a_calendar_stores_the_local_zone(assist):
     assert assist.record(assist.add("daily", "--every", "1d", env=taipei))["tz"] == "Asia/Taipei"
     assert "tz" not in assist.record(assist.add("hourly", "--every", "1h", env=taipei))
     assert "tz" not in assist.record(assist.add("unnamed", "--every", "1d", env={"TZ": "CST-8"}))
+
+
+@pytest.mark.parametrize(("option", "field"), [("at", "trigger"), ("on", "trigger"), ("every", "recur")])
+def test_an_empty_short_form_is_refused_with_the_way_to_clear_it(assist, option, field):
+    task = assist.add("x", "--at", "+1d", "--every", "1d")
+    assert f"an empty `{field}`" in assist("tasks", "edit", task, f"--{option}", "", expect="invalid").err
+    assist("tasks", "edit", task, f"--{field}", "")

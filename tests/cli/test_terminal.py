@@ -61,3 +61,21 @@ def test_patrol_gives_local_times_and_fits_the_screen(assist):
         f"→ assist tasks done {alarm}",
     ]
     assert f"  due  {alarm}  Call back\n      it came due 2027-01-04T08:00:00Z\n      -> " in assist("patrol").out
+
+
+def test_list_shows_a_snooze_and_not_the_time_of_adding(assist):
+    task = assist.add("Tidy up", "--cron", "30 2 * * 0")
+    assist("tasks", "snooze", task, "+2d")
+    assert [line.split() for line in shown(assist, "list")] == [
+        ["ID", "RECUR", "SNOOZED", "TITLE"],
+        f"{task} cron:30 2 * * 0 Wed 09:00 (in 2d) Tidy up".split(),
+    ]
+
+
+def test_patrol_names_an_overdue_reminder_once(assist):
+    task = assist.add("Call back", "--at", "today 8:00", "--due", "today 8:30")
+    assert sum(line.startswith(f"  {task}") for line in shown(assist, "patrol")) == 1
+
+
+def test_preview_says_that_no_slot_is_left(assist):
+    assert shown(assist, "due", "preview", "--rrule", "FREQ=DAILY;COUNT=3", "--after", "+1w") == ["No slot is left."]

@@ -3,6 +3,7 @@ from itertools import groupby
 import pytest
 
 from support.harness import NOW, later
+from support.terminal import Terminal, plain
 
 RULES = (
     "once",
@@ -59,3 +60,42 @@ def test_the_agenda_says_why_it_exits_as_it_does(assist):
     assist.add("x")
     assist.write("config.ini", "[event deployed]\nwatch = nonsense\n")
     assert "nonsense" in assist("due", "agenda", expect="invalid").err
+
+
+@pytest.mark.parametrize("rule", ["every:1w", "rrule:FREQ=DAILY;COUNT=1"])
+def test_a_deadline_that_was_met_is_not_to_come(assist, rule):
+    task = assist.add("x", "--recur", rule, "--due", "fri")
+    assert "deadline" in assist("due", "agenda").out
+    assist("tasks", "done", task)
+    assert assist("due", "agenda").out == ""
+
+
+def test_the_time_of_a_task_that_waits_for_another_is_shown_and_marked(assist):
+    task = assist.add("Release", "--after", assist.add("Parser"), "--at", "+2d")
+    assert assist("due", "agenda").rows[1][1:4] == [later(days=2), "slot", task]
+    assert assist("status", "--json").json["coming_up"] == [{"id": task, "next_run": later(days=2), "title": "Release"}]
+    for view in ("due agenda", "status"):
+        assert "Release (waits for another task)" in plain(Terminal(assist, *view.split()).finish()[1])
+
+
+def test_an_event_that_is_held_for_its_interval_is_coming_up(assist):
+    task = assist.add("x", "--on", "wp-merged", "--every", "2d")
+    assist("tasks", "done", task, now=later(minutes=5))
+    assist.now = later(minutes=6)
+    assist("due", "emit", "wp-merged")
+    coming = [each["next_run"] for each in assist("status", "--json").json["coming_up"]]
+    assert coming == [row[1] for row in assist("due", "agenda").rows] == [later(days=2, minutes=5)]
+
+
+def test_a_terminal_is_told_which_due_tasks_are_claimed_or_overdue(assist):
+    assist("tasks", "claim", assist.add("Taken"), "--as", "agent")
+    assist.add("Late", "--due", "yesterday")
+    shown = plain(Terminal(assist, "due", "agenda").finish()[1])
+    assert ("Taken (claimed)" in shown, "Late (overdue)" in shown) == (True, True)
+
+
+@pytest.mark.parametrize("view", ["due agenda", "status", "tasks list"])
+def test_a_mistyped_zone_is_not_taken_for_utc_in_silence(assist, view):
+    assist.add("x", "--at", "+1d")
+    assert "shown in UTC" in assist(*view.split(), env={"TZ": "America/NewYork"}).err
+    assert assist(*view.split(), env={"TZ": "Atlantic/Reykjavik"}).err == ""

@@ -52,7 +52,10 @@ class Draft:
             key, prefix = (SHORT_FORMS[name][0], f"{name}:") if name in SHORT_FORMS else (name, "")
             if source.setdefault(key, name) != name:
                 self._problems.append(f"{key}: both {source[key]} and {name} are given; keep one")
-            expanded[key] = prefix + value
+            if prefix and not value.strip():  # as from a script's unset variable, which must not clear a schedule
+                self._problems.append(f"{name}: it is empty; give a value, or an empty `{key}` to have none")
+            else:
+                expanded[key] = prefix + value
         if repo := expanded.get("repo", "").strip():
             expanded["repo"] = repo if "\0" in repo else paths.real(paths.expanded(repo))
         return expanded

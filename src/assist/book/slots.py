@@ -24,10 +24,10 @@ def awaited_slot(task: Task, last_run: Instant | None) -> Instant | None:
 
 
 def is_overdue(task: Task, now: Instant) -> bool:
-    return bool(task.due) and task.state == "pending" and from_text(task.due) < now and not _has_met_deadline(task, now)
+    return bool(task.due) and task.state == "pending" and from_text(task.due) < now and not has_met_deadline(task, now)
 
 
-def _has_met_deadline(task: Task, now: Instant) -> bool:
+def has_met_deadline(task: Task, now: Instant) -> bool:
     """A recurring task stays pending. It has if it was done, and could not come due again before the deadline."""
     if task.recur == "once" or task.fail_count != "0" or (last_run := credible_last_run(task, now)) is None:
         return False

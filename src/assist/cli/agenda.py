@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 
 from assist.attention.kinds import kind_of
@@ -36,17 +37,28 @@ def show(survey: Survey, days: int, args: Namespace) -> None:
         else:
             output.table(args, names, rows, survey.now, "Nothing will come due.")
         return
-    todo = {each.task.id for each in survey.may_be_due if kind_of(each, survey.home, survey.now) == "todo"}
+    kinds = {each.task.id: kind_of(each, survey.home, survey.now) for each in survey.may_be_due}
+    held = {each.task.id for each in survey.may_be_due if each.reason == "after"}
     for day, everything in by_day:
-        entries = [entry for entry in everything if entry.what != "due" or entry.id not in todo]
-        output.lines([terminal.paint(f"{day:%a %Y-%m-%d}", "bold" if entries else "dim"), *map(_line, entries)])
-    if todo:
-        output.lines(["", f"To do: {counted(len(todo), 'task')} with no time; see `assist tasks ready`"])
+        entries = [entry for entry in everything if entry.what != "due" or kinds.get(entry.id) != "todo"]
+        lines = (_line(entry, _remarks(entry, kinds.get(entry.id, ""), entry.id in held)) for entry in entries)
+        output.lines([terminal.paint(f"{day:%a %Y-%m-%d}", "bold" if entries else "dim"), *lines])
+    if todo := sum(kind == "todo" for kind in kinds.values()):
+        output.lines(["", f"To do: {counted(todo, 'task')} with no time; see `assist tasks ready`"])
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: Entry, remarks: Iterable[str]) -> str:
     clock = "due  " if entry.what == "due" else f"{to_wall(entry.time, None):%H:%M}"
-    repeats = f"{MOST_SLOTS} times or more" if entry.slots >= MOST_SLOTS else f"{entry.slots} times"
-    remark = " (deadline)" if entry.what == "deadline" else f" ({repeats})" if entry.slots > 1 else ""
-    start = f"  {clock}  {entry.id}  "
-    return start + terminal.fit(entry.title, terminal.screen_width() - len(start + remark)) + remark
+    start, end = f"  {clock}  {entry.id}  ", f" ({said})" if (said := ", ".join(remarks)) else ""
+    return start + terminal.fit(entry.title, terminal.screen_width() - len(start + end)) + end
+
+
+def _remarks(entry: Entry, kind: str, is_held: bool) -> Iterator[str]:
+    if entry.what == "deadline":
+        yield "deadline"
+    if entry.what == "due" and kind in ("overdue", "claimed"):
+        yield kind
+    if entry.slots > 1:
+        yield f"{entry.slots} times or more" if entry.slots >= MOST_SLOTS else f"{entry.slots} times"
+    if is_held:
+        yield "waits for another task"

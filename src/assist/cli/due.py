@@ -139,7 +139,7 @@ def preview(home: Home, args: Namespace) -> None:
     if args.json:
         output.json([to_text(slot) for slot in slots])
     elif output.on_terminal():
-        output.lines(f"{to_text(slot)}  {display.in_zone(slot, task.tz)}" for slot in slots)
+        output.lines([f"{to_text(slot)}  {display.in_zone(slot, task.tz)}" for slot in slots] or ["No slot is left."])
     else:
         output.lines(map(to_text, slots))
 

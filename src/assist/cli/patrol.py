@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from assist.attention import backlog, notify
 from assist.attention.items import Item
+from assist.attention.kinds import KINDS
 from assist.attention.overview import Attention
 from assist.book import store
 from assist.checks import history
@@ -115,12 +116,13 @@ def _for_a_terminal(round_: Round, attention: Attention, warnings: list[str]) ->
     def explained(items: Sequence[Item]) -> list[str]:
         return [line for item in items for line in screen.explained(item, now)]
 
+    reminders = [item for item in attention.reminders if not KINDS[item.kind].needs_person]
     todo = [screen.todo_row(item, now) for item in attention.todo[: backlog.MOST_TOLD]]
     if len(attention.todo) > len(todo):
         todo += terminal.indented(backlog.Rest(attention.todo, len(todo)).why(), 2)
     sections = {
         "Checks": list(_checks_on_a_terminal(round_)) or ["  none is due"],
-        "Reminders": explained(attention.reminders) or ["  none"],
+        "Reminders": explained(reminders) or ["  only those below" if attention.reminders else "  none"],
         "To do": todo,
         "Finished goals": explained(attention.section("news")),
         "Warnings": [line for warning in warnings for line in terminal.indented(warning, 2)],

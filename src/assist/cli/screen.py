@@ -9,6 +9,7 @@ from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.status import FIRST_STEPS, Status
 from assist.cli import terminal
 from assist.cli.terminal import fit, pad, paint
+from assist.due.verdict import Verdict
 from assist.hints import TypeVar
 from assist.text import counted
 from assist.timing import display
@@ -96,13 +97,8 @@ def _sections(status: Status) -> list[_Section]:
         _Section("Failing", "yellow", status.failing, task_row),
         _Section("In progress", "cyan", status.claimed, task_row),
         _Section("To do", "cyan", status.todo, lambda item: [todo_row(item, now)], "assist tasks ready"),
-        _Section(
-            "Coming up",
-            "cyan",
-            status.coming_up(),
-            lambda each: [_row(each.task.id, each.task.title, display.friendly(each.next_run or 0, now))],
-            is_counted=False,  # these are only the soonest
-        ),
+        # These are only the soonest, so a count would mislead.
+        _Section("Coming up", "cyan", status.coming_up(), partial(_coming_row, now=now), is_counted=False),
         _Section("Goals", "cyan", attention.goals, _goal_rows),
         _Section(
             "Locks", "cyan", attention.locks, lambda each: [_row(each.owner, ", ".join(each.domains), when(each.since))]
@@ -122,6 +118,11 @@ def _heading(status: Status) -> str:
 def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:
     assert isinstance(item, TaskItem)
     return [_row(item.id, item.title + item.source, item.in_brief(when))]
+
+
+def _coming_row(verdict: Verdict, now: Instant) -> list[str]:
+    title = verdict.task.title + (" (waits for another task)" if verdict.reason == "after" else "")
+    return [_row(verdict.task.id, title, display.friendly(verdict.next_time or 0, now))]
 
 
 def _goal_rows(status: GoalStatus) -> list[str]:

@@ -3,36 +3,31 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
-from types import SimpleNamespace
 
 from assist.actions import changes, permissions, register
 from assist.actions.drafts import Draft
 from assist.book import store
 from assist.book.index import Index
-from assist.book.task import FIELDS, OPTIONS, Task
+from assist.book.task import OPTIONS, Task
 from assist.book.values import KINDS, STATES
-from assist.cli import output
+from assist.cli import output, task_table
 from assist.cli.commands import JSON, TABLE, Commands, choice, flag, given, option
 from assist.errors import AssistError, Duplicate, Invalid, Usage, describe
 from assist.home import Home
 from assist.system import paths, streams
 from assist.text import fold
+from assist.timing import zones
 from assist.timing.instants import to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.book.search import Search
 
-    Columns = tuple[str, ...]
-
 commands = Commands()
 
-_COLUMNS = ("id", "kind", "state", "trigger", "recur", "due", "last_run", "next_run", "fail_count", "title")
-_TERMINAL_COLUMNS = ("id", "priority", "state", "owner", "trigger", "recur", "due", "fail_count", "tags", "title")
 _ID = option("id", "ID", "the task's whole id")
-_READY_COLUMNS = ("id", "priority", "due", "tags", "title")
 _AS = option("--as", "OWNER", "your owner name (ASSIST_LOCK_OWNER)", dest="caller")
 _WORDS = option("words", "WORD", "only those with each word in title, action, tags or notes", nargs="*")
 _TAG = option("--tag", "WORD", "only those with this tag", dest="tags", action="append")
@@ -127,8 +122,8 @@ def _register(home: Home, typed: dict[str, str], args: Namespace) -> tuple[Task,
 def list_(home: Home, args: Namespace) -> str:
     search, index = search_for(home, args), Index(home)
     empty = "No task that can be read." if index.damaged else "No tasks."
-    _print(home, args, index, search.in_book(index, args.all), (_COLUMNS, _TERMINAL_COLUMNS), empty)
-    output.note(*index.warnings, *index.damaged.values(), *search.problems)
+    task_table.show(args, index, search.in_book(index, args.all), task_table.LIST, home.clock(), empty)
+    output.note(*index.warnings, *index.damaged.values(), *search.problems, *zones.local_warnings())
     return "partial" if index.damaged or search.problems else "ok"
 
 
@@ -147,7 +142,7 @@ def ready(home: Home, args: Namespace) -> str:
     search, survey = search_for(home, args), Survey(home)
     doubts = [*survey.doubts(), *survey.warnings()]
     empty = "No task is known to be ready." if doubts else "No task is ready."
-    _print(home, args, survey.index, ready.ready(survey, search), (_READY_COLUMNS, _READY_COLUMNS), empty)
+    task_table.show(args, survey.index, ready.ready(survey, search), task_table.READY, survey.now, empty)
     output.note(*doubts, *search.problems)
     return "partial" if search.problems else survey.outcome()
 
@@ -196,27 +191,6 @@ def search_for(home: Home, args: Namespace) -> Search:
     state, kind = choice("--state", args.state, STATES), choice("--kind", args.kind, KINDS)
     repo = args.repo and paths.absolute(args.repo)
     return Search(home, args.words, args.tags or (), args.owner or "", args.since or "", state, kind, repo)
-
-
-def _print(
-    home: Home, args: Namespace, index: Index, tasks: Iterable[Task], defaults: tuple[Columns, Columns], empty: str
-) -> None:
-    """`defaults` has the columns for a pipe, and those for a terminal."""
-    hand_added = {key: None for keys in index.hand_added.values() for key in keys}
-    names = output.columns(args, defaults[0], [*FIELDS, *hand_added], defaults[1])
-    if args.json:
-        objects = map(index.as_json, tasks)
-        output.json_list(({name: each.get(name) for name in names} for each in objects) if args.columns else objects)
-        return
-    if output.on_terminal() and args.columns is None:  # the backlog's trigger only says when it was written down
-        tasks = (task.but(trigger="") if task.is_backlog else task for task in tasks)
-    rows = (_row(index, task, names) for task in tasks) if hand_added.keys() & names else tasks
-    output.table(args, names, rows, home.clock(), empty)
-
-
-def _row(index: Index, task: Task, names: list[str]) -> object:
-    cells = {**task.fields(), **index.hand_added.get(task.id, {})}
-    return SimpleNamespace(**{name: cells.get(name, "") for name in names})
 
 
 @commands.add("tasks show", "Print a task's record and notes", _ID, JSON, examples="3f2a9c1e")

@@ -22,9 +22,10 @@ _MEANINGS = {
 }
 _COLOURS = {word: colour for colour, words in _MEANINGS.items() for word in words}
 _COLOURED_COLUMNS = ("verdict", "state", "result")
-_TIME_COLUMNS = {"created", "due", "last_run", "next_run", "rearm_at", "as_of", "time", "since", "started", "next_wake"}
+_TIMES_OF_A_TASK = {"created", "due", "last_run", "next_run", "not_before"}
+_TIME_COLUMNS = {*_TIMES_OF_A_TASK, "rearm_at", "as_of", "time", "since", "started", "next_wake"}
 _SAYS_NOTHING = ("", "0", "pending", "once")
-_HEADINGS = {"fail_count": "FAILS", "priority": "P"}
+_HEADINGS = {"fail_count": "FAILS", "priority": "P", "not_before": "SNOOZED"}
 _NARROWEST = 8
 _GAP = "  "
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, starmap
 from operator import attrgetter
 
-from assist.book.slots import slots_after
+from assist.book.slots import has_met_deadline, slots_after
 from assist.book.task import Task
 from assist.due.survey import Survey
 from assist.due.verdict import Verdict
@@ -66,9 +66,9 @@ def _times(verdict: Verdict, now: Instant, bounds: list[Instant]) -> Iterator[tu
     task = verdict.task
     if verdict.status == "due":
         yield min(verdict.cause or now, now), "due", 1
-    if task.due and (deadline := from_text(task.due)) >= now:
+    if task.due and (deadline := from_text(task.due)) >= now and not has_met_deadline(task, now):
         yield deadline, "deadline", 1
-    if (slot := verdict.rearm_at if task.event and verdict.cause else verdict.next_run) is not None:
+    if (slot := verdict.next_time) is not None:
         try:
             yield from _daily_slots(task, slot, bounds)
         except Invalid:  # a snooze hid that its zone cannot be loaded

@@ -34,8 +34,9 @@ class Dependencies:
         task = verdict.task
         if not task.after or verdict.status in ("paused", "finished") or not self.unmet(task):
             return verdict
-        trouble = self.trouble(task)
-        return Verdict(task, "unknown", trouble.reason_for(task)) if trouble else Verdict(task, "waiting", "after")
+        if trouble := self.trouble(task):
+            return Verdict(task, "unknown", trouble.reason_for(task))
+        return Verdict(task, "waiting", "after", next_run=verdict.next_run)
 
     def unmet(self, task: Task) -> list[str]:
         return [name for name in task.dependencies if not ((other := self._find(name)) and other.is_finished)]

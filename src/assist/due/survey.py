@@ -15,6 +15,7 @@ from assist.due.verdict import CANNOT_TELL, Verdict, judge, stays_due_until_next
 from assist.errors import Invalid
 from assist.events.detection import Events
 from assist.home import Home
+from assist.timing import zones
 from assist.timing.instants import CLOCK_TOLERANCE, SECOND, Instant, to_text
 
 _MOST_DOUBTS = 10
@@ -130,7 +131,7 @@ class Survey:
                 )
             elif task.created > future and task.event:
                 wrong_clock.append(f"task {task.id}: created {task.created} is in the future; no event counts before")
-        return [*self.index.warnings, *self.event_warnings(), *wrong_clock]
+        return [*self.index.warnings, *self.event_warnings(), *wrong_clock, *zones.local_warnings()]
 
     def event_outcome(self) -> str:
         if self.events.failure:

@@ -41,6 +41,11 @@ class Verdict:
         self.next_run = next_run
         self.rearm_at = rearm_at
 
+    @property
+    def next_time(self) -> Instant | None:
+        """Its next slot, or the end of the interval that holds back an event that has come."""
+        return self.rearm_at if self.task.event and self.cause else self.next_run
+
 
 def judge(task: Task, events: Events, now: Instant) -> Verdict:
     if task.state != "pending":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from datetime import timezone, tzinfo
 
 from assist.errors import Invalid
@@ -37,6 +38,16 @@ def local_name() -> str:
         if machine.is_rule(setting):
             return ""
     raise Invalid(f"TZ={quote(setting)} cannot be loaded; set it to a name like Asia/Taipei, or {HOW_TO_GET_ZONES}")
+
+
+def local_warnings() -> list[str]:
+    """The C library takes a TZ that it cannot load for UTC, so any other zone needs no look."""
+    try:
+        if not (time.timezone or time.daylight):
+            local_name()
+    except Invalid as error:
+        return [f"times are shown in UTC, since {error}"]
+    return []
 
 
 def rule_files(name: str) -> list[str]:
