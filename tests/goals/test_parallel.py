@@ -58,9 +58,18 @@ def test_two_steps_that_conflict(repo):
     )
     repo.run()
     assert sorted(repo.results) == ["done", "done", "rejected"]
-    assert "Merge conflict in:\n>   README" in repo.prompt
+    assert "> Merge conflict in: README" in repo.prompt
     assert sorted(repo.git("show", "assist/g:README").split()) == ["a", "b", "first"]
     assert repo.git("ls-tree", "--name-only", "assist/g").split() == ["README", "a.txt", "b.txt", "kept"]
+
+
+@pytest.mark.parametrize(("plan", "lanes", "most_runs"), [("abcdef", 6, 11), ("abcdefghij", 3, 30)])
+def test_steps_that_all_change_one_file_take_turns_and_all_land(repo, plan, lanes, most_runs):
+    all_begun = f'until [ $(wc -l <"$AGENT/starts") -ge {lanes} ]; do sleep 0.01; done'
+    start(repo, f'echo "{TITLE}" >>README; {all_begun}; {DONE}', plan, lanes=lanes)
+    repo.run()
+    assert sorted(repo.git("show", "assist/g:README").split()) == sorted([*plan, "first"])
+    assert len(repo.results) <= most_runs
 
 
 def test_a_question_holds_up_only_what_waits_for_it(assist, repo):

@@ -111,7 +111,8 @@ class Conclusion:
                 return ""
             if hindrance := place.hindrance():
                 return hindrance
-            ending.failure = place.stage(run) or self._verify(goal)
+            flaw, ending.conflicts = place.stage(run)
+            ending.failure = flaw or self._verify(goal)
             if ending.failure or not goal.branch:
                 return ""
             with store.lock(self._home):  # for whoever finds the commit, should this process be killed

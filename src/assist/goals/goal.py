@@ -104,6 +104,7 @@ class StepRecord(stored.Stored):
     question: str = ""
     results: list[str] = []  # since it was last done, answered or restarted; deferrals aside
     failure: str = ""  # why its last `done` was rejected
+    conflicts: list[list[str]] = []  # the files of each merge that failed since it was last done
     last_done: Instant = 0
 
     result: str = ""

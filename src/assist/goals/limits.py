@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from assist.book.task import Task
 from assist.goals.goal import AgentRun, Goal, Spending
 from assist.text import counted, last_line, quote
@@ -85,6 +87,18 @@ def hold_on(goal: Goal, step: Task) -> str:
     if len(record.results) >= RUNS_A_STEP:
         return f"{title} is not done after {RUNS_A_STEP} runs; {log}, and split the step or say how to go on."
     return ""
+
+
+def would_conflict(goal: Goal, step: Task) -> bool:
+    """Whether this step and one that is at work should take turns, since side by side one run would be wasted.
+
+    Steps that have conflicted in the same file do so, and one that has conflicted twice runs alone.
+    """
+    ours = goal.known_of(step.id).conflicts
+    for theirs in (goal.known_of(run.step).conflicts for run in goal.open_runs):
+        if len(ours) > 1 or len(theirs) > 1 or set(chain(*ours)) & set(chain(*theirs)):
+            return True
+    return False
 
 
 def cause_of_rest(goal: Goal, step: Task, now: Instant) -> AgentRun | None:

@@ -43,6 +43,7 @@ class Ending:
         self.work = Work()
         self.claims_done = False
         self.failure = ""  # why that claim is rejected
+        self.conflicts: list[str] = []
         self.verified: bool | None = None
         self.is_flaky = False
 
@@ -146,7 +147,8 @@ def _overflow(run: AgentRun, report: Report) -> str:
 
 def _set_rest(home: Home, goal: Goal, run: AgentRun, ending: Ending) -> None:
     summary = ending.summary
-    if run.result == "fruitless" or (ending.met_a_limit and run.result != "stopped"):
+    # A run whose recorder was killed may have been fine, so the next need not wait.
+    if (run.result == "fruitless" and summary.is_whole) or (ending.met_a_limit and run.result != "stopped"):
         run.rest_until = goal.next_slot(run.ended)
     if ending.met_a_limit and summary.resets_at:
         # After a second limit in a row it waits a minute at least: the service may be wrong about its reset.
@@ -178,7 +180,9 @@ def _account(goal: Goal, record: StepRecord, run: AgentRun, ending: Ending) -> N
     record.files = sorted({*([] if is_landed else record.files), *ending.work.files})[:_MOST_LISTED]
     if run.result == "done":
         record.results, record.failure, record.last_done = [], "", run.as_of
+        record.conflicts = []
         goal.has_landed = goal.branch
     elif run.result != "deferred":
         record.results.append(run.result)
         record.failure = ending.failure or record.failure
+        record.conflicts += [ending.conflicts] if ending.conflicts else []

@@ -93,9 +93,9 @@ class Checkout:
         """The commit, if a supervisor that was killed had landed the run."""
         return ""
 
-    def stage(self, run: AgentRun) -> str:
-        """Makes the folder ready for verification. Returns why it cannot be."""
-        return ""
+    def stage(self, run: AgentRun) -> tuple[str, list[str]]:
+        """Makes the folder ready for verification. Returns why it cannot be, and the files that conflict."""
+        return "", []
 
     def land(self, run: AgentRun) -> str:
         """The commit, or "" if the work must be staged anew."""

@@ -108,21 +108,22 @@ class Worktree(Checkout):
         since = f"{base}..{branch.head_of(self.goal, self.git)}"
         return self.git("rev-list", "--max-count=1", f"--grep=^{TRAILER}: {run.token}$", since)
 
-    def stage(self, run: AgentRun) -> str:
+    def stage(self, run: AgentRun) -> tuple[str, list[str]]:
         state, head = stored.load_or_new(self._path(run), RunState), branch.head_of(self.goal, self.git)
         if state.flaw:
-            return state.flaw
+            return state.flaw, []
         merged, conflicts = self._on_top_of(head, state.work or head, run) if head != state.base else (state.work, [])
         if conflicts:
-            listed = "\n".join(f"  {path}" for path in conflicts[:_LISTED])
-            return (
+            listed = list(map(secrets.mask_for(self.goal), conflicts[:_LISTED]))
+            failure = (
                 "Its changes conflict with steps that landed meanwhile. The next run finds its other changes, and the "
                 f"branch's version of the files below. `git show {state.work}` has what it did.\n"
-                f"Merge conflict in:\n{listed}"
+                f"Merge conflict in: {', '.join(listed)}"
             )
+            return failure, listed
         self._switch(merged, merged)
         self._staged = head, merged
-        return ""
+        return "", []
 
     def land(self, run: AgentRun) -> str:
         head, merged = self._staged
