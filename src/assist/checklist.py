@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 import textwrap
 
+from assist.text import with_newlines
+
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s*\[\s?(?P<mark>[xX✓✔~/-]?)\s?\](?![(\[:])\s*(?P<title>.*)")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+(.*)|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _PROSE = re.compile(r"\s*(?!\d+[.)]\s)\w")
+_STRUCK_OUT = re.compile(r"~~[^~]+~~")
 _OPEN = ("", "/")
+_GIVEN_UP = "-"
 
 
 class Item:
@@ -19,8 +23,8 @@ class Item:
     def __init__(self, line: int, title: str, mark: str, section: int, heading: str, parent: Item | None) -> None:
         self.line = line
         self.title = title
-        self.mark = mark
-        self.is_open = mark in _OPEN
+        self.mark = _GIVEN_UP if mark in _OPEN and _STRUCK_OUT.fullmatch(title) else mark
+        self.is_open = self.mark in _OPEN
         self.parent = parent
         self.section = section
         self.heading = heading
@@ -31,27 +35,25 @@ class Item:
         return textwrap.dedent("\n".join(self.beneath)).strip("\n")
 
 
-def items(text: str, nested_too: bool = False) -> list[Item]:
-    """What stands in a code fence or a comment is no item.
+class Checklist:
+    """What stands in a code fence, a comment or a quotation is no item.
 
     An open item under a ticked one is an item of its own. With `nested_too`, every item under another is.
     """
-    reader = _Reader(nested_too)
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        reader.read(number, line)
-    return reader.found
 
-
-class _Reader:
-    def __init__(self, nested_too: bool) -> None:
-        self.found: list[Item] = []
+    def __init__(self, text: str, nested_too: bool = False) -> None:
+        self.items: list[Item] = []
+        self.prose: list[str] = []  # the lines that belong to no item, without comments
+        self.passed_over: list[int] = []  # the numbers of those with an open box, which are not among the `prose`
         self._nested_too = nested_too
         self._around: list[tuple[int, Item]] = []  # the items that a line may lie under, each with its indent
         self._section, self._heading = 0, ""
         self._closer = ""  # of the fence or comment that is open
         self._previous = ""  # the line before, stripped
+        for number, line in enumerate(with_newlines(text).split("\n"), 1):
+            self._read(number, line)
 
-    def read(self, number: int, line: str) -> None:
+    def _read(self, number: int, line: str) -> None:
         box, indent, follows_item = _ITEM.match(line), _indent_of(line), bool(self._around)
         if box and self._around and indent <= self._around[-1][0]:
             self._closer = ""  # what an item has left open ends with it
@@ -61,12 +63,12 @@ class _Reader:
         parent = self._around[-1][1] if self._around else None
         if box and not self._closer and box["title"].strip() and self._stands_alone(box["mark"], parent):
             item = Item(number, box["title"].strip(), box["mark"], self._section, self._heading, parent)
-            self.found.append(item)
+            self.items.append(item)
             self._around = [*self._around, (indent, item)] if self._nested_too else [(indent, item)]
         elif parent:
             parent.beneath.append(line)
-        elif not self._closer:
-            self._note_heading(line, follows_item)
+        else:
+            self._note_prose(number, line, follows_item)
         self._closer, self._previous = _closer_after(line, self._closer), line.strip()
 
     def _leave_items(self, indent: int) -> None:
@@ -75,6 +77,17 @@ class _Reader:
 
     def _stands_alone(self, mark: str, parent: Item | None) -> bool:
         return self._nested_too or parent is None or (not parent.is_open and mark in _OPEN)
+
+    def _note_prose(self, number: int, line: str, follows_item: bool) -> None:
+        if self._closer == "-->" or line.lstrip().startswith("<!--"):
+            return
+        box = _ITEM.match(line.lstrip("> \t"))
+        if box and box["mark"] in _OPEN and box["title"].strip():
+            self.passed_over.append(number)
+        else:
+            self.prose.append(line)
+        if not self._closer:
+            self._note_heading(line, follows_item)
 
     def _note_heading(self, line: str, follows_item: bool) -> None:
         if heading := _HEADING.match(line):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from assist import checklist
+from assist.checklist import Checklist
 from support.goals import DONE
 
 PLAN = """\
@@ -33,7 +33,7 @@ Later
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_checklist_as_people_write_it(newline):
     assert [
-        (item.title, item.is_open, item.section, item.notes) for item in checklist.items(PLAN.replace("\n", newline))
+        (item.title, item.is_open, item.section, item.notes) for item in Checklist(PLAN.replace("\n", newline)).items
     ] == [
         ("Already done", False, 1, ""),
         ("Left over", True, 1, ""),
@@ -53,7 +53,7 @@ def test_a_checklist_as_people_write_it(newline):
     ],
 )
 def test_a_slip_loses_no_item_and_no_text(text, found):
-    assert [(item.title, item.notes) for item in checklist.items(text)] == found
+    assert [(item.title, item.notes) for item in Checklist(text).items] == found
 
 
 def test_a_plan_gives_steps_with_notes_and_again_only_what_is_new(assist, goal):
@@ -98,3 +98,33 @@ def test_a_bad_plan_starts_nothing(assist, goal, name, text, cause):
     (assist.scratch / name).write_text(text)
     assert cause in goal.start(DONE, "--plan", name, steps=(), expect="invalid").err
     assert assist("goal", "status").out == ""
+
+
+def test_an_agent_is_told_its_heading_and_what_else_the_plan_says(assist, goal):
+    text = (
+        "# Plan\nNever touch the schema.\n<!-- aside -->\n## Backend\n- [ ] Add tests\n## Frontend\n- [ ] Add tests\n"
+    )
+    (assist.scratch / "PLAN.md").write_text(text)
+    goal.start(f"cat >prompt; {DONE}", "--plan", "PLAN.md", steps=())
+    for heading in ("Backend", "Frontend"):
+        goal.wake()
+        assert f'it stands under "{heading}"' in goal.prompt
+        assert ("> Never touch the schema." in goal.prompt, "aside" in goal.prompt) == (True, False)
+
+
+@pytest.mark.parametrize("rest", ["- [~] b", "> - [ ] b", "```\n- [ ] b"])
+def test_an_open_box_that_gives_no_step_is_named(assist, goal, rest):
+    (assist.scratch / "PLAN.md").write_text(f"- [ ] a\n- [ ] ~~given up~~\n\n{rest}\n")
+    said = goal.start(DONE, "--plan", "PLAN.md", steps=()).err
+    assert f"no step for line {4 + rest.count(chr(10))}, since" in said
+    assert [step["title"] for step in goal.steps] == ["a"]
+
+
+def test_a_plan_that_is_given_again_says_which_edits_it_leaves(assist, goal):
+    (plan := assist.scratch / "PLAN.md").write_text("- [ ] A\n- [ ] B\n")
+    goal.start(DONE, "--plan", plan, steps=())
+    assist("goal", "pause", "g")
+    plan.write_text("- [ ] First\n- [ ] A\n- [x] B\n")
+    said = assist("goal", "start", "g", "--plan", plan).err
+    assert "adds 1 step at the end" in said
+    assert f"`assist tasks close {goal.steps[1]['id']}`" in said

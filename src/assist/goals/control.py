@@ -37,7 +37,7 @@ def start(home: Home, name: str, typed: options.Typed) -> tuple[Goal, list[str]]
         steps = Steps(home, goal)
         steps.write_planned()
         objective = goal.objective
-        warnings = options.configure(home, goal, typed)
+        warnings = options.configure(home, goal, typed, steps)
         warnings += _settle_work(
             goal, steps, is_new=not existing, has_new_objective=goal.objective != objective, has_plan="plan" in typed
         )
@@ -195,13 +195,7 @@ def _changing(home: Home, name: str) -> Iterator[Goal]:
 
 def _settle_work(goal: Goal, steps: Steps, is_new: bool, has_new_objective: bool, has_plan: bool) -> list[str]:
     """Decides which steps the goal begins with. Returns what the person should know of that."""
-    taken = {step.origin.rpartition(", plan item ")[2] for step in steps.all}
-    goal.planned = [each for each in goal.planned if each.key not in taken or not each.key]
     warnings = []
-    if has_plan and (from_plan := [each for each in goal.planned if each.key]):
-        warnings.append(f"the plan gives {counted(len(from_plan), 'step')}, one for each open item")
-    elif has_plan:
-        warnings.append("the plan has no open item that is not a step already")
     if not (goal.planned or steps.open or has_plan) and has_new_objective and goal.objective:
         goal.planned = [PlannedStep(title=goal.objective)]
     if not (goal.planned or steps.open) and (goal.state == "dropped" or (is_new and has_plan)):
@@ -225,6 +219,7 @@ def _go_on(home: Home, goal: Goal, step_ids: list[str]) -> None:
     for record in filter(None, map(goal.steps.get, step_ids)):
         record.question, record.results = "", []
     for run in goal.runs:
+        run.held_up = ""  # the next wake finds out whether it still is
         if run.result == "fruitless" and run.step in step_ids:
             run.rest_until = 0
 

@@ -67,7 +67,9 @@ class AgentRun(stored.Stored):
     @property
     def how_it_ended(self) -> str:
         said = clip(last_line(self.output), 200)
-        return ": ".join(filter(None, [f"exit {self.exit}" if self.exit > 0 else "", said])) or "it said nothing"
+        if self.exit > 0:
+            return f"exit {self.exit}: {said}" if said else f"exit {self.exit}"
+        return said or ("it said nothing" if self.exit == 0 else "it said nothing, and nobody saw how it ended")
 
 
 class Spending(stored.Stored):
@@ -173,6 +175,8 @@ class Goal(stored.Stored):
     check_is_current: bool = False  # no run has begun or landed since
     check_failure: str = ""
 
+    plan_prose: str = ""  # what the plan says outside its items
+    plan_headings: dict[str, str] = {}  # by the `key` of each item that has one
     planned: list[PlannedStep] = []
     open_steps: list[str] = []  # so that a step whose file is lost is missed
     steps: dict[str, StepRecord] = {}

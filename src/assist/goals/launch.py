@@ -28,7 +28,12 @@ class Launcher:
         self._home, self._goal, self._folder, self._lease = home, goal, folder, lease
         ours = {"ASSIST_GOAL": goal.name, "ASSIST_LOCK_OWNER": goal.lock_owner}
         self._environment = {**environment, **secrets.from_file(goal), **ours}
+        self._inherited = environment
         self.mask = secrets.mask_for(goal, environment)
+
+    def mask_prompt(self, text: str) -> str:
+        """A prompt is not stored, and an agent cannot be asked to "deploy to ***"."""
+        return secrets.mask_for(self._goal, self._inherited, but_for=secrets.plain_words(self._goal))(text)
 
     def command(self, text: str, folder: str = "", timeout: str = "") -> shell.Command:
         """Runs one of the person's commands, and ends what it leaves running."""

@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from assist import agents, locks
 from assist.book import values
 from assist.errors import Busy, Invalid
-from assist.goals import branch, env_file, plan, secrets
+from assist.goals import branch, env_file, secrets
 from assist.goals.goal import NEED_FILE, NONE, Goal, PlannedStep
+from assist.goals.plan import Plan
+from assist.goals.steps import Steps
 from assist.hints import Any
 from assist.home import Home
 from assist.system import abilities, paths, repositories
@@ -22,14 +24,14 @@ MOST_LANES = 64
 Typed = Mapping[str, "str | bool | Sequence[str]"]
 
 
-def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
+def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
     """Raises all problems at once. Options that are not given stay as they were."""
     notes, old_dir, old_branch, old_check = [], goal.dir, goal.branch, goal.check
     has_own_domains = goal.domains not in ([], locks.domains_of(goal.dir))
     if goal.until and "until" not in typed and goal.until <= home.clock():
         notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
         goal.until = 0
-    _read_options(home, goal, typed)
+    notes += _read_options(home, goal, typed, steps)
     abilities.require_supervisor(goal.supervised_option)
     if not has_own_domains and not typed.get("domains"):
         goal.domains = locks.domains_of(goal.dir)
@@ -38,6 +40,8 @@ def configure(home: Home, goal: Goal, typed: Typed) -> list[str]:
         raise Busy(f"a run is still open in the old folder; `assist goal stop {goal.name}` first")
     if old_dir != goal.dir or not goal.top:
         goal.top, goal.git_folder = repositories.around(goal.dir)
+    if goal.check_has_passed and goal.check not in ("", old_check) and not goal.is_closed:
+        notes.append("the new check verifies steps only once it has passed; until then they are accepted unverified")
     if has_moved or old_check != goal.check or goal.is_closed:
         goal.check_state, goal.check_has_passed = "", False
     if problems := _conflicts(goal):
@@ -52,8 +56,9 @@ def verification(typed: str) -> str:
     return NONE if text.lower() == NONE else text
 
 
-def _read_options(home: Home, goal: Goal, typed: Typed) -> None:
-    problems = []
+def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
+    """Returns what the person should know of the plan."""
+    problems, notes = [], []
     if typed.get("agent") and typed.get("runner"):
         problems.append("--agent and --runner each name the agent; give one of them")
     elif typed.get("runner") or typed.get("agent", goal.agent) != goal.agent:  # the old agent's options do not fit
@@ -63,7 +68,9 @@ def _read_options(home: Home, goal: Goal, typed: Typed) -> None:
         if key not in typed:
             continue
         try:
-            if key in ("step", "plan"):
+            if key == "plan":
+                notes = read(typed[key]).give_to(goal, steps)
+            elif key == "step":
                 goal.planned += read(typed[key])
             else:
                 setattr(goal, "verification" if key == "verify" else key, read(typed[key]))
@@ -74,6 +81,7 @@ def _read_options(home: Home, goal: Goal, typed: Typed) -> None:
     if problems:
         raise Invalid(*problems)
     goal.branch = goal.branch or goal.parallel > 1
+    return notes
 
 
 def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
@@ -98,17 +106,17 @@ def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
         "check": command,
         "verify": verification,
         "setup": command,
-        "every": durations.canonical,
+        "every": lambda text: durations.canonical(text) if text else Goal.every,
         "timeout": lambda text: text and (NONE if text.strip().lower() == NONE else durations.canonical(text)),
         "until": lambda text: whole_second(read_instant(text, home.clock())) if text else 0,
-        "max_runs": lambda text: values.number(text, 1_000_000),
+        "max_runs": lambda text: values.number(text, 1_000_000) if text else Goal.max_runs,
         "max_cost": lambda text: _dollars(text) if text else 0,
         "max_tokens": lambda text: values.number(text.replace(",", "").replace("_", ""), 10**12) if text else 0,
         "env_file": lambda text: text and _env_file(command(text)),
         "domains": locks.resolve_domains,
         "branch": bool,
-        "parallel": lambda text: values.number(text, MOST_LANES),
-        "plan": lambda text: plan.read(text, goal.parallel > 1),
+        "parallel": lambda text: values.number(text, MOST_LANES) if text else Goal.parallel,
+        "plan": lambda text: Plan(text, goal.parallel > 1),
         "step": lambda titles: [PlannedStep(title=_filled(values.checked_text(title))) for title in titles],
     }
 
@@ -142,6 +150,10 @@ def _warnings(home: Home, goal: Goal) -> list[str]:
         notes.append(f"--until {to_text(goal.until)} has passed, so the first wake will block the goal")
     if paths.is_taken(path := f"{goal.dir}/{NEED_FILE}"):
         notes.append(f"{path} is still there, so the first wake will block the goal; delete it")
+    notes += (
+        f"--env-file: {name} is a plain word, which is masked like a secret in any step or note that is added"
+        for name in secrets.plain_words(goal)
+    )
     if goal.agent:
         in_file, names = secrets.from_file(goal), agents.named(goal.agent).key_variables
         keys = [name for name in names if os.environ.get(name)]

@@ -16,7 +16,7 @@ from assist.errors import Invalid, describe
 from assist.events.sources import CHECK_FAILED
 from assist.events.waiters import heard_until
 from assist.goals.goal import AgentRun, Goal
-from assist.goals.steps import PLAN, Steps
+from assist.goals.steps import PLAN, Steps, plan_key
 from assist.goals.verification import Proof
 from assist.home import Home
 from assist.text import counted, last_line, quote
@@ -57,6 +57,7 @@ def prompt(
         f"You are working unattended on the goal {quote(goal.name)}, in the folder {_whole(folder)}.",
         f"Objective: {_whole(goal.objective)}" if goal.objective else "",
         f"Your step (task {step.id}): {_whole(step.title)}",
+        f"In the plan it stands under {quote(part)}." if (part := goal.plan_headings.get(plan_key(step))) else "",
         f"What to do: {_whole(step.action)}" if step.action else "",
     ]
     closing = [_verification(goal, proofs), _surroundings(goal), _RULES, how_to_report]
@@ -69,6 +70,7 @@ def prompt(
         room.section(heading, [_quoted(failure)] if failure else []),
         room.section("Notes on the step", _notes(survey.home, step), f"assist tasks show {step.id}"),
         room.section(f"What happened ({step.event})", _occurrences(survey, goal, step)),
+        room.section("What the plan says besides its steps", [_quoted(goal.plan_prose)] if goal.plan_prose else []),
         room.section("Notes that earlier runs handed over", handed_over, most=_HANDOVER_LIMIT),
         room.section("Steps already done", done[-_LISTED:]),
         room.section("Earlier runs", [_earlier(each) for each in goal.runs[-_LISTED:] if each.result]),

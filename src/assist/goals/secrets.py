@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from assist import agents
 from assist.errors import Invalid
@@ -18,6 +18,8 @@ SHORTEST = 8
 MASK = "***"
 _SHORTEST_PIECE = 4
 _NAME_OF_A_SECRET = re.compile(r"PASS|SECRET|TOKEN$|KEY$|(^|_)(PWD?|PIN)$", re.IGNORECASE)
+_NAME_OF_A_SETTING = re.compile(r"(^|_)(ENV|ENVIRONMENT|STAGE|MODE|HOST|USER|NAME|DB|PROFILE|LEVEL)$", re.IGNORECASE)
+_PLAIN_WORD = re.compile(rf"[A-Za-z]{{{SHORTEST},}}")
 _PASSWORD_IN_A_URL = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 
 
@@ -76,11 +78,21 @@ def read_masked(goal: Goal, path: str) -> str:
     return mask_for(goal)(files.read_text(path))
 
 
-def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ) -> Mask:
-    variables = _from_file_if_readable(goal)
+def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ, but_for: Collection[str] = ()) -> Mask:
+    """`but_for` has the names of variables whose values may stand."""
+    variables = {name: value for name, value in _from_file_if_readable(goal).items() if name not in but_for}
     passwords = [value for name, value in variables.items() if _NAME_OF_A_SECRET.search(name)]
-    passwords += _PASSWORD_IN_A_URL.findall(" ".join(variables.values()))
+    for encoded in _PASSWORD_IN_A_URL.findall(" ".join(variables.values())):
+        from urllib.parse import unquote
+
+        passwords += [encoded, unquote(encoded)]
     return Mask([*variables.values(), *_keys(goal, environment)], goal.key_hashes, passwords)
+
+
+def plain_words(goal: Goal) -> list[str]:
+    """The variables that are masked though they look like mere settings, as NODE_ENV=production does."""
+    variables = _from_file_if_readable(goal).items()
+    return [name for name, value in variables if _PLAIN_WORD.fullmatch(value) and _NAME_OF_A_SETTING.search(name)]
 
 
 def key_hashes(goal: Goal) -> dict[str, int]:

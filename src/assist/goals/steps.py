@@ -15,6 +15,7 @@ from assist.home import Home
 from assist.timing.instants import to_text
 
 PLAN = "plan"  # the author of a plan's notes
+_FROM_PLAN = ", plan item "
 _MOST_DEPENDENCIES = 1000
 
 
@@ -120,13 +121,13 @@ class Steps:
             return
         start, group = f"goal {goal.name}, start {goal.start_number} at {to_text(goal.started)}", None
         earlier: list[Task] = []  # the last group before this one that has open steps
-        members = [step for step in self.open if step.recur == "once" and ", plan item " not in step.origin]
+        members = [step for step in self.open if step.recur == "once" and not plan_key(step)]
         for number, planned in enumerate(goal.planned, 1):
             if planned.group is None or planned.group != group:
                 earlier, members, group = members or earlier, [], planned.group
             needed = [step.id for step in earlier if step.is_open]
             after = "" if group is None or len(needed) > _MOST_DEPENDENCIES else " ".join(needed) or NONE
-            origin = f"goal {goal.name}, plan item {planned.key}" if planned.key else f"{start}, step {number}"
+            origin = f"goal {goal.name}{_FROM_PLAN}{planned.key}" if planned.key else f"{start}, step {number}"
             step = self.add_once(planned.title, origin, after=after)
             if step.is_open:
                 members.append(step)
@@ -157,6 +158,11 @@ class Steps:
     def _may_be_ours(self, name: str) -> bool:
         named = store.peek(self._home, name, "goal")
         return named is None or self._goal.name in named
+
+
+def plan_key(step: Task) -> str:
+    """Names the item of a plan that the step was made from. Empty if there is none."""
+    return step.origin.partition(_FROM_PLAN)[2]
 
 
 def between(numbers: list[tuple[int, ...]], before: tuple[int, ...] | None) -> tuple[int, ...]:

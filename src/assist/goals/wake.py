@@ -125,7 +125,7 @@ def _carry_out(job: Job, lane: Lane, assignment: Assignment, decision: Decision)
         launcher = lane.launcher()
         place.begin(run)
         # The token is added after the masking, which might take part of it for a secret.
-        task = launcher.mask(assignment.prompt(place.folder, how_to_report=""))
+        task = launcher.mask_prompt(assignment.prompt(place.folder, how_to_report=""))
         prompt = f"{task}\n{REPORT_LINES.format(token=run.token)}\n"
         job.note_started()
         agent = launcher.agent(run, prompt, assignment.commands, place.git_folder)

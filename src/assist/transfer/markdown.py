@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from assist import checklist
+from assist.checklist import Checklist
 from assist.errors import Invalid
 from assist.text import counted, without_colours
 from assist.timing.instants import to_text
@@ -17,7 +17,7 @@ _QUOTING = re.compile(r"^(?:> ?)+|^([ \t]+)(?:> ?)+(?=.*\[.?\] )", re.MULTILINE)
 
 def read(source: Source) -> Iterator[Entry]:
     source.text = _QUOTING.sub(r"\1", without_colours(source.text))
-    items = checklist.items(source.text, nested_too=True)
+    items = Checklist(source.text, nested_too=True).items
     if source.text.strip() and not items:
         raise Invalid("it has no item; write one task a line, like `- [ ] Write the parser`")
     boxed = {item.line for item in items}
