@@ -72,6 +72,7 @@ def test_a_model_with_no_price_has_no_cost():
         ("You've hit your limit · resets 3am (UTC)", "limit", "2027-01-05T03:00:00Z"),
         ("You've hit your limit · resets 8:59am (UTC)", "limit", "2027-01-04T08:59:00Z"),
         ("You've hit your weekly limit · resets Jan 7, 5pm (UTC)", "limit", "2027-01-07T17:00:00Z"),
+        ("Claude AI usage limit reached|1799082000", "limit", "2027-01-04T17:00:00Z"),
         ("You've hit your limit · resets 5:99pm (UTC)", "limit", None),
         ("You've hit your limit · resets 5pm (No/Where)", "limit", None),
         ("ERROR: You’ve hit your usage limit. Or try again in 1 day 2 hours.", "limit", "2027-01-05T11:00:00Z"),

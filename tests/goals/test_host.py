@@ -89,3 +89,8 @@ def test_a_table_without_deleted_at_is_read(assist, hosted):
         database.executemany("INSERT INTO automations VALUES (?, 'ACTIVE', ?)", rows)
     database.close()
     assert assist("goal", "host", "g", "--ids", "a,b", "--db", "host.db", "--json").json["findings"] == []
+
+
+def test_an_answer_says_to_enable_the_automations(assist, hosted):
+    assist("goal", "block", "g", "--need", "Which?")
+    assert "enable them again" in assist("goal", "answer", "g", "This").err

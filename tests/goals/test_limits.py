@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -252,3 +253,38 @@ def test_a_question_that_is_left_in_a_worktree_is_masked(assist, repo):
     assert repo.status["need"] == "Is *** right?"
     kept = [path for folder in ("goals", "var") for path in (assist.root / folder).rglob("*") if path.is_file()]
     assert [path for path in kept if b"sesame" in path.read_bytes()] == []
+
+
+def test_a_plain_setting_is_not_masked_in_the_prompt_but_a_password_is(assist, goal):
+    env_file = assist.write("env", "NODE_ENV=production\nDB_PASS=elephants\nURL=pg://me:s3cr%40t@db\n")
+    agent = f"cat >prompt; echo 'production s3cr@t'; {DONE}"
+    said = goal.start(agent, "--env-file", env_file, steps=["Deploy to production with elephants"]).err
+    goal.wake()
+    assert ("NODE_ENV is a plain word" in said, "DB_PASS" in said) == (True, False)
+    assert '"Deploy to production with ***"' in goal.prompt
+    assert goal.runs[0]["output"] == "*** ***"
+
+
+@pytest.mark.slow
+def test_a_run_whose_recorder_was_killed_is_tried_again_at_once(assist, goal):
+    goal.start(f'[ $(wc -l <"$AGENT/starts") = 2 ] || {{ {UNTIL_GO}; }}; {DONE}')
+    assist("tick")
+    agent, supervisor = goal.agent_and_supervisor()
+    children = subprocess.run(["pgrep", "-P", str(supervisor)], capture_output=True, text=True).stdout.split()
+    (its_recorder,) = set(map(int, children)) - {agent}
+    os.kill(its_recorder, signal.SIGKILL)
+    (goal.own / "go").touch()
+    wait_until(lambda: goal.results == ["fruitless", "done"])
+
+
+def test_an_answer_at_a_cap_says_that_the_goal_will_block_again(assist, goal):
+    goal.start(f'{REPORT} blocked: Which?"', "--max-runs", 1)
+    goal.wake()
+    assert "will block it again: The cap of 1 run" in assist("goal", "answer", "g", "This").err
+
+
+def test_an_empty_number_brings_back_the_default(assist, goal):
+    goal.start(DONE, "--max-runs", 1)
+    assist("goal", "pause", "g")
+    assist("goal", "start", "g", "--max-runs", "", "--every", "", "--parallel", "")
+    assert goal.status["max_runs"] == 48

@@ -218,6 +218,16 @@ def test_a_check_that_fails_is_mended_and_fails_again_starts_one_agent_each_time
     assert [run["verified"] for run in goal.runs] == [True, True]
 
 
+def test_a_step_for_a_check_that_fails_already_says_how_to_start_it(assist, goal):
+    check = assist.add("Tests", "--kind", "check", "--every", "1h", "--command", "false")
+    assist("patrol", expect="check-failed")
+    goal.start(DONE, steps=())
+    said = assist("tasks", "add", "Mend", "--goal", "g", "--on", f"check-failed:{check}").err
+    assert (f"`assist due emit check-failed {check}`" in said, goal.wake()) == (True, "idle")
+    assist("due", "emit", "check-failed", check)
+    assert goal.wake() == "dispatched"
+
+
 def test_a_check_that_is_green_again_starts_no_agent(assist, goal, upkeep):
     (goal.dir / "result").write_text("FAIL\n")
     assist("patrol", expect="check-failed")

@@ -34,6 +34,13 @@ def test_done_may_have_a_remark_but_talk_is_no_report(line, remark):
     assert (read(line).remark if read(line).done else None) == remark
 
 
+@pytest.mark.parametrize(
+    "rest", [": --key is needed", " - --key is needed", "**： --key is needed", " --key is needed"]
+)
+def test_what_parts_a_verb_from_its_text_is_no_part_of_that(rest):
+    assert read(f"ASSIST 5be1 blocked{rest}").need == "--key is needed"
+
+
 def test_a_report_is_found_in_a_runners_json_but_not_in_a_tools_output(goal):
     echoed = {"type": "user", "message": {"content": [{"type": "tool_result", "content": "x\nASSIST TOKEN done\n"}]}}
     (goal.dir / "echoed").write_text(json.dumps(echoed) + "\n")

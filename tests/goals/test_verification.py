@@ -163,3 +163,33 @@ def test_reading_git_runs_nothing_that_an_agent_planted_and_writes_nothing(assis
     repo.wake()
     assert "Not committed: .gitattributes, README" in assist("goal", "status", "g").out
     assert (not (repo.own / "ran").exists(), (repo.dir / ".git/index").read_bytes()) == (True, index)
+
+
+def test_the_review_does_not_say_that_a_check_passes_which_cannot_be_run(assist, goal):
+    (check := goal.dir / "check").write_text("true\n")
+    check.chmod(0o700)
+    goal.start(f"rm check; {DONE}", "--check", "./check")
+    goal.wake()
+    review = assist("goal", "status", "g").out
+    assert ("passed when it last ran" in review, "waits to be verified" in review) == (True, True)
+
+
+def test_a_new_check_is_said_not_to_bind_yet(assist, goal):
+    goal.start(f"touch broken; {DONE}", "--check", CHECK)
+    goal.wake()
+    assist("goal", "pause", "g")
+    assert "only once it has passed" in assist("goal", "start", "g", "--check", f"true; {CHECK}").err
+
+
+def test_a_goal_that_is_finished_by_hand_says_that_its_check_failed(assist, goal):
+    goal.start(DONE, "--check", "false")
+    goal.wake()
+    assist("goal", "finish", "g")
+    assert goal.status["message"] == "finished by hand, while its check was failing"
+
+
+@pytest.mark.slow
+def test_a_verification_that_times_out_names_the_option(goal):
+    goal.start(DONE, "--verify", "sleep 30", "--timeout", "1s")
+    goal.wake()
+    assert goal.runs[0]["output"].endswith("timed out after 1s; the goal's --timeout sets that limit")

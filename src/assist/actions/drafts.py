@@ -122,7 +122,11 @@ class Draft:
         from assist.book.index import Index
 
         index = Index(self._home, may_write=False)
-        if subject in index.damaged or ((check := index.find(subject)) and check.command):
+        check = index.find(subject)
+        if check and check.command and check.fail_count != "0":
+            advice = f"`assist due emit check-failed {subject}` counts this one"
+            self.notes.append(f"that check is failing already, and only a new failure counts; {advice}")
+        if subject in index.damaged or (check and check.command):
             return
         named = [each.id for each in index.having("title", subject) if each.command and each.is_open]
         advice = f"write check-failed:{named[0]}" if len(named) == 1 else "`assist tasks list` shows the ids"

@@ -24,6 +24,8 @@ _FURTHEST = 40 * DAY
 
 
 def reset_in(sentence: str, now: Instant) -> Instant | None:
+    if epoch := re.search(r"limit reached\|(\d{10})\b", sentence):  # as older versions of Claude Code put it
+        return reset_at(int(epoch[1]), now)
     if at := _AT.search(sentence):
         try:
             return _believable(_next_time(at, now), now)

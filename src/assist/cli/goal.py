@@ -181,6 +181,10 @@ def answer(home: Home, args: Namespace) -> None:
 
     goal = control.answer(home, args.name, " ".join(args.text), args.step)
     output.note(_state_now(home, goal.name), _timer_warning(home, goal))
+    if (decision := GoalStatus(Survey(home), goal).decision).outcome == "blocked":
+        output.note(f"its next wake will block it again: {decision.message}")
+    if goal.is_hosted:
+        output.note("if its agents have paused the host's two automations, enable them again")
 
 
 @commands.add(

@@ -14,6 +14,7 @@ _LONGEST_TEXT = 1000
 _DRESS = "*_`"  # Markdown's marks
 _QUOTES = "\"'“”‘’「」"
 _OPENING_QUOTES = {"”": "“", "’": "‘", "」": "「"}
+_SEPARATOR = rf"^[{_DRESS}]* *([:：]+|[-–—] )?"  # between a verb and its text
 _NO_REASON = "The agent stopped without saying why; read the goal's log."
 
 
@@ -31,7 +32,7 @@ class ReportLines:
         if self._token not in text.lower():
             return
         for lead, verb, rest in self._line.findall(without_colours(text)):
-            said = _remark(lead, rest) if verb.lower() == "done" else rest.lstrip(_DRESS).lstrip(" ").lstrip(":：")
+            said = _remark(lead, rest) if verb.lower() == "done" else re.sub(_SEPARATOR, "", rest)
             if said is not None:
                 yield [verb.lower(), _undressed(said)]
 

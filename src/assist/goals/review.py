@@ -74,7 +74,8 @@ class Review:
         if not goal.check_state:
             return ("has not run yet" if goal.check else ""), "idle"
         if goal.check_state == "passing":
-            return "passes", "good"
+            # On a branch it has passed on all that has landed. A checkout may have been changed since.
+            return ("passes", "good") if goal.branch or goal.check_is_current else ("passed when it last ran", "idle")
         return f"fails: {last_line(goal.check_failure)}", "bad"
 
     def uncommitted(self) -> list[str]:
@@ -165,7 +166,8 @@ def _standing(status: GoalStatus, step: Task, record: StepRecord) -> tuple[str, 
         return "?", "needs you", "bad"
     for run in status.goal.open_runs:
         if run.step == step.id:
-            return ">", "waits to land" if run.held_up else status.result_of(run), "plan"
+            waits = "waits to land" if status.goal.branch else "waits to be verified"
+            return ">", waits if run.held_up else status.result_of(run), "plan"
     return " ", record.result, TONES.get(record.result, "idle")
 
 

@@ -74,6 +74,8 @@ class GoalStatus:
     @property
     def message(self) -> str:
         goal = self.goal
+        if goal.state == "done" and goal.check_state == "failing":
+            return "finished by hand, while its check was failing"
         if goal.state == "done":
             return "finished" if goal.check or goal.verification else "finished; it had no acceptance check"
         if goal.state != "active":

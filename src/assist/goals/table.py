@@ -117,7 +117,7 @@ def _rest(goal: Goal, facts: Facts, step: Task) -> tuple[Instant, str]:
 def _wait(goal: Goal, free: list[Verdict]) -> Decision:
     """No step is due. `free` are those that no question holds up."""
     if goal.open_runs:
-        return Decision("idle", goal.open_runs[0].held_up or "the steps that are left wait for those at work")
+        return Decision("idle", goal.open_runs[0].held_up or "a run has yet to be concluded")
     if not free:
         return Decision("idle", "it waits for its first step")
     triggered = [each for each in free if each.reason != "after"]  # they wait for a time or an event, not for a task

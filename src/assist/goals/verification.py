@@ -87,8 +87,11 @@ def attempt(launcher: Launcher, place: Checkout, proof: Proof, tries: int) -> Tr
             raise Invalid(f"{quote(proof.command)} cannot be run: it {command.failure}")
         if not command.failure:
             return Trial(is_flaky=number > 0)
-    ending = "" if command.child.timed_out else f" exited {command.child.code}"
-    return Trial(f"{quote(proof.command)}{ending}:\n{command.output(_OUTPUT_KEPT)}".strip().removesuffix(":"))
+    if command.child.timed_out:
+        limit = "that check's" if check and check.timeout else "the goal's"
+        return Trial(f"{quote(proof.command)}:\n{command.output(_OUTPUT_KEPT)}; {limit} --timeout sets that limit")
+    said = f":\n{output}" if (output := command.output(_OUTPUT_KEPT)) else ""
+    return Trial(f"{quote(proof.command)} exited {command.child.code}{said}")
 
 
 def note_check(goal: Goal, trial: Trial) -> None:
