@@ -55,16 +55,12 @@ def commands(setting, size, runs):
     rest = {name: Job(_through_shim(setting, name.split())) for name in OTHERS}
     rest.update({name: Job([*BARE[:-1], code, setting.root / "tasks"]) for name, code in FLOORS.items()})
     measure(rest, setting.environment, max(runs // 5, 1))
+    jobs.update(_round_with_one_check(setting, runs))
     mcp = _mcp_times(setting, runs)
     jobs.update(measure(_beside_bare(_writes(setting, archive, task)), setting.environment, runs))
     # The folder must be listed again, and the changed file read.
     changed = Job(jobs["due run"].argv, after=lambda number: setting.assist("tasks", "snooze", some, f"+{number + 1}s"))
     jobs.update(measure({"due run, after a change": changed}, setting.environment, runs))
-    check = setting.assist("tasks", "add", "a check", "--command", "true").strip()
-    one_check = Job([setting.bin / "patrol.sh"], after=lambda _: setting.assist("tasks", "reopen", check))
-    time.sleep(2.1)  # what was added above is not cached before
-    jobs.update(measure(_beside_bare({"patrol run, one check due": one_check}), setting.environment, runs))
-    setting.assist("tasks", "done", check)
     jobs.update(measure(_goals_and_locks(setting), setting.environment, max(runs // 5, 1)))
     _report(size, {**jobs, **rest, "due run, no cache": cold}, mcp)
 
@@ -77,6 +73,14 @@ def _beside_bare(jobs):
 def _through_shim(setting, argv):
     shim = setting.bin / f"{argv[0]}.sh"
     return [shim, *argv[1:]] if shim.exists() else [setting.bin / "assist", *argv]
+
+
+def _round_with_one_check(setting, runs):
+    check = setting.assist("tasks", "add", "a check", "--command", "true").strip()
+    job = Job([setting.bin / "patrol.sh"], after=lambda _: setting.assist("tasks", "reopen", check))
+    jobs = measure(_beside_bare({"patrol run, one check due": job}), setting.environment, runs)
+    setting.assist("tasks", "close", check)
+    return jobs
 
 
 def _writes(setting, archive, task):

@@ -54,9 +54,9 @@ class Record:
                 kept.setdefault(key, []).extend(waiting)
                 waiting = []
         kept[""] = waiting
-        problems += [f"{key} is missing or empty" for key in _REQUIRED if not fold(given.get(key, ""))]
         zone = given.get("tz", "")
         cleaned, bad_values = clean(given, None, zone)
+        problems += [f"{key} is missing or empty" for key in _REQUIRED if not cleaned.get(key, given.get(key))]
         for key, values in later.items():
             cleaned[key] = _one_meaning(key, values, zone)
         if not (cleaned.get("owner") and cleaned.get("claimed")):

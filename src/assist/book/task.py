@@ -86,7 +86,7 @@ class Task(tuple):  # type: ignore[type-arg]
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Task:
-        return cls([fields.get(key, "") for key in FIELDS])
+        return cls(_in_order({**_BLANK, **fields}))
 
     def fields(self) -> dict[str, str]:
         """The fourteen keys, and the optional ones in use."""
@@ -156,6 +156,7 @@ for _position, _key in enumerate(FIELDS):
     setattr(Task, _key, property(itemgetter(_position)))
 
 DEFAULTS = {key: each.default for key, each in FIELDS.items() if each.default}
+_BLANK, _in_order = dict.fromkeys(FIELDS, ""), itemgetter(*FIELDS)
 _ALWAYS_WRITTEN = frozenset(list(FIELDS)[:14])
 # A file from before these keys may hold them with another meaning, so no value of theirs makes it damaged.
 LATER_KEYS = dict.fromkeys(list(FIELDS)[list(FIELDS).index("step") + 1 :]).keys()  # a set that keeps its order
