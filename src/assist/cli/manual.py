@@ -19,9 +19,9 @@ def topics() -> dict[str, str]:
 
 
 def mentioning(pages: dict[str, str], words: str) -> list[str]:
-    """The topics that have these words, those with the most first."""
-    counts = {topic: text.lower().count(words) for topic, text in sorted(pages.items()) if topic != CONTENTS}
-    return sorted(filter(counts.get, counts), key=lambda topic: -counts[topic])
+    """The topics that have these words, those with the most first, and otherwise in the order of the contents."""
+    counts = {topic: text.lower().count(words) for topic, text in pages.items() if topic != CONTENTS}
+    return sorted(filter(counts.get, counts), key=lambda topic: (-counts[topic], pages[CONTENTS].find(f"({topic}.md")))
 
 
 def show(page: str) -> None:
