@@ -20,6 +20,7 @@ def read(source: Source) -> list[Entry]:
     parents: dict[str, str] = {}
     entries, others = [], []
     folder, name = os.path.split(os.path.dirname(source.path))
+    blocked: set[str] = set()
     for line, issue in objects(source.text):
         if issue.rest.pop("_type", "issue") != "issue" or "_schema" in issue.rest:
             others.append(line)
@@ -27,6 +28,8 @@ def read(source: Source) -> list[Entry]:
         with OnLine(line):
             if not (key := issue.text("id")):
                 raise Invalid("the issue has no id; is --format right?")
+            if issue.rest.get("status") == "blocked":
+                blocked.add(key)
             entries.append(entry := _entry(line, key, issue, parents, source.now))
         entry.fields["repo"] = folder if name == ".beads" else ""
         issues[key] = entry
@@ -35,6 +38,8 @@ def read(source: Source) -> list[Entry]:
     blockers = {key: _with_inherited(key, issues, parents) for key in issues}
     for key, entry in issues.items():
         entry.after = [issues[other].origin if other in issues else other for other in blockers[key]]
+        if key in blocked and issues.keys().isdisjoint(blockers[key]):  # nothing else would hold it back
+            entry.put_off("status", "blocked")
     return entries
 
 
@@ -74,13 +79,13 @@ def _entry(line: int, key: str, issue: Object, parents: dict[str, str], now: Ins
 
 def _set_state(entry: Entry, issue: Object, changed: Instant) -> None:
     status, fields = issue.keyword("status") or "open", entry.fields
-    has_its_cause = (status == "deferred" and "not_before" in fields) or (status == "blocked" and entry.after)
+    is_held_otherwise = (status == "deferred" and "not_before" in fields) or status == "blocked"
     if status in ("closed", "tombstone"):
         how, key = ("finished", "closed_at") if status == "closed" else ("dropped", "deleted_at")
         entry.close(how, to_text(issue.time(key) or changed))
     elif status in ("in_progress", "hooked"):
         fields.update(owner=issue.text("assignee") or "beads", claimed=to_text(issue.time("started_at") or changed))
-    elif status != "open" and not has_its_cause:  # Beads would not offer it as ready
+    elif status != "open" and not is_held_otherwise:  # Beads would not offer it as ready
         fields["state"] = "paused"
         entry.add_leftover("status", status)
 
