@@ -76,6 +76,7 @@ def test_the_time_of_a_task_that_waits_for_another_is_shown_and_marked(assist):
     assert assist("status", "--json").json["coming_up"] == [{"id": task, "next_run": later(days=2), "title": "Release"}]
     for view in ("due agenda", "status"):
         assert "Release (waits for another task)" in plain(Terminal(assist, *view.split()).finish()[1])
+    assert [each["id"] for each in assist("status", "--json", now=later(days=9)).json["coming_up"]] == [task]
 
 
 def test_an_event_that_is_held_for_its_interval_is_coming_up(assist):

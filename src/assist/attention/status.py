@@ -10,7 +10,7 @@ from assist.due.survey import Survey
 from assist.due.verdict import Verdict
 from assist.home import Home
 from assist.system import abilities
-from assist.timing.instants import to_text
+from assist.timing.instants import Instant, to_text
 
 _WITH_A_SUPERVISOR = {
     "assist tasks add 'Tests pass' --kind check --every 1h --command 'make test'": "",
@@ -46,8 +46,8 @@ class Status:
         survey = self.survey
         # Twice as many, since some tasks are quiet only until a deadline.
         candidates = [*survey.may_be_due, *survey.verdicts(survey.index.soonest(survey.now, 2 * _COMING_UP))]
-        waiting = {each.task.id: each for each in candidates if each.status == "waiting" and each.next_time}
-        return sorted(waiting.values(), key=lambda each: (each.next_time, each.task.id))[:_COMING_UP]
+        waiting = {each.task.id: each for each in candidates if each.status == "waiting" and awaited_time(each)}
+        return sorted(waiting.values(), key=lambda each: (awaited_time(each), each.task.id))[:_COMING_UP]
 
     def as_json(self, most: int | None = None) -> dict[str, object]:
         """With `most`, each list is cut to that many; `counts` has the whole numbers."""
@@ -65,7 +65,7 @@ class Status:
             "counts": {"open": self.survey.index.count_open(), **{name: len(items) for name, items in lists.items()}},
             **{name: [item.as_json() for item in items[:most]] for name, items in lists.items()},
             "coming_up": [
-                {"id": each.task.id, "next_run": to_text(each.next_time or 0), "title": each.task.title}
+                {"id": each.task.id, "next_run": to_text(awaited_time(each)), "title": each.task.title}
                 for each in self.coming_up()
             ],
             "goals": [status.as_json() for status in attention.goals],
@@ -73,6 +73,11 @@ class Status:
             "timer": attention.timer.as_json(),
             "warnings": attention.warnings(),
         }
+
+
+def awaited_time(verdict: Verdict) -> Instant:
+    """0 if there is none. It is past if the task's own time has come, and only another task holds it back."""
+    return (verdict.reason == "after" and verdict.cause) or verdict.next_time or 0
 
 
 class Next:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from assist.attention.items import Fix, Item, TaskItem
-from assist.attention.status import FIRST_STEPS, Status
+from assist.attention.status import FIRST_STEPS, Status, awaited_time
 from assist.cli import terminal
 from assist.cli.terminal import fit, pad, paint
 from assist.due.verdict import Verdict
@@ -122,7 +122,7 @@ def _task_row(item: Item, when: Callable[[Instant], str]) -> list[str]:
 
 def _coming_row(verdict: Verdict, now: Instant) -> list[str]:
     title = verdict.task.title + (" (waits for another task)" if verdict.reason == "after" else "")
-    return [_row(verdict.task.id, title, display.friendly(verdict.next_time or 0, now))]
+    return [_row(verdict.task.id, title, display.friendly(awaited_time(verdict), now))]
 
 
 def _goal_rows(status: GoalStatus) -> list[str]:

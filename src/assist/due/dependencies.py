@@ -36,7 +36,7 @@ class Dependencies:
             return verdict
         if trouble := self.trouble(task):
             return Verdict(task, "unknown", trouble.reason_for(task))
-        return Verdict(task, "waiting", "after", next_run=verdict.next_run)
+        return Verdict(task, "waiting", "after", None if task.is_backlog else verdict.cause, verdict.next_run)
 
     def unmet(self, task: Task) -> list[str]:
         return [name for name in task.dependencies if not ((other := self._find(name)) and other.is_finished)]
