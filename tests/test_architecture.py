@@ -44,7 +44,7 @@ ONLY_IN = {
     ("system/", "cli/"): r"\bprint\(|sys\.std(in|out|err)|^import argparse",
     (
         "stored.py",
-        "goals/plan.py",
+        "goals/plan_file.py",
         "goals/secrets.py",
         "agents/",
         "hooks/",

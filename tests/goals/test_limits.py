@@ -256,13 +256,15 @@ def test_a_question_that_is_left_in_a_worktree_is_masked(assist, repo):
 
 
 def test_a_plain_setting_is_not_masked_in_the_prompt_but_a_password_is(assist, goal):
-    env_file = assist.write("env", "NODE_ENV=production\nDB_PASS=elephants\nURL=pg://me:s3cr%40t@db\n")
-    agent = f"cat >prompt; echo 'production s3cr@t'; {DONE}"
-    said = goal.start(agent, "--env-file", env_file, steps=["Deploy to production with elephants"]).err
+    env_file = assist.write(
+        "env", "NODE_ENV=production\nDB_PASS=eleph4nts\nURL=pg://me:s3cr%40t@db\nU2=pg://a:test@b\nPW=test\n"
+    )
+    agent = f"cat >prompt; echo 'production s3cr@t a:test@c PW=test latest'; {DONE}"
+    said = goal.start(agent, "--env-file", env_file, steps=["Deploy to production with eleph4nts and test it"]).err
     goal.wake()
-    assert ("NODE_ENV is a plain word" in said, "DB_PASS" in said) == (True, False)
-    assert '"Deploy to production with ***"' in goal.prompt
-    assert goal.runs[0]["output"] == "*** ***"
+    assert ("NODE_ENV has a plain word" in said, "DB_PASS" in said) == (True, False)
+    assert '"Deploy to production with *** and test it"' in goal.prompt
+    assert goal.runs[0]["output"] == "*** *** a***c *** latest"
 
 
 @pytest.mark.slow

@@ -63,7 +63,7 @@ def test_two_steps_that_conflict(repo):
     assert repo.git("ls-tree", "--name-only", "assist/g").split() == ["README", "a.txt", "b.txt", "kept"]
 
 
-@pytest.mark.parametrize(("plan", "lanes", "most_runs"), [("abcdef", 6, 11), ("abcdefghij", 3, 30)])
+@pytest.mark.parametrize(("plan", "lanes", "most_runs"), [("abcdef", 6, 11), ("abcdefghijklmnop", 3, 24)])
 def test_steps_that_all_change_one_file_take_turns_and_all_land(repo, plan, lanes, most_runs):
     all_begun = f'until [ $(wc -l <"$AGENT/starts") -ge {lanes} ]; do sleep 0.01; done'
     start(repo, f'echo "{TITLE}" >>README; {all_begun}; {DONE}', plan, lanes=lanes)

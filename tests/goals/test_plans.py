@@ -112,9 +112,9 @@ def test_an_agent_is_told_its_heading_and_what_else_the_plan_says(assist, goal):
         assert ("> Never touch the schema." in goal.prompt, "aside" in goal.prompt) == (True, False)
 
 
-@pytest.mark.parametrize("rest", ["- [~] b", "> - [ ] b", "```\n- [ ] b"])
+@pytest.mark.parametrize("rest", ["- [~] b", "> - [ ] b", "```\n- [ ] b", "<!--\n- [ ] b"])
 def test_an_open_box_that_gives_no_step_is_named(assist, goal, rest):
-    (assist.scratch / "PLAN.md").write_text(f"- [ ] a\n- [ ] ~~given up~~\n\n{rest}\n")
+    (assist.scratch / "PLAN.md").write_text(f"- [ ] a\n- [ ] ~~given up~~ (not needed)\n\n{rest}\n")
     said = goal.start(DONE, "--plan", "PLAN.md", steps=()).err
     assert f"no step for line {4 + rest.count(chr(10))}, since" in said
     assert [step["title"] for step in goal.steps] == ["a"]
@@ -128,3 +128,62 @@ def test_a_plan_that_is_given_again_says_which_edits_it_leaves(assist, goal):
     said = assist("goal", "start", "g", "--plan", plan).err
     assert "adds 1 step at the end" in said
     assert f"`assist tasks close {goal.steps[1]['id']}`" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "open_ones"),
+    [
+        ("- [ ] ~~a~~\n  - [ ] b\n  - [ ] c\n- [ ] d", ["d"]),
+        ("## ~~Cancelled~~\n- [ ] a\n## Next\n- [ ] b", ["b"]),
+        ("- ~~Later~~\n  - [ ] a\n- Now\n  - [ ] b", ["b"]),
+        ("- [ ] ~~YAML~~ TOML support", ["~~YAML~~ TOML support"]),
+    ],
+)
+def test_what_lies_under_struck_out_text_is_given_up_too(text, open_ones):
+    assert [item.title for item in Checklist(text).items if item.is_open] == open_ones
+
+
+def given_again(assist, goal, first, second, name="PLAN.md", wakes=0):
+    """What the second start says."""
+    (assist.scratch / "PLAN.md").write_text(first)
+    goal.start(f"cat >prompt; {DONE}", "--plan", "PLAN.md", steps=())
+    for _ in range(wakes):
+        goal.wake()
+    assist("goal", "pause", "g")
+    (assist.scratch / name).write_text(second)
+    return assist("goal", "start", "g", "--plan", name).err
+
+
+@pytest.mark.parametrize(
+    ("second", "steps"),
+    [
+        ("# UI\n- [ ] Test\n# API\n- [x] Test", 2),
+        ("# API\n- Server\n  - [ ] Test\n- Client\n  - [ ] Test", 2),
+        ("# Renamed\n- [ ] Test", 1),
+    ],
+)
+def test_an_item_is_known_by_its_place_unless_it_was_moved(assist, goal, second, steps):
+    given_again(assist, goal, "# API\n- [ ] Test", second, wakes=1)
+    assert len(goal.steps) == steps
+
+
+def test_new_text_under_an_item_reaches_its_agent_or_is_said_not_to(assist, goal):
+    said = given_again(assist, goal, "- [ ] A\n- [ ] B", "- [ ] A\n  - [ ] GET\n- [ ] B\n  - [ ] DELETE", wakes=1)
+    goal.wake()
+    assert ('"A" is closed, so its new text' in said, "> - [ ] DELETE" in goal.prompt) == (True, True)
+
+
+def test_each_step_is_told_what_its_own_plan_says(assist, goal):
+    given_again(assist, goal, "Rule one.\n\n- [ ] a", "Rule two.\n\n- Part\n  - [ ] b", name="OTHER.md")
+    for told, untold in (("Rule one", "Rule two"), ('under "Part"', "Rule one")):
+        goal.wake()
+        assert (told in goal.prompt, untold in goal.prompt) == (True, False)
+
+
+def test_all_that_a_prd_says_of_the_work_reaches_the_agent(assist, goal):
+    story = {"title": "Log in", "acceptanceCriteria": [{"text": "It works"}], "technicalNotes": "Use OAuth"}
+    (assist.scratch / "prd.json").write_text(json.dumps({"description": "A shop", "userStories": [story]}))
+    goal.start("cat >prompt", "--plan", "prd.json", steps=())
+    goal.wake()
+    for said in ("> A shop", '> - {"text": "It works"}', "> technicalNotes: Use OAuth"):
+        assert said in goal.prompt

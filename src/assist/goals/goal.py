@@ -129,6 +129,14 @@ class PlannedStep(stored.Stored):
     group: int | None = None  # the items of a group are independent
 
 
+class PlanItem(stored.Stored):
+    """Where a step stood in its plan."""
+
+    path: str = ""
+    place: str = ""  # its heading, and the list lines above it
+    digest: str = ""  # of the text under it
+
+
 class Goal(stored.Stored):
     FORMAT = 2
 
@@ -170,13 +178,14 @@ class Goal(stored.Stored):
     spent: Spending  # since the last start
     total: Spending
     deferrals: int = 0  # in a row
+    conflicted: list[str] = []  # the files in which merges have failed
     check_state: str = ""  # "passing" or "failing", once it has run
     check_has_passed: bool = False
     check_is_current: bool = False  # no run has begun or landed since
     check_failure: str = ""
 
-    plan_prose: str = ""  # what the plan says outside its items
-    plan_headings: dict[str, str] = {}  # by the `key` of each item that has one
+    plan_prose: dict[str, str] = {}  # what each plan says outside its items, by its path
+    plan_items: dict[str, PlanItem] = {}  # by their `key`
     planned: list[PlannedStep] = []
     open_steps: list[str] = []  # so that a step whose file is lost is missed
     steps: dict[str, StepRecord] = {}

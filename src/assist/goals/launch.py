@@ -33,7 +33,7 @@ class Launcher:
 
     def mask_prompt(self, text: str) -> str:
         """A prompt is not stored, and an agent cannot be asked to "deploy to ***"."""
-        return secrets.mask_for(self._goal, self._inherited, but_for=secrets.plain_words(self._goal))(text)
+        return secrets.mask_for(self._goal, self._inherited, plain_words_too=False)(text)
 
     def command(self, text: str, folder: str = "", timeout: str = "") -> shell.Command:
         """Runs one of the person's commands, and ends what it leaves running."""

@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from assist import agents, locks
 from assist.book import values
 from assist.errors import Busy, Invalid
-from assist.goals import branch, env_file, secrets
+from assist.goals import branch, env_file, plan, secrets
 from assist.goals.goal import NEED_FILE, NONE, Goal, PlannedStep
-from assist.goals.plan import Plan
+from assist.goals.plan_file import PlanFile
 from assist.goals.steps import Steps
 from assist.hints import Any
 from assist.home import Home
@@ -69,7 +69,7 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
             continue
         try:
             if key == "plan":
-                notes = read(typed[key]).give_to(goal, steps)
+                notes = plan.take_in(read(typed[key]), goal, steps)
             elif key == "step":
                 goal.planned += read(typed[key])
             else:
@@ -116,7 +116,7 @@ def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
         "domains": locks.resolve_domains,
         "branch": bool,
         "parallel": lambda text: values.number(text, MOST_LANES) if text else Goal.parallel,
-        "plan": lambda text: Plan(text, goal.parallel > 1),
+        "plan": lambda text: PlanFile(text, goal.parallel > 1),
         "step": lambda titles: [PlannedStep(title=_filled(values.checked_text(title))) for title in titles],
     }
 
@@ -151,8 +151,8 @@ def _warnings(home: Home, goal: Goal) -> list[str]:
     if paths.is_taken(path := f"{goal.dir}/{NEED_FILE}"):
         notes.append(f"{path} is still there, so the first wake will block the goal; delete it")
     notes += (
-        f"--env-file: {name} is a plain word, which is masked like a secret in any step or note that is added"
-        for name in secrets.plain_words(goal)
+        f"--env-file: {name} has a plain word, which is masked like a secret in any step or note that is added"
+        for name in secrets.with_plain_words(goal)
     )
     if goal.agent:
         in_file, names = secrets.from_file(goal), agents.named(goal.agent).key_variables

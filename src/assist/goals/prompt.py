@@ -15,7 +15,7 @@ from assist.due.survey import Survey
 from assist.errors import Invalid, describe
 from assist.events.sources import CHECK_FAILED
 from assist.events.waiters import heard_until
-from assist.goals.goal import AgentRun, Goal
+from assist.goals.goal import AgentRun, Goal, PlanItem
 from assist.goals.steps import PLAN, Steps, plan_key
 from assist.goals.verification import Proof
 from assist.home import Home
@@ -53,11 +53,14 @@ def prompt(
     step = next(step for step in steps.all if step.id == run.step)
     record = goal.record(step.id)
     failure = record.failure or (goal.check_failure if goal.is_repair(step) else "")
+    item = goal.plan_items.get(plan_key(step)) or PlanItem()
+    # A step that came from no plan is held to what the latest says.
+    prose = goal.plan_prose.get(item.path or next(reversed(goal.plan_prose), ""))
     opening = [
         f"You are working unattended on the goal {quote(goal.name)}, in the folder {_whole(folder)}.",
         f"Objective: {_whole(goal.objective)}" if goal.objective else "",
         f"Your step (task {step.id}): {_whole(step.title)}",
-        f"In the plan it stands under {quote(part)}." if (part := goal.plan_headings.get(plan_key(step))) else "",
+        f"In the plan it stands under {quote(item.place)}." if item.place else "",
         f"What to do: {_whole(step.action)}" if step.action else "",
     ]
     closing = [_verification(goal, proofs), _surroundings(goal), _RULES, how_to_report]
@@ -70,7 +73,7 @@ def prompt(
         room.section(heading, [_quoted(failure)] if failure else []),
         room.section("Notes on the step", _notes(survey.home, step), f"assist tasks show {step.id}"),
         room.section(f"What happened ({step.event})", _occurrences(survey, goal, step)),
-        room.section("What the plan says besides its steps", [_quoted(goal.plan_prose)] if goal.plan_prose else []),
+        room.section("What the plan says besides its steps", [_quoted(prose)] if prose else []),
         room.section("Notes that earlier runs handed over", handed_over, most=_HANDOVER_LIMIT),
         room.section("Steps already done", done[-_LISTED:]),
         room.section("Earlier runs", [_earlier(each) for each in goal.runs[-_LISTED:] if each.result]),

@@ -185,4 +185,6 @@ def _account(goal: Goal, record: StepRecord, run: AgentRun, ending: Ending) -> N
     elif run.result != "deferred":
         record.results.append(run.result)
         record.failure = ending.failure or record.failure
-        record.conflicts += [ending.conflicts] if ending.conflicts else []
+    if ending.conflicts:
+        record.conflicts.append(ending.conflicts)
+        goal.conflicted = list(dict.fromkeys([*ending.conflicts, *goal.conflicted]))[:_MOST_LISTED]

@@ -6,7 +6,8 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse
 
 from assist import agents
 from assist.errors import Invalid
@@ -18,8 +19,7 @@ SHORTEST = 8
 MASK = "***"
 _SHORTEST_PIECE = 4
 _NAME_OF_A_SECRET = re.compile(r"PASS|SECRET|TOKEN$|KEY$|(^|_)(PWD?|PIN)$", re.IGNORECASE)
-_NAME_OF_A_SETTING = re.compile(r"(^|_)(ENV|ENVIRONMENT|STAGE|MODE|HOST|USER|NAME|DB|PROFILE|LEVEL)$", re.IGNORECASE)
-_PLAIN_WORD = re.compile(rf"[A-Za-z]{{{SHORTEST},}}")
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{3,11}")
 _PASSWORD_IN_A_URL = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 
 
@@ -78,21 +78,36 @@ def read_masked(goal: Goal, path: str) -> str:
     return mask_for(goal)(files.read_text(path))
 
 
-def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ, but_for: Collection[str] = ()) -> Mask:
-    """`but_for` has the names of variables whose values may stand."""
-    variables = {name: value for name, value in _from_file_if_readable(goal).items() if name not in but_for}
-    passwords = [value for name, value in variables.items() if _NAME_OF_A_SECRET.search(name)]
-    for encoded in _PASSWORD_IN_A_URL.findall(" ".join(variables.values())):
+def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ, plain_words_too: bool = True) -> Mask:
+    variables = _from_file_if_readable(goal)
+    values = [*variables.values(), *_keys(goal, environment)]
+    passwords = [password for name, value in variables.items() for password in _passwords(name, value)]
+    if not plain_words_too:
+        values, passwords = (list(filterfalse(_PLAIN_WORD.fullmatch, each)) for each in (values, passwords))
+    return Mask(values, goal.key_hashes, passwords)
+
+
+def with_plain_words(goal: Goal) -> list[str]:
+    """The variables that get an ordinary word masked, as NODE_ENV=production does."""
+    return [
+        name
+        for name, value in _from_file_if_readable(goal).items()
+        if any(len(each) >= SHORTEST and _PLAIN_WORD.fullmatch(each) for each in (value, *_passwords(name, value)))
+    ]
+
+
+def _passwords(name: str, value: str) -> Iterator[str]:
+    """A short word, such as `test`, is masked only in its setting. By itself it would be found everywhere."""
+
+    def is_short_word(text: str) -> bool:
+        return len(text) < SHORTEST and bool(_PLAIN_WORD.fullmatch(text))
+
+    if _NAME_OF_A_SECRET.search(name):
+        yield f"{name}={value}" if is_short_word(value) else value
+    for password in _PASSWORD_IN_A_URL.findall(value):
         from urllib.parse import unquote
 
-        passwords += [encoded, unquote(encoded)]
-    return Mask([*variables.values(), *_keys(goal, environment)], goal.key_hashes, passwords)
-
-
-def plain_words(goal: Goal) -> list[str]:
-    """The variables that are masked though they look like mere settings, as NODE_ENV=production does."""
-    variables = _from_file_if_readable(goal).items()
-    return [name for name, value in variables if _PLAIN_WORD.fullmatch(value) and _NAME_OF_A_SETTING.search(name)]
+        yield from [f":{password}@"] if is_short_word(password) else [password, unquote(password)]
 
 
 def key_hashes(goal: Goal) -> dict[str, int]:
