@@ -50,7 +50,10 @@ def test_a_goal_edits_checks_and_finishes(lab):
     assert goal["tokens"] == (3 * TOKENS if cli.reports_tokens else None)
     assert goal["cost"] > 0 if cli.reports_cost else goal["cost"] is None
     transcript = lab.assist("goal", "log", "g", "--run", "1").out
-    assert re.search(r"edit .*out\.txt\n(?s:.*)\$ make test\n +checked\n(?s:.*)It is written\.", transcript), transcript
+    # What a CLI prints on stderr may come between any two lines.
+    assert re.search(
+        r"edit .*out\.txt\n(?s:.*)\$ make test\n(?:\S.*\n)* +checked\n(?s:.*)It is written\.", transcript
+    ), transcript
     assert '{"' not in transcript
 
 
