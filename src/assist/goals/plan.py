@@ -34,7 +34,8 @@ def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task]) -> dict[str, Ent
     seen: Counter[str] = Counter()
     keys = []
     for entry in plan.entries:
-        seen[name := f"{entry.place}\n{_spaced(entry.title)}"] += 1
+        name = f"{entry.place}\n{_spaced(entry.title)}"
+        seen[name] += 1
         keys.append(_digest(f"{seen[name]} {name}"))
     unclaimed: dict[str, list[str]] = {}  # the keys of this file's steps that are no longer in their place, by title
     present = set(keys)
