@@ -42,6 +42,17 @@ def test_the_archive_is_reproducible_and_needs_no_zlib(archive, clone, tmp_path)
         assert {entry.compress_type for entry in zipped.infolist()} == {zipfile.ZIP_STORED}
 
 
+def test_a_check_runs_on_a_python_without_zlib(assist, python):
+    without_zlib = "import sys; sys.modules['zlib'] = None"
+    (wrapper := assist.scratch / "python").write_text(
+        f'#!/bin/sh\ncode=$4; shift 4; exec {python} -I -S -c "{without_zlib}; $code" "$@"\n'
+    )
+    wrapper.chmod(0o700)
+    task = assist.add("x", "--command", "true")
+    assist("patrol", env={"ASSIST_PYTHON": str(wrapper)})
+    assert assist.record(task)["state"] == "done"
+
+
 def test_the_checked_in_shims_come_from_the_template():
     for name in install.SHIM_FILES:
         assert (PROJECT / "bin" / name).read_bytes() == install.shim(name), "run `python3 build.py --shims`"

@@ -43,9 +43,9 @@ class History(stored.Stored):
 
 
 def checksum(command: str) -> int:
-    import zlib
+    from binascii import crc32  # zlib can be missing
 
-    return zlib.crc32(command.encode())
+    return crc32(command.encode())
 
 
 def read(home: Home, task_id: str) -> list[CheckRun]:
