@@ -192,9 +192,10 @@ def test_a_terminal_gets_a_table_and_a_sentence(assist):
 
 
 @pytest.mark.parametrize(("blockers", "state"), [([], "paused"), (["gone"], "paused"), (["b"], "pending")])
-def test_a_blocked_issue_is_never_ready(assist, blockers, state):
+@pytest.mark.parametrize("status", ["blocked", "Blocked"])
+def test_a_blocked_issue_is_never_ready(assist, status, blockers, state):
     links = [{"issue_id": "a", "depends_on_id": other, "type": "blocks"} for other in blockers]
-    blocked = {"id": "a", "title": "blocked", "status": "blocked", "dependencies": links}
+    blocked = {"id": "a", "title": "blocked", "status": status, "dependencies": links}
     bring(assist, "issues.jsonl", lines_of_json(blocked, {"id": "b", "title": "free"}))
     assert {task["title"]: task["state"] for task in listed(assist)}["blocked"] == state
     assert [row[-1] for row in assist("ready").rows] == ["free"]

@@ -28,9 +28,10 @@ def read(source: Source) -> list[Entry]:
         with OnLine(line):
             if not (key := issue.text("id")):
                 raise Invalid("the issue has no id; is --format right?")
-            if issue.rest.get("status") == "blocked":
+            status = issue.keyword("status") or "open"
+            if status == "blocked":
                 blocked.add(key)
-            entries.append(entry := _entry(line, key, issue, parents, source.now))
+            entries.append(entry := _entry(line, key, status, issue, parents, source.now))
         entry.fields["repo"] = folder if name == ".beads" else ""
         issues[key] = entry
     if others:
@@ -43,7 +44,7 @@ def read(source: Source) -> list[Entry]:
     return entries
 
 
-def _entry(line: int, key: str, issue: Object, parents: dict[str, str], now: Instant) -> Entry:
+def _entry(line: int, key: str, status: str, issue: Object, parents: dict[str, str], now: Instant) -> Entry:
     made = issue.time("created_at")
     # Two projects may both have a bd-1.
     entry, created = Entry(line, f"beads:{key}" + (f" {to_whole_text(made)}" if made else "")), made or now
@@ -72,13 +73,13 @@ def _entry(line: int, key: str, issue: Object, parents: dict[str, str], now: Ins
             entry.add_leftover(how, other)
         if how == "parent-child":
             parents[key] = other
-    _set_state(entry, issue, issue.time("updated_at") or created)
+    _set_state(entry, status, issue, issue.time("updated_at") or created)
     issue.leave_to(entry, _BOOKKEEPING)
     return entry
 
 
-def _set_state(entry: Entry, issue: Object, changed: Instant) -> None:
-    status, fields = issue.keyword("status") or "open", entry.fields
+def _set_state(entry: Entry, status: str, issue: Object, changed: Instant) -> None:
+    fields = entry.fields
     is_held_otherwise = (status == "deferred" and "not_before" in fields) or status == "blocked"
     if status in ("closed", "tombstone"):
         how, key = ("finished", "closed_at") if status == "closed" else ("dropped", "deleted_at")
