@@ -131,6 +131,12 @@ def test_doctor_gives_a_fix_for_each_finding(assist):
     assert assist.files("tasks") == before
 
 
+def test_doctor_tells_of_a_bad_zone_once(assist):
+    assist.add("x")
+    findings = assist("doctor", "--json", env={"TZ": "Mars/Olympus"}, expect="invalid").json
+    assert [finding["level"] for finding in findings if "Mars/Olympus" in finding["text"]] == ["problem"]
+
+
 def test_doctor_does_not_take_one_tick_by_hand_for_a_timer(assist):
     assist.add("x")
     assist("tick")

@@ -70,8 +70,9 @@ def _book(attention: Attention) -> Iterator[Finding]:
     survey = attention.survey
     if not survey.index.damaged:
         yield Finding("ok", "files", f"{counted(survey.index.count_open(), 'open task')}, none damaged")
+    told_apart = [store.missing_book(survey.home), *zones.local_warnings()]
     for warning in attention.warnings():
-        if warning != store.missing_book(survey.home):
+        if warning not in told_apart:
             yield Finding("note", "files", warning, "correct that, or leave it: it stops nothing")
     for task_id, keys in survey.index.hand_added.items():
         for key, meant in slips(keys):
