@@ -7,12 +7,13 @@ import textwrap
 
 from assist.text import with_newlines
 
-_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s*\[\s?(?P<mark>[xX✓✔~/-]?)\s?\](?![(\[:])\s*(?P<title>.*)")
+_MARKER = r"[-*+•]|\d{1,9}[.)]"
+_ITEM = re.compile(rf"\s*(?:{_MARKER}|#{{1,6}})\s*\[\s?(?P<mark>[xX✓✔~/-]?)\s?\](?![(\[:])\s*(?P<title>.*)")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+(.*)|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _PROSE = re.compile(r"\s*(?!\d+[.)]\s)\w")
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])\s+(.+)")
+_BULLET = re.compile(rf"\s*(?:{_MARKER})\s+(.+)")
 _STRUCK_OUT = re.compile(r"~~[^~]+~~\s*($|[-–—(:,;.])")  # a reason may follow, but not new words in its place
 _OPEN = ("", "/")
 _GIVEN_UP = "-"

@@ -130,5 +130,9 @@ def _is_the_same_work(home: Home, typed: Mapping[str, str], task: Task) -> bool:
         wanted = Draft(home, repeats.without_old_times(typed, task), task).task
     except Invalid:
         return False
-    keys = ["trigger", "recur", "command", *["tz"] * (task.recur != "once"), *["due"] * (not task.command)]
+    keys = ["trigger", "recur", "command"]
+    if task.recur != "once":
+        keys.append("tz")
+    if not task.command:
+        keys.append("due")
     return all(getattr(wanted, key) == getattr(task, key) for key in keys)

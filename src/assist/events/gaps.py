@@ -41,5 +41,5 @@ def is_reason(task: Task, text: str) -> bool:
 
 
 def command(verb: str, task: Task) -> str:
-    words = [task.event, *["--"] * task.subject.startswith("-"), task.subject]
+    words = [task.event, "--" if task.subject.startswith("-") else "", task.subject]
     return shell_words("assist", "due", verb, *filter(None, words))

@@ -89,16 +89,17 @@ def hold_on(goal: Goal, step: Task) -> str:
     return ""
 
 
+def is_contended(goal: Goal) -> bool:
+    """Whether the last two steps to land both changed a file that had a conflict. The next one probably will too."""
+    landed = [goal.known_of(run.step).files for run in goal.runs if run.result == "done"][-2:]
+    return bool(landed) and all(set(files).intersection(goal.conflicted) for files in landed)
+
+
 def would_conflict(goal: Goal, step: Task) -> bool:
     """Whether this step and one that is at work should take turns, since side by side one run would be wasted.
 
-    Steps that have conflicted in the same file do so, and one that has conflicted twice runs alone. So does any
-    step if the last two to land both changed a file that had a conflict: it will probably change that file too.
+    Steps that have conflicted in the same file do so, and one that has conflicted twice runs alone.
     """
-    if goal.open_runs and goal.conflicted:
-        landed = [goal.known_of(run.step).files for run in goal.runs if run.result == "done"][-2:]
-        if landed and all(set(files).intersection(goal.conflicted) for files in landed):
-            return True
     ours = goal.known_of(step.id).conflicts
     for theirs in (goal.known_of(run.step).conflicts for run in goal.open_runs):
         if len(ours) > 1 or len(theirs) > 1 or set(chain(*ours)) & set(chain(*theirs)):

@@ -54,7 +54,7 @@ def prompt(
     record = goal.record(step.id)
     failure = record.failure or (goal.check_failure if goal.is_repair(step) else "")
     item = goal.plan_items.get(plan_key(step)) or PlanItem()
-    # A step that came from no plan is held to what the latest says.
+    # A step that came from no plan is held to what the plan that was added last says.
     prose = goal.plan_prose.get(item.path or next(reversed(goal.plan_prose), ""))
     opening = [
         f"You are working unattended on the goal {quote(goal.name)}, in the folder {_whole(folder)}.",

@@ -98,7 +98,8 @@ def _take(goal: Goal, facts: Facts, due: list[Task], by_timer: bool) -> Decision
         return Decision("idle", f"{cause}; the next try is at {to_text(until)}", due[0], until)
     if len(goal.open_runs) >= goal.parallel:
         return Decision("idle", goal.open_runs[0].held_up or "every lane is at work", ready[0])
-    if not (clear := [step for step in ready if not limits.would_conflict(goal, step)]):
+    clear = [step for step in ready if not limits.would_conflict(goal, step)]
+    if not clear or (goal.open_runs and limits.is_contended(goal)):
         return Decision("idle", goal.open_runs[0].held_up or "after a merge conflict, its steps take turns", ready[0])
     decision = Decision("dispatched", f"the step {quote(clear[0].title)} is due", clear[0])
     decision.others_ready = min(len(clear), goal.parallel - len(goal.open_runs)) - 1
