@@ -126,7 +126,9 @@ def test_only_an_alarm_is_said_to_be_due_and_to_need_delivering(call):
 
 def test_a_second_copy_of_a_check_names_the_first(call):
     first = call("add_task", title="Tests pass", kind="check", every="1h")["task"]["id"]
-    assert call("add_task", "duplicate", title="Tests pass", kind="check")["existing"] == first
+    second = call("add_task", "duplicate", title="Tests pass", kind="check")
+    assert second["existing"] == first
+    assert "`assist add --update`" in second["problems"][0]
 
 
 def test_without_a_title_the_open_questions_come_back_and_their_hints_are_answers(assist, call):

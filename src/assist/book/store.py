@@ -101,7 +101,8 @@ def duplicate(task: Task, existing: Task) -> Duplicate:
         and (key, task.trigger, existing.trigger) != ("trigger", f"at:{task.created}", f"at:{existing.created}")
     ]
     problem = f"{quote(task.title)} is already registered as {existing.id}; nothing was written"
-    return Duplicate(existing.id, problem + (" (--update changes it)" if differences else ""), *differences)
+    hint = " (`assist add --update` changes it)" if differences else ""
+    return Duplicate(existing.id, problem + hint, *differences)
 
 
 def untrusted(home: Home, task_id: str) -> str:
