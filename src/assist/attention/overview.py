@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from assist.attention import backlog, misplaced
-from assist.attention.chores import Chores
+from assist.attention.background import BackgroundTroubles
 from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.kinds import KINDS, kind_of
 from assist.book import folders
@@ -40,8 +40,8 @@ class Attention:
         for item in (*self._machinery(), *self._goals(), *self._locks(), *self._tasks()):
             self._by_kind[item.kind].append(item)
         self._by_kind["todo"] += self.todo
-        self._chores = Chores(survey, self.timer, self.goals)
-        self._by_kind["chore"] += self._chores.items
+        self._background = BackgroundTroubles(survey, self.timer, self.goals)
+        self._by_kind["chore"] += self._background.items
         self.items = self.of(*KINDS)
 
     def of(self, *kinds: str) -> list[Item]:
@@ -68,7 +68,7 @@ class Attention:
         return [item for item in self.of(*kinds) if item.holder in ("", owner) and is_here(item.repo)]
 
     def warnings(self) -> list[str]:
-        return self.survey.warnings() + self._chores.warnings
+        return self.survey.warnings() + self._background.warnings
 
     def _tasks(self) -> Iterator[Item]:
         survey, home, now = self.survey, self.survey.home, self.survey.now

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _RETRY = {"sync": "assist sync", "report": "assist report", "notify": "assist patrol run", "check": "assist patrol run"}
 
 
-class Chores:
+class BackgroundTroubles:
     """`items` has the troubles that last, and `warnings` those that may yet pass."""
 
     def __init__(self, survey: Survey, timer: Heartbeat, goals: list[GoalStatus]) -> None:
