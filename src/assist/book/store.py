@@ -98,7 +98,7 @@ def duplicate(task: Task, existing: Task) -> Duplicate:
         for key in {**task.fields(), **existing.fields()}
         if not FIELDS[key].is_history
         and getattr(task, key) != getattr(existing, key)
-        and (key, task.trigger, existing.trigger) != ("trigger", f"at:{task.created}", f"at:{existing.created}")
+        and not (key == "trigger" and task.starts_when_added and existing.starts_when_added)
     ]
     problem = f"{quote(task.title)} is already registered as {existing.id}; nothing was written"
     hint = " (`assist add --update` changes it)" if differences else ""

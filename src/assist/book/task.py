@@ -127,9 +127,14 @@ class Task(tuple):  # type: ignore[type-arg]
         return self.owner if self.claimed and self.state != "done" else ""
 
     @property
+    def starts_when_added(self) -> bool:
+        """Whether its trigger only says when it was written down."""
+        return self.trigger == f"at:{self.created}"
+
+    @property
     def is_backlog(self) -> bool:
         """Whether it is a todo with no time of its own, which is due only because it was written down."""
-        is_timeless = self.trigger[3:] == self.created and self.recur == "once" and not self.not_before
+        is_timeless = self.starts_when_added and self.recur == "once" and not self.not_before
         return is_timeless and self.kind == "todo" and not (self.command or self.goal)
 
     @property

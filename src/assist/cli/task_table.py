@@ -36,7 +36,7 @@ def show(args: Namespace, index: Index, tasks: Iterable[Task], defaults: Columns
 
 def _without_idle_times(task: Task, now: Instant) -> Task:
     """Without a snooze that is over, or a trigger that only says when the task was written down."""
-    if task.trigger == f"at:{task.created}":
+    if task.starts_when_added:
         task = task.but(trigger="")
     return task.but(not_before="") if task.not_before and from_text(task.not_before) <= now else task
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from assist.goals.goal import AgentRun
 from assist.goals.status import GoalStatus
 from assist.timing import display
@@ -27,8 +29,7 @@ class Chart:
             lane: [Bar(run, status.result_of(run)) for run in runs if run.lane == lane]
             for lane in sorted({run.lane for run in runs})
         }
-        results = [bar.result for bars in self.lanes.values() for bar in bars]
-        self.counts = {result: results.count(result) for result in dict.fromkeys(results)}
+        self.counts = Counter(bar.result for bars in self.lanes.values() for bar in bars)
 
         first, last = min(run.started for run in runs), max(map(self._end_of, runs))
         self.left_label = display.local(first, self._now)

@@ -46,4 +46,4 @@ def arrivals(entries: list[Entry], book: Mapping[str, Task]) -> Iterator[str]:
 
 
 def _created_at(task: Task, created: str) -> Task:
-    return task.but(created=created, trigger=f"at:{created}" if task.trigger[3:] == task.created else task.trigger)
+    return task.but(created=created, trigger=f"at:{created}" if task.starts_when_added else task.trigger)

@@ -6,6 +6,7 @@ import re
 
 from assist.errors import Invalid
 from assist.system.files import MIB
+from assist.text import with_newlines
 from assist.wiki import markup
 from assist.wiki.identity import Stamp
 from assist.wiki.snapshot import PAGE_LIMIT
@@ -56,7 +57,7 @@ class Page:
         if "\0" in text:
             raise Invalid(f"the wiki's {name} holds NUL bytes; save it as UTF-8, or delete it")
         self.name = name
-        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.text = with_newlines(text)
         self.stamp: Stamp | None = max(((int(number), nonce) for number, nonce in _STAMP.findall(text)), default=None)
         self.lines: list[Line] = []
         fence, task = "", None
