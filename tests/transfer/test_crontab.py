@@ -93,3 +93,9 @@ def test_values_reach_the_job_and_a_persons_export_only(assist):
     assist("tasks", "resume", listed(assist)[0]["id"])
     assist("patrol", "run", now=later(minutes=1))
     assert (assist.home / "got").read_text() == "hush1 hush3\n"
+
+
+def test_the_input_of_a_job_is_private(assist):
+    bring(assist, "crontab", "@daily /bin/login-tool %hunter2\n@reboot /bin/login-tool%PASSWORD=hunter2\n")
+    holders = {path.parent.name for path, data in assist.files("").items() if b"hunter2" in data}
+    assert holders == {"cron"}

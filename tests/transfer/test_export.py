@@ -76,3 +76,13 @@ def test_what_is_damaged_is_named(assist):
     assert [task["id"] for task in result.json] == [good, noted]
     assert bad in result.err
     assert f"notes of task {noted}" in result.err
+
+
+def test_another_task_with_the_same_words_and_day_is_not_taken_for_it(assist):
+    bring(assist, "todo.txt", "2027-01-02 Write report +work\n")
+    exported = assist("export").out
+    _move_to_an_empty_root(assist)
+    bring(assist, "todo.txt", "2027-01-02 Write report +school\n")
+    bring(assist, "backup", exported)
+    assert sorted(task["tags"] for task in listed(assist)) == ["school", "work"]
+    assert bring(assist, "backup", exported).rows == []

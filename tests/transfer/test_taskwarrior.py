@@ -78,3 +78,17 @@ def test_a_long_chain_in_an_older_export(assist):
     tasks = listed(assist)
     assert [each.get("after") for each in tasks] == [*(each["id"] for each in tasks[1:]), None]
     assert "depended on: taskwarrior:lost" in notes_of(assist, tasks[0])
+
+
+def test_a_later_child_with_words_of_its_own_is_named(assist):
+    series = {"uuid": "u", "description": "Rent", "status": "recurring", "due": "20270131T090000Z", "recur": "weekly"}
+    bring(assist, "tasks.json", lines_of_json(series))
+    child = {**series, "status": "pending", "parent": "u"}
+    children = [
+        {**child, "uuid": "plain"},
+        {**child, "uuid": "noted", "annotations": [{"description": "pay cash"}]},
+        {**child, "uuid": "reworded", "description": "Rent, in cash"},
+    ]
+    said = bring(assist, "tasks.json", lines_of_json(series, *children)).err
+    assert [f"line {number}," in said for number in (2, 3, 4)] == [False, True, True]
+    assert len(listed(assist)) == 1

@@ -34,6 +34,10 @@ def has_assignment(text: str) -> bool:
     return bool(_ASSIGNMENT.search(text))
 
 
+def has_input(text: str) -> bool:
+    return bool(_split(text)[1])
+
+
 def for_shell(text: str, variables: Mapping[str, str], private_names: dict[str, str]) -> tuple[str, str]:
     """The line, and the text of the private file that it sources, if any. Jobs share those by `private_names`."""
     command, stdin = _split(text)
@@ -51,8 +55,10 @@ def for_shell(text: str, variables: Mapping[str, str], private_names: dict[str, 
         settings.append('"$@"')
     if has_assignment(command):
         kept, job = f"{kept}assist_job={job}\n", '"$assist_job"'
+    if stdin:  # often a password
+        kept += f"assist_input={_escaped(stdin)}\n"
     first = f"{private.sourcing(private_names.setdefault(kept, private.new_name()))} && " if kept else ""
-    feed = f"printf %b {_escaped(stdin)} | " if stdin else ""
+    feed = 'printf %b "$assist_input" | ' if stdin else ""
     return f"{first}cd {words['HOME']} && {feed}/usr/bin/env -i {' '.join(settings)} {words['SHELL']} -c {job}", kept
 
 

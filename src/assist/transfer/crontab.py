@@ -89,7 +89,7 @@ def _entry(source: Source, job: Job, has_users: bool, private_names: dict[str, s
     schedule = _LONG_NAME.sub(lambda name: name[0][:3], job.schedule)
     if why := _why_not(schedule, user):
         source.warnings.append(f"line {job.number} {why}: leave it in the crontab. Its task has no command")
-        shown = _name(text) if cron_command.has_assignment(text) else job.text
+        shown = _name(text) if cron_command.has_assignment(text) or cron_command.has_input(text) else job.text
         entry.add_leftover("crontab line", f"{job.schedule} {shown}")
         if job.variables:
             entry.add_leftover("variables", ", ".join(job.variables))

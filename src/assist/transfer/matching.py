@@ -33,24 +33,35 @@ class Book:
             found.update(
                 _pair([each for each in entries if each not in found and not each.exported], unmatched, key_of)
             )
-        self.warnings += [
-            f"line {entry.line}, {quote(entry.task.title, 60)}, was taken for task {same.id} and left out, "
-            "though it has changed; edit that task, or add a new one"
-            for entry in entries
-            if (same := found.get(entry)) and not entry.exported and _has_news(entry.task, same)
-        ]
+        for entry in entries:
+            if (same := found.get(entry)) and not entry.exported and _has_news(entry.task, same):
+                self._tell_of_change(entry, same)
         series = {entry.origin: task for entry, task in found.items() if task.recur != "once"}
         for entry in entries:  # a slot that the other tool has made since is one that our series has too
-            if (ours := series.get(entry.series)) and not ours.event and entry.task.due >= ours.trigger[3:]:
-                found.setdefault(entry, ours)
+            ours = None if entry in found else series.get(entry.series)
+            if ours and not ours.event and entry.task.due >= ours.trigger[3:]:
+                found[entry] = ours
+                if entry.notes or entry.task.title not in (ours.title, ours.first_title):
+                    self._tell_of_change(entry, ours)
         return found
+
+    def _tell_of_change(self, entry: Entry, known: Task) -> None:
+        self.warnings.append(
+            f"line {entry.line}, {quote(entry.task.title, 60)}, was taken for task {known.id} and left out, "
+            "though it has changed; edit that task, or add a new one"
+        )
 
     def _same_as(self, task: Task) -> Task | None:
         """Its id has grown if another task had it when it first came in."""
-        if not (other := self.tasks.get(task.id.lower())) or other.created in ("", task.created):
+        if not (other := self.tasks.get(task.id.lower())) or _has_same_source(other, task):
             return other
         grown = filter(None, map(self.tasks.get, ids_for(task)))
-        return next((each for each in grown if each.created == task.created), None)
+        return next((each for each in grown if each.created and _has_same_source(each, task)), None)
+
+
+def _has_same_source(known: Task, task: Task) -> bool:
+    """Lines of two lists may have the same words and day, and so the same id. A damaged file may tell neither."""
+    return known.created in ("", task.created) and known.origin in ("", task.origin)
 
 
 def _pair(entries: list[Entry], unmatched: dict[str, Task], key_of: Callable[[Task], str]) -> dict[Entry, Task]:
