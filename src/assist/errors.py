@@ -78,6 +78,8 @@ class Refused(AssistError):
 
 
 def describe(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError) and not error.filename:  # only `getcwd` names no file
+        return "the current folder has been removed; change to another"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}"

@@ -133,13 +133,70 @@ def test_since_shows_what_was_finished_and_looks_back(assist):
     assist("tasks", "list", "--since", "whenever", expect="invalid")
 
 
+def git(assist, folder, *commands):
+    settings = ["-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "protocol.file.allow=always"]
+    for words in commands:
+        argv = ["git", *settings, *words]
+        subprocess.run(argv, cwd=folder, env=assist.environment(), check=True, capture_output=True)
+
+
+def repository(assist, name):
+    top = assist.scratch / name
+    (top / "docs").mkdir(parents=True)
+    (top / "docs/a").write_text("a")
+    git(assist, top, ["init"], ["add", "."], ["commit", "-m", "a"])
+    return top
+
+
+@pytest.mark.slow
+def test_a_submodule_in_a_worktree_is_the_main_checkouts(assist):
+    main, tree, own_tree = repository(assist, "app"), assist.scratch / "tree", assist.scratch / "lib-tree"
+    adding = ["submodule", "add", repository(assist, "lib"), "docs/lib"]
+    git(assist, main, adding, ["commit", "-m", "b"], ["worktree", "add", tree])
+    git(assist, tree, ["submodule", "update", "--init"])
+    git(assist, main / "docs/lib", ["worktree", "add", own_tree])
+    for folder in (tree / "docs/lib", own_tree):
+        task = assist.add(folder.name, "--repo", folder)
+        assert assist.record(task)["repo"] == str(main / "docs/lib")
+        assert claim(assist, cwd=folder) == task
+    above = assist.add("above", "--repo", main / "docs")
+    assert claim(assist, cwd=tree / "docs/lib") == above
+
+
+@pytest.mark.parametrize("bare", ["app.git", "project/.bare"])
+def test_a_todo_outlasts_the_worktree_of_a_bare_repository(assist, bare):
+    git(assist, assist.scratch, ["clone", "--bare", repository(assist, "app"), bare])
+    if bare.endswith(".bare"):
+        (assist.scratch / "project/.git").write_text("gitdir: ./.bare\n")
+    one, two = assist.scratch / "one", assist.scratch / "two"
+    git(assist, assist.scratch / bare, ["worktree", "add", one], ["worktree", "add", two])
+    task = assist.add("x", "--repo", one)
+    git(assist, two, ["worktree", "remove", one])
+    assert claim(assist, cwd=two) == task
+
+
+def test_a_current_folder_that_is_gone_is_named(assist):
+    assist.add("x")
+    (gone := assist.scratch / "gone").mkdir()
+    argv = ["sh", "-c", 'rmdir "$PWD"; "$0" claim', assist.bin / "assist"]
+    assert b"the current folder" in subprocess.run(argv, cwd=gone, env=assist.environment(), capture_output=True).stderr
+
+
+def test_a_time_that_is_now_makes_an_alarm(assist):
+    assist.add("backlog")
+    alarm = assist.add("alarm", "--at", "now")
+
+    def backlog():
+        return [each["title"] for each in assist("status", "--json").json["due"] if each["backlog"]]
+
+    assert backlog() == ["backlog"]
+    assist("tasks", "edit", alarm, "--trigger", "")
+    assert backlog() == ["backlog", "alarm"]
+
+
 def test_a_worktree_is_its_repository(assist):
-    main, tree = assist.scratch / "app", assist.scratch / "tree"
-    (main / "docs").mkdir(parents=True)
-    (main / "docs/a").write_text("a")
-    for words in (["init"], ["add", "."], ["commit", "-m", "a"], ["worktree", "add", tree]):
-        git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *words]
-        subprocess.run(git, cwd=main, env=assist.environment(), check=True, capture_output=True)
+    main, tree = repository(assist, "app"), assist.scratch / "tree"
+    git(assist, main, ["worktree", "add", tree])
     docs, found = assist.add("docs", "--repo", main / "docs"), assist.add("found", "--repo", ".", cwd=tree)
     assert assist.add("found", "--repo", ".", "--update", cwd=tree) == found
     assert assist.record(found)["repo"] == str(main)  # so that it outlasts the worktree

@@ -33,6 +33,10 @@ class Draft:
         task = Task.of({**start, **self.given, "created": created})
         task = task.but(trigger=task.trigger or f"at:{created}", recur=task.recur or "once")
         task = task.but(literal=comments.literal_keys(task) or task.literal)
+        if not base and self.given.get("trigger") and task.is_backlog:
+            task = task.but(alarm="yes")
+        elif self.given.get("trigger") == "":
+            task = task.but(alarm="")
         if base and task.title != base.title:
             first = base.first_title or base.title
             task = task.but(first_title="" if first == task.title else first)

@@ -13,9 +13,12 @@ def in_main_checkout(folder: str) -> str:
     """The one name of a folder in all worktrees. Where there is no main checkout, the git folder stands for it."""
     folder = paths.real(folder)
     top, git_folder = repositories.around(folder)
-    if not top:
+    if not top or paths.is_within(folder, common := repositories.common_folder(git_folder)):
         return folder
-    main = repositories.common_folder(git_folder).removesuffix("/.git")
+    if submodule := repositories.submodule_folder(common):
+        main = os.path.join(in_main_checkout(os.path.dirname(submodule)), os.path.basename(submodule))
+    else:
+        main = common.removesuffix("/.git")
     return f"{main}{folder.removeprefix(top.rstrip('/'))}" or "/"
 
 
@@ -23,9 +26,8 @@ def lasting(folder: str) -> str:
     """A worktree is soon removed, so what is noted in one is filed under the main checkout's nearest folder."""
     if not folder or (main := in_main_checkout(folder)) == folder:
         return folder
-    top = repositories.around(paths.real(folder))[0]
-    main_top = top and in_main_checkout(top)
-    if not main_top or repositories.around(main_top)[0] != main_top:  # there is no main checkout
+    git_folder = repositories.around(paths.real(folder))[1]
+    if not git_folder or paths.is_within(main, git_folder):  # a main checkout whose git folder lies elsewhere
         return folder
     while not paths.is_folder(main):
         main = os.path.dirname(main)

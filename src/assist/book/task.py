@@ -83,6 +83,7 @@ class Task(tuple):  # type: ignore[type-arg]
     catch_up: str = field(values.one_of(("no",)))  # as under cron: slots that pass while it is paused are skipped
     first_title: str = field(history=True)  # the one that the id was made from, once it has been reworded
     arrival: str = field(values.count, history=True)  # how many tasks were added before it with the same `created`
+    alarm: str = field(values.one_of(("yes",)), history=True)  # its time was given, though that equals `created`
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Task:
@@ -129,7 +130,7 @@ class Task(tuple):  # type: ignore[type-arg]
     @property
     def starts_when_added(self) -> bool:
         """Whether its trigger only says when it was written down."""
-        return self.trigger == f"at:{self.created}"
+        return self.trigger == f"at:{self.created}" and not self.alarm
 
     @property
     def is_backlog(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from assist.errors import Invalid
 from assist.system import files, paths
@@ -19,6 +20,19 @@ def around(folder: str) -> tuple[str, str]:
 def common_folder(git_folder: str) -> str:
     """The git folder that all worktrees of a repository share."""
     return _named_in(f"{git_folder}/commondir", "") or git_folder
+
+
+def submodule_folder(git_folder: str) -> str:
+    """Where a submodule is checked out. Empty if this is not the git folder of one."""
+    if "/modules/" not in git_folder:
+        return ""
+    try:
+        setting = re.search(r'^\s*worktree = "?(.*?)"?$', files.read_text(f"{git_folder}/config"), re.MULTILINE)
+    except (OSError, Invalid):
+        return ""
+    folder = paths.real(os.path.join(git_folder, setting[1])) if setting else ""
+    outer = folder and around(os.path.dirname(folder))[1]
+    return folder if outer and paths.is_within(git_folder, f"{outer}/modules") else ""
 
 
 def _git_folder_of(folder: str) -> str:
