@@ -55,7 +55,7 @@ def test_the_answer_has_only_the_documented_keys(assist, cli, moment):
     assert "寫週報" in answer["systemMessage"]
     text = answer["hookSpecificOutput"]["additionalContext"]
     assert answer["hookSpecificOutput"] == {"hookEventName": EVENTS[cli][moment], "additionalContext": text}
-    assert f"assist tasks done {task}" in text
+    assert f"assist tasks done {task} --as {cli}-s1" in text
     assert 'action: "use the template"' in text
 
 

@@ -30,7 +30,7 @@ def compose(call: Call, root: str, items: list[Item]) -> tuple[bytes, list[Item]
     advice: list[str] = []
     for shown, item in enumerate(items):
         can_be_taken = item.kind in ("todo", "claimed") or (isinstance(item, TaskItem) and is_ready(item.verdict))
-        lines += _lines_of(item, _ITEM_SIZE - _ADVICE_SIZE if can_be_taken else _ITEM_SIZE)
+        lines += _lines_of(item, call.owner, _ITEM_SIZE - _ADVICE_SIZE if can_be_taken else _ITEM_SIZE)
         if can_be_taken and not advice:
             advice = [_shortened(_how_to_take(call.owner), _ADVICE_SIZE)]
         rest = len(items) - shown - 1
@@ -63,9 +63,12 @@ def _how_to_take(owner: str) -> str:
     )
 
 
-def _lines_of(item: Item, size: int) -> list[str]:
+def _lines_of(item: Item, owner: str, size: int) -> list[str]:
+    line = item.line()
+    if owner and line.endswith(f"assist tasks done {item.id}"):  # with no name it would finish another's task too
+        line += f" --as {shell_words(fold(owner))}"
     action = [_shortened(f"  action: {quote(item.action, _ACTION_SIZE)}", _ACTION_SIZE)] if item.action else []
-    return [_shortened(fold(item.line()), size), *action]
+    return [_shortened(fold(line), size), *action]
 
 
 def _shortened(text: str, size: int) -> str:
