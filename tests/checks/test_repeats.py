@@ -165,3 +165,16 @@ def test_a_run_that_kills_its_supervisor_is_reported_once_and_at_once(assist):
     report = assist("patrol", "--json", expect="check-failed").json
     assert [report["checks"][0]["result"], *(item["id"] for item in report["needs_person"])] == ["interrupted", job]
     assert (rounds(assist, 1), runs(assist)) == (["held"], at(0))
+
+
+def test_a_finished_one_off_runs_again_if_a_person_reopens_it(assist):
+    job = assist.add("mail", "--command", LOG)
+    rounds(assist, 0, 1)
+    assist("tasks", "reopen", job)
+    rounds(assist, 2, 3)
+    assert runs(assist) == at(0, 2)
+
+
+def test_a_damaged_file_may_be_a_check(assist):
+    assist.path(assist.add("mail", "--command", LOG)).write_text("junk")
+    assert "no checks" not in assist("patrol", "run", expect=None).err

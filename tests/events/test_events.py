@@ -51,6 +51,11 @@ def test_a_log_fires_for_its_first_line_and_after_any_rotation(assist):
         log.replace(log.with_name("errors.log.1"))
         log.write_text(text)
 
+    def copy_and_truncate(last_words):
+        append(log, last_words)
+        log.with_name("errors.log.1").write_bytes(log.read_bytes())
+        log.write_text("")
+
     for change, fires in [
         (lambda: None, False),
         (lambda: append(log, "first\n"), True),
@@ -63,6 +68,14 @@ def test_a_log_fires_for_its_first_line_and_after_any_rotation(assist):
         (lambda: rotate("", "x\n"), True),
         (lambda: rotate("", ""), False),
         (lambda: rotate("just before rotation\n", ""), True),
+        (lambda: log.touch(), False),
+        (lambda: copy_and_truncate("in an empty log\n"), True),
+        (lambda: log.touch(), False),
+        (lambda: append(log, "y\n"), True),
+        (lambda: copy_and_truncate("just before the copy\n"), True),
+        (lambda: append(log, "z\n"), True),
+        (lambda: copy_and_truncate(""), False),
+        (lambda: (log.with_name("errors.log.1.gz").write_text("packed"), log.touch()), False),
     ]:
         change()
         assert fired(assist) == [("error-logged", "-")] * fires

@@ -184,3 +184,25 @@ def test_a_damaged_ledger_of_an_older_root_leaves_a_doubt_but_a_first_use_does_n
     assist("due", "run", expect="io")
     ledger.unlink()
     assert assist.verdict(task) == "unwired"
+
+
+@pytest.mark.parametrize("watch", ["grew", "changed"])
+def test_a_source_that_vanishes_behind_a_link_is_unwired(assist, watch):
+    assist.write("config.ini", f"[event e]\nwatch = {watch}\npath = link\n")
+    source = assist.write("mount/source", "one\n")
+    (assist.root / "link").symlink_to(source)
+    task = assist.add("x", "--on", "e")
+    source.parent.rename(assist.root / "elsewhere")
+    assert assist.verdict(task) == "unwired"
+
+
+@pytest.mark.parametrize("fate", ["deleted", "closed", "left with no command"])
+def test_a_task_does_not_wait_for_a_check_that_cannot_fail(assist, fate):
+    check = assist.add("c", "--every", "1h", "--command", "true")
+    task = assist.add("x", "--on", f"check-failed:{check}")
+    if fate == "deleted":
+        assist.path(check).unlink()
+    else:
+        assist("tasks", *(("close", check) if fate == "closed" else ("edit", check, "--command", "")))
+    verdict = assist.verdicts(expect="partial")[task]
+    assert (verdict["verdict"], check in verdict["reason"]) == ("unknown", True)

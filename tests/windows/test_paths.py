@@ -96,3 +96,17 @@ def test_a_subject_names_its_file_in_any_case(assist):
     task = assist.add("x", "--on", "wp-merged:parser")
     lock.unlink()
     assert assist.verdict(task) == "due"
+
+
+def test_a_file_that_changes_only_its_letter_case_raises_no_event(assist):
+    files = [assist.write(f"state/{folder}/Parser", "x") for folder in ("wp", "stage")]
+    assist.add("x", "--on", "wp-merged")
+    assist.add("y", "--on", "stage-changed")
+    for file in files:
+        file.rename(file.with_name("parser"))
+    assert {each["verdict"] for each in assist.verdicts().values()} == {"waiting"}
+
+
+def test_a_folder_of_one_letter_behind_a_backslash_is_no_drive(assist):
+    claim(assist, "first", "\\a\\src")
+    claim(assist, "second", "C:\\a\\src", expect="busy")

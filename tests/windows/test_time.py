@@ -27,3 +27,4 @@ def test_a_named_zone_says_how_to_get_the_database_and_then_works(assist, here):
     shutil.copy("/usr/share/zoneinfo/Asia/Taipei", asia)
     assist.env.update(PYTHONUSERBASE=f"{here}/home", TZ="Asia/Taipei")
     assert assist.record(assist(*add).out.strip())["trigger"] == "at:2027-01-05T01:00:00Z"
+    assert assist.record(assist.add("y", "--tz", "Asia\\Taipei"))["tz"] == "Asia/Taipei"

@@ -157,7 +157,9 @@ class Round:
             supervisor.result()
 
     def warnings(self) -> list[str]:
-        if self.checks or not abilities.RUNS_COMMANDS or any(task.command for task in self.survey.index.open_tasks()):
+        if self.checks or not abilities.RUNS_COMMANDS:
+            return []
+        if self.survey.index.damaged or any(task.command for task in self.survey.index.open_tasks()):
             return []
         return [
             "the book has no checks; register one with `assist tasks add TITLE --kind check --every 1h --command CMD`"

@@ -1,4 +1,4 @@
-"""What a task's `after` does to its verdict. Each task is looked at once, however long the chains are."""
+"""What other tasks do to a task's verdict. Each task is looked at once, however long the chains of `after` are."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ from collections.abc import Callable
 from functools import cache
 
 from assist.book.task import Task, is_id
+from assist.book.values import CHECK_FAILED
 from assist.due.verdict import Verdict
+
+_ON_A_CHECK = f"on:{CHECK_FAILED}:"
 
 
 class Trouble:
@@ -32,6 +35,8 @@ class Dependencies:
 
     def applied_to(self, verdict: Verdict) -> Verdict:
         task = verdict.task
+        if task.trigger.startswith(_ON_A_CHECK) and (fault := self._fault_of_check(verdict)):
+            return Verdict(task, "unknown", f"it waits for {task.subject} to fail, which {fault}")
         if not task.after or verdict.status in ("paused", "finished") or not self.unmet(task):
             return verdict
         if trouble := self.trouble(task):
@@ -59,6 +64,13 @@ class Dependencies:
             task = other
         self._troubles.update(dict.fromkeys(way, found))
         return found
+
+    def _fault_of_check(self, verdict: Verdict) -> str:
+        if verdict.status != "waiting" or verdict.reason or verdict.cause:
+            return ""
+        if not (check := self._find(verdict.task.subject.lower())):
+            return "is missing or damaged"
+        return "is closed" if not check.is_open else "" if check.command else "has no command"
 
     def _fault(self, unmet: str) -> str:
         if not (task := self._find(unmet)):

@@ -75,10 +75,12 @@ class Source:
             return ""
         if not self.target:
             return f"config.ini gives [event {self.event}] no command"
+        is_behind_link = self.watch in ("grew", "changed") and paths.is_link(self.target)
+        folder = os.path.dirname(paths.without_links(self.target)) if is_behind_link else self.folder
         try:
-            files.status_of(self.folder)
+            files.status_of(folder)
         except FileNotFoundError:
-            return f"the folder {self.folder} is missing"
+            return f"the folder {folder} is missing"
         except OSError:
             pass  # there, but not to be read: looking at it will say so
         return ""

@@ -5,6 +5,7 @@ Each function returns the new snapshot, and the subjects that differ. No old sna
 
 from __future__ import annotations
 
+import os
 from fnmatch import fnmatch
 
 from assist.errors import Invalid
@@ -15,6 +16,7 @@ from assist.text import clip, fold
 
 _LOG_MARK = 128
 _LOG_GLANCE = 1 << 16
+_PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def look(source: Source, old: Any) -> tuple[Any, list[str]]:
@@ -25,8 +27,7 @@ def look(source: Source, old: Any) -> tuple[Any, list[str]]:
         return _values(source, names, old)
     if source.watch == "emptied":
         return bool(names), [""] if old and not names else []
-    now, before = set(names), set(old or ())
-    return names, sorted(now - before if source.watch == "added" else before - now)
+    return names, _not_among(names, old or []) if source.watch == "added" else _not_among(old or [], names)
 
 
 def held(identity: str, snapshot: Any) -> set[str]:
@@ -55,19 +56,24 @@ def matching_names(source: Source) -> list[str]:
     )
 
 
+def _not_among(names: list[str], others: list[str]) -> list[str]:
+    known = set(map(paths.comparable, others))
+    return [name for name in names if paths.comparable(name) not in known]
+
+
 def _values(source: Source, names: list[str], old: dict[str, str] | None) -> tuple[dict[str, str], list[str]]:
-    values, before = {}, old or {}
+    values, before = {}, {paths.comparable(name): value for name, value in (old or {}).items()}
     for name in names:
         path = f"{source.folder}/{name}"
         try:
             if not paths.is_folder(path):
                 # An empty file is one that `echo >` is half-way through, more often than a new value.
-                values[name] = _digest(files.read_bytes(path).strip()) or before.get(name, "")
+                values[name] = _digest(files.read_bytes(path).strip()) or before.get(paths.comparable(name), "")
         except FileNotFoundError:
             continue
         except Invalid as error:
             raise Invalid(f"{path}: {error}") from None
-    return values, [name for name in values if values[name] != before.get(name)]
+    return values, [name for name in values if values[name] != before.get(paths.comparable(name))]
 
 
 def _digest(value: bytes) -> str:
@@ -79,8 +85,11 @@ def _digest(value: bytes) -> str:
 
 
 def _log(source: Source, old: list[Any] | None) -> tuple[list[Any], list[str]]:
-    """The snapshot is the inode, the size and the last bytes, by which a rewritten log is told from a longer one."""
-    inode, size, mark = old or (0, 0, "")
+    """The snapshot is the inode, the size, the last bytes and the time of the last write, which 0.1.0 did not note.
+
+    By those bytes a rewritten log is told from a longer one.
+    """
+    inode, size, mark, *written = old or (0, 0, "")
     try:
         status = files.status_of(path := source.target)
         # Another inode alone means nothing: a copied or restored log has one too.
@@ -92,7 +101,9 @@ def _log(source: Source, old: list[Any] | None) -> tuple[list[Any], list[str]]:
             fires = bool(lines.strip()) or len(added) == _LOG_GLANCE
         else:
             fires = status.st_size > 0 or (rotated_size or 0) > size
-        snapshot = [status.st_ino, status.st_size, _bytes_before(path, status.st_size)]
+        if not fires and status.st_ino == inode and written and status.st_mtime_ns != written[0]:
+            fires = not status.st_size and _has_longer_copy(source, size, mark, written[0])
+        snapshot = [status.st_ino, status.st_size, _bytes_before(path, status.st_size), status.st_mtime_ns]
     except FileNotFoundError:
         return [0, 0, ""], [""] if (_size_if_rotated(source, inode, size, mark) or 0) > size else []
     except Invalid as error:
@@ -106,10 +117,22 @@ def _bytes_before(path: str, offset: int) -> str:
 
 def _size_if_rotated(source: Source, inode: int, size: int, mark: str) -> int | None:
     """The present size of the log that was last seen, if it lies beside the new one under a longer name."""
-    beside = [
-        f"{source.folder}/{name}" for name in files.all_names_in(source.folder) if name.startswith(source.pattern)
-    ]
-    for path in filter(paths.is_file, beside):
+    for path in _logs_beside(source):
         if (status := files.status_of(path)).st_ino == inode and _bytes_before(path, size) == mark:
             return status.st_size
     return None
+
+
+def _has_longer_copy(source: Source, size: int, mark: str, since: int) -> bool:
+    """Whether the log grew before it was copied and emptied, as logrotate's `copytruncate` does."""
+    for path in _logs_beside(source):
+        status = files.status_of(path)
+        if status.st_mtime_ns > since and status.st_size > size and _bytes_before(path, size) == mark:
+            return True
+    return False
+
+
+def _logs_beside(source: Source) -> list[str]:
+    folder, log = os.path.split(paths.without_links(source.target))
+    names = (name for name in files.all_names_in(folder) if name.startswith(log) and not name.endswith(_PACKED))
+    return [path for name in names if paths.is_file(path := f"{folder}/{name}")]

@@ -68,7 +68,7 @@ def _named(name: str) -> tzinfo:
 
     machine.find_zone_database()
     try:
-        return zoneinfo.ZoneInfo.no_cache(name)
+        return zoneinfo.ZoneInfo.no_cache(name.replace("\\", "/"))  # Windows would load it under a name of its own
     except (KeyError, ValueError, OSError):
         if not _spellings:
             _spellings.update((known.lower(), known) for known in zoneinfo.available_timezones())

@@ -10,11 +10,13 @@ assert sys.platform == "win32"
 
 
 def respelled(path: str) -> str:
+    if re.match(r"\\(?![/\\])", path):  # on the current drive: only Git Bash's spellings begin with a slash
+        path = _current_drive() + path
     path = re.sub(r"^//\?/(UNC/)?", lambda found: "//" if found[1] else "", path.replace("\\", "/"))
     if drive := re.match(r"/([A-Za-z])(?:/|$)|([A-Za-z]):/", path):
         return f"{(drive[1] or drive[2]).upper()}:/{path[drive.end() :]}"
     if path.startswith("/") and not path.startswith("//"):
-        return _mounted_by_git_bash(path) or os.path.splitdrive(os.getcwd())[0].replace("\\", "/") + path
+        return _mounted_by_git_bash(path) or _current_drive() + path
     return path
 
 
@@ -53,6 +55,10 @@ def program(name: str, search_path: str | None = None) -> str:
     folders = filter(os.path.isabs, os.get_exec_path(None if search_path is None else {"PATH": search_path}))
     candidates = (os.path.join(folder, name + ending) for folder in folders for ending in (".exe", ".cmd"))
     return respelled(next(filter(os.path.isfile, candidates), ""))
+
+
+def _current_drive() -> str:
+    return os.path.splitdrive(os.getcwd())[0].replace("\\", "/")
 
 
 def _mounted_by_git_bash(path: str) -> str:
