@@ -9,6 +9,7 @@ from assist.text import with_newlines
 
 _MARKER = r"[-*+•]|\d{1,9}[.)]"
 _ITEM = re.compile(rf"\s*(?:{_MARKER}|#{{1,6}})\s*\[\s?(?P<mark>[xX✓✔~/-]?)\s?\](?![(\[:])\s*(?P<title>.*)")
+_ANY_BOX = re.compile(rf"\s*(?:{_MARKER})\s*\[.?\](?:\s|$)")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+(.*)|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
@@ -54,6 +55,7 @@ class Checklist:
         self.items: list[Item] = []
         self.prose: list[str] = []  # the lines that belong to no item, without comments
         self.passed_over: list[int] = []  # the numbers of those with an open box, which are not among the `prose`
+        self.unclear: list[int] = []  # the numbers of those whose box has an unknown mark, or no text behind it
         self._nested_too = nested_too
         self._around: list[tuple[int, Item]] = []  # the items that a line may lie under, each with its indent
         self._outline: list[tuple[int, str]] = []  # likewise all list lines, with or without a box
@@ -111,6 +113,8 @@ class Checklist:
             self.prose.append(line)
         if self._closer:
             return
+        if _ANY_BOX.match(line):
+            self.unclear.append(number)
         if bullet := _BULLET.match(line):
             self._enter(_indent_of(line), bullet[1].strip())
         elif line[:1].strip():

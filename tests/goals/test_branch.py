@@ -122,6 +122,89 @@ def test_a_failing_check_is_mended_on_the_commits_that_fail(assist, repo, cause)
         assert (repo.results[-1], (repo.dir / "bad").exists()) == ("done", False)
 
 
+def break_a_check(assist, repo):
+    """Lands a step, and then turns a check red with a commit of the person's."""
+    check = assist.add("Good", "--kind", "check", "--every", "1h", "--command", "test ! -e bad", "--repo", repo.dir)
+    assist.add("Mend", "--goal", "g", "--on", f"check-failed:{check}", "--every", "1h")
+    repo.wake()
+    repo.commit("bad", "")
+    assist("patrol", "run", expect="check-failed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("option", ["--check", "--verify"])
+def test_mending_one_check_must_not_break_the_goals_own(assist, repo, option):
+    repo.start(f"[ ! -e bad ] || mv bad worse; {WRITE}; {DONE}", "--branch", option, "test ! -e worse")
+    break_a_check(assist, repo)
+    repo.wake()
+    assert (repo.results, files(repo)) == (["done", "rejected"], ["README", "one.txt"])
+
+
+@pytest.mark.slow
+def test_commits_that_fail_land_only_with_their_fix(assist, repo):
+    repo.start(f"{WRITE}; {DONE}", "--branch", "--check", "test ! -e bad")
+    break_a_check(assist, repo)
+    repo.wake()
+    assert (repo.results, files(repo)) == (["done", "rejected"], ["README", "one.txt"])
+    repo.script(f"rm bad; {DONE}")
+    repo.wake()
+    line = repo.git("rev-list", "--first-parent", "assist/g").split()
+    assert [files(repo, commit) for commit in line] == [
+        ["Mend.txt", "README", "one.txt"],
+        ["README", "one.txt"],
+        ["README"],
+    ]
+    assert repo.git("rev-parse", "assist/g^2") == repo.git("rev-parse", "main")
+    assert repo.steps[-1]["files"] == ["Mend.txt", "bad"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", [DONE, ":"])
+def test_a_commit_that_a_person_takes_off_the_branch_stays_off(repo, ending):
+    repo.start(f"{WRITE}; {DONE}", "--branch", steps="ab")
+    repo.wake()
+    repo.script(f'{WRITE}; git -C "{repo.dir}" branch -f assist/g main; {ending}')
+    repo.wake()
+    repo.script(DONE)
+    repo.wake()
+    assert files(repo) == ["README", "b.txt"]
+
+
+@pytest.mark.slow
+def test_what_set_up_made_stays_out_though_git_no_longer_ignores_it(repo):
+    repo.commit(".gitignore", ".env\ndeps/\n")
+    agent = f"echo dist >.gitignore; touch deps/mine; git add -A; {DONE}"
+    setup = "echo KEY=1 >.env; mkdir deps; touch deps/theirs"
+    repo.start(agent, "--branch", "--setup", setup, "--verify", "test -e .env -a -e deps/theirs")
+    repo.run()
+    assert files(repo) == [".gitignore", "README", "deps/mine"]
+
+
+def test_an_ignored_file_that_an_agent_adds_by_force_lands(repo):
+    repo.commit(".gitignore", "*.bin\n")
+    repo.start(f"touch wanted.bin other.bin; git add -f wanted.bin; {COMMIT}; {DONE}", "--branch")
+    repo.wake()
+    assert files(repo) == [".gitignore", "README", "wanted.bin"]
+
+
+@pytest.mark.slow
+def test_set_up_runs_again_once_its_files_are_gone(repo):
+    repo.commit(".gitignore", "deps/\n*.log\n")
+    repo.start(
+        f"git clean -fdxq; touch mine.log; {DONE}", "--branch", "--setup", "mkdir deps; touch deps/a", steps="ab"
+    )
+    repo.wake()
+    repo.script(f"test -e deps/a -a -e mine.log && {DONE}")
+    repo.wake()
+    assert repo.results == ["done", "done"]
+
+
+def test_a_question_that_cannot_be_read_still_blocks(repo):
+    repo.start("printf '\\377' >NEED-USER.md", "--branch")
+    repo.wake()
+    assert (repo.results, "NEED-USER.md" in repo.status["need"]) == (["blocked"], True)
+
+
 def test_a_set_up_that_fails_blocks_and_costs_no_run(repo):
     repo.start(DONE, "--branch", "--setup", "echo no network; false")
     assert (repo.wake(), repo.results) == ("blocked", [])

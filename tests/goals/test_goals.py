@@ -117,3 +117,9 @@ def test_a_goal_that_ended_long_ago_is_not_read_again_until_it_changes(assist, g
         assert listing.read_all(home, from_text(later(days=6))) == ([], {})
     path.write_text("{")
     assert list(listing.read_all(home, from_text(later(days=6)))[1]) == ["g"]
+
+
+def test_a_question_in_another_encoding_is_named_by_answer(assist, goal):
+    goal.start("printf '\\377' >NEED-USER.md")
+    goal.wake()
+    assert "NEED-USER.md: it is not UTF-8" in assist("goal", "answer", "g", "yes", expect="invalid").err

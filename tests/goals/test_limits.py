@@ -290,3 +290,14 @@ def test_an_empty_number_brings_back_the_default(assist, goal):
     assist("goal", "pause", "g")
     assist("goal", "start", "g", "--max-runs", "", "--every", "", "--parallel", "")
     assert goal.status["max_runs"] == 48
+
+
+def test_a_secret_is_masked_as_python_prints_it():
+    assert Mask([secret := 'p@ss"w\\rd&<9'])(repr(secret)) == "'***'"
+
+
+def test_a_secret_in_the_name_of_a_file_is_not_stored(assist, repo):
+    (env := assist.scratch / "env").write_text(f"KEY={KEY}\n")
+    repo.start(f'touch "cache-$KEY"; {DONE}', "--env-file", env, steps="ab")
+    repo.run()
+    assert [path for path, data in assist.files().items() if b"very-secret" in data] == []

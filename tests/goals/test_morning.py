@@ -255,3 +255,27 @@ def test_a_worktree_that_is_still_in_use_is_not_said_to_hold_ignored_files(assis
     assist("goal", "finish", "g")
     shown = assist("goal", "status", "g").out
     assert ("At work" in shown, "ignored files" in shown) == (True, False)
+
+
+@pytest.mark.parametrize("flags", [(), ("--branch",)])
+def test_every_question_that_an_answer_settles_is_shown(assist, repo, flags):
+    asking = [f'{REPORT} blocked: Which {thing}?"' for thing in ("database", "port", "port")]
+    repo.start("; ".join(["echo 'Drop the table?' >NEED-USER.md", *asking]), *flags)
+    repo.wake()
+    assert repo.status["need"] == "Which database? Which port? Drop the table?"
+    assist("goal", "answer", "g", "No.")
+    assert assist("tasks", "show", repo.steps[0]["id"]).out.count("Drop the table?") == 1
+    assert not (repo.dir / "NEED-USER.md").exists()
+
+
+def test_a_question_that_was_not_shown_is_not_answered(assist, goal):
+    goal.start(DONE)
+    assist("goal", "block", "g", "--need", "Which port?")
+    (goal.dir / "NEED-USER.md").write_text("Drop the table?")
+    assist("goal", "answer", "g", "80")
+    assert (goal.wake(), goal.status["need"]) == ("blocked", "Drop the table?")
+
+
+def test_a_question_that_comes_with_done_can_be_answered(goal):
+    goal.start(f'{DONE}; {REPORT} blocked: Which database for b?"', steps="ab")
+    assert "assist goal answer g" in goal.run(expect="check-failed").out

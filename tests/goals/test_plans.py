@@ -187,3 +187,8 @@ def test_all_that_a_prd_says_of_the_work_reaches_the_agent(assist, goal):
     goal.wake()
     for said in ("> A shop", '> - {"text": "It works"}', "> technicalNotes: Use OAuth"):
         assert said in goal.prompt
+
+
+def test_a_box_that_gives_no_step_is_named(assist, goal):
+    (plan := assist.scratch / "PLAN.md").write_text("- [ ] a\n- [ ]\n  b\n- [!] c\n- [>] d\n- [1](link)\n")
+    assert "no step for line 2, 4, 5, since" in goal.start(":", "--plan", plan, steps=()).err

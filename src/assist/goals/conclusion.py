@@ -19,6 +19,7 @@ from assist.goals.launch import Launcher
 from assist.goals.recorder import Summary
 from assist.goals.report import MOST_ADDED_STEPS, Report, ReportLines
 from assist.goals.results import Ending
+from assist.goals.status import need_in_folder
 from assist.goals.steps import Steps
 from assist.goals.transcript import Transcript
 from assist.goals.verification import Proof, Trial
@@ -77,6 +78,8 @@ class Conclusion:
         if step is None or goal.is_closed:
             return
         _apply(self._home, steps, run, ending.report)
+        if ending.report.need and not goal.branch:  # one answer will settle both
+            ending.work.question = need_in_folder(goal)
         said_done = ending.report.done or run.said_done
         ending.claims_done = step.is_finished or (said_done and step.state == "pending")
         if ending.claims_done:
@@ -102,7 +105,7 @@ class Conclusion:
         """Returns why the work cannot land now, if it cannot."""
         place, ending = self._place, self._ending
         if commit := place.landed(run):
-            ending.work, ending.verified = place.work_in(commit), run.verified
+            ending.work, ending.verified = place.work_in(commit, run), run.verified
             return ""
         while True:
             goal = goals.read(self._home, goal.name)  # another lane may have made the check binding
@@ -121,7 +124,7 @@ class Conclusion:
                 self._note_check(goal)
                 goals.write(self._home, goal)
             if not place.hindrance() and (commit := place.land(run)):
-                ending.work = place.work_in(commit)
+                ending.work = place.work_in(commit, run)
                 return ""
 
     def _verify(self, goal: Goal) -> str:
@@ -131,9 +134,9 @@ class Conclusion:
         for proof in self._proofs:
             is_binding = proof.is_binding(goal)
             trial = verification.attempt(self._launcher(), self._place, proof, tries=2 if is_binding else 1)
-            self._checked = trial if proof.command == goal.check and not proof.patrol_check else None
+            self._checked = trial if proof.runs(goal, goal.check) else None
             if trial.failure:
-                ending.verified = False if is_binding else None
+                ending.verified = False if is_binding else ending.verified
                 return trial.failure if is_binding else ""
             ending.verified, ending.is_flaky = True, ending.is_flaky or trial.is_flaky
         return ""

@@ -15,13 +15,13 @@ from assist.due.survey import Survey
 from assist.errors import Busy, Duplicate, Invalid, Refused, Usage
 from assist.goals import branch, options, secrets, worktree
 from assist.goals import goal as goals
-from assist.goals.goal import NEED_FILE, Goal, PlannedStep, Spending
+from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, Goal, PlannedStep, Spending
 from assist.goals.lane import Lane
 from assist.goals.status import GoalStatus, lanes_of, wanted_by
 from assist.goals.steps import Steps
 from assist.home import Home
 from assist.system import files, leases
-from assist.text import counted, quote
+from assist.text import clip, counted, fold, quote
 
 _STOP_PATIENCE = 60
 
@@ -62,14 +62,17 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
         status = GoalStatus(Survey(home), goal)
         step, question = _open_question(status, store.read(home, step_id).task.id if step_id else "")
         need_file = f"{goal.dir}/{NEED_FILE}"
-        with contextlib.suppress(FileNotFoundError):
-            question = _with_whole_file(question, secrets.read_masked(goal, need_file).strip())
+        in_file = secrets.read_masked(goal, need_file).strip() if files.exists(need_file) else ""
+        # A file that the person was not shown stays, and the next wake asks its question.
+        if was_shown := fold(in_file.partition("\n")[0])[:200] in question:
+            question = _with_whole_file(question, in_file)
         if not text.strip():
             raise Invalid("the answer is empty")
         if step:
             for piece in notes.in_pieces(f"Question: {question}\nAnswer: {secrets.mask_for(goal)(text)}"):
                 notes.add(home, step, piece, home.author)
-        files.remove(need_file, durable=True)
+        if was_shown:
+            files.remove(need_file, durable=True)
         _go_on(home, goal, [step])
     return goal
 
@@ -248,8 +251,8 @@ def _with_whole_file(question: str, in_file: str) -> str:
     """The agent's file is about to be deleted, and the stored question has at most its beginning, on one line."""
     if not in_file:
         return question
-    beginning = checked_text(in_file[:4000])[:900]
-    return in_file if beginning in question else f"{question}\n{in_file}"
+    shown = clip(fold(in_file), LONGEST_QUESTION)
+    return question.replace(shown, in_file, 1) if shown in question else f"{question}\n{in_file}"
 
 
 def _stop_lane(home: Home, goal: Goal, lane: int, deadline: float) -> str:

@@ -68,6 +68,7 @@ class PlanFile:
         if not all(line.startswith("#") for line in lines):  # each step is told its own heading anyway
             self.prose = "\n".join(lines)
         self._warn_of(checklist.passed_over, "a box in a code fence, a quotation or an unclosed comment is no item")
+        self._warn_of(checklist.unclear, "an item is `[ ]` or `[x]` with its title on the same line")
         # To some people it means begun.
         self._warn_of([item.line for item in checklist.items if item.mark == "~"], "[~] means given up")
 

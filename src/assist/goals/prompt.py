@@ -104,11 +104,11 @@ class _Room:
 def _verification(goal: Goal, proofs: list[Proof]) -> str:
     if not proofs:
         return ""
-    is_binding = proofs[0].is_binding(goal)
-    commands = " and ".join(_whole(proof.command) for proof in proofs)
+    binding = [proof for proof in proofs if proof.is_binding(goal)]
+    commands = " and ".join(_whole(proof.command) for proof in binding or proofs)
     return (
         f"How the step is verified\nAfter you report done, {commands} is run. "
-        + ("It must pass. " if is_binding else "It has not passed yet, and must once all steps are done. ")
+        + ("It must pass. " if binding else "It has not passed yet, and must once all steps are done. ")
         + "Never weaken, skip or remove a test or the check to make it pass. "
         "If you believe that it has to fail, report that you are blocked."
     )

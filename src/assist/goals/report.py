@@ -11,6 +11,7 @@ from assist.text import clip, fold, without_colours
 MOST_ADDED_STEPS = 50
 MOST_LINES = 1000  # of each kind; so that a run that prints them for ever takes bounded memory
 _LONGEST_TEXT = 1000
+_LONGEST_NEED = 4000
 _DRESS = "*_`"  # Markdown's marks
 _QUOTES = "\"'“”‘’「」"
 _OPENING_QUOTES = {"”": "“", "’": "‘", "」": "「"}
@@ -53,7 +54,8 @@ class Report:
         before, after = (list(filter(None, said[kind])) for kind in ("before", "after"))
         self.done = bool(said["done"])
         self.remark = next(filter(None, reversed(said["done"])), "")
-        self.need = (said["blocked"][-1] or _NO_REASON) if said["blocked"] else ""
+        questions = " ".join(dict.fromkeys(filter(None, said["blocked"])))
+        self.need = (clip(questions, _LONGEST_NEED) or _NO_REASON) if said["blocked"] else ""
         self.before, self.after = before[:MOST_ADDED_STEPS], after[:MOST_ADDED_STEPS]
         self.left_over = before[MOST_ADDED_STEPS:] + after[MOST_ADDED_STEPS:]
         self.notes = list(dict.fromkeys(filter(None, said["note"])))

@@ -68,7 +68,8 @@ def decide(home: Home, goal: Goal, steps: Steps, run: AgentRun, ending: Ending) 
     is_accepted = ending.claims_done and not ending.failure
     is_stopped = not is_accepted and (run.is_stopped or bool(step and step.closed_as == "dropped"))
     obstacle = "" if is_accepted or is_stopped else _obstacle(goal, run, ending)
-    question = " ".join(filter(None, [ending.report.need or ending.work.question, _overflow(run, ending.report)]))
+    asked = dict.fromkeys([ending.report.need, ending.work.question, _overflow(run, ending.report)])
+    question = " ".join(filter(None, asked))
     if is_accepted:
         result: Result = "done"
     elif is_stopped:

@@ -129,7 +129,8 @@ def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) ->
     if step_id:
         is_question = bool(goal.known_of(step_id).question) or goal.state == "active"
     else:
-        is_question = paths.is_taken(f"{goal.dir}/{NEED_FILE}")
+        came_with_done = any(run.result == "done" and run.output.endswith(goal.need) for run in goal.runs[-1:])
+        is_question = bool(goal.need and came_with_done) or paths.is_taken(f"{goal.dir}/{NEED_FILE}")
     if is_question:
         step_option = f" --step {step_id}" if names_the_step else ""
         return f"assist goal answer {goal.name}{step_option} 'YOUR ANSWER'"

@@ -30,11 +30,11 @@ class Mask:
         """`hashes` stand for keys that this process may not know. `passwords` are masked though they are short."""
         known = set(map(_hash, values))
         self._unknown = {each: length for each, length in (hashes or {}).items() if each not in known}
-        # Output is masked a line at a time, and may be JSON.
+        # Output is masked a line at a time, and may be JSON or a value as Python prints it.
         lines = {line.strip() for value in values for line in (value, *value.splitlines())}
         kept = [line for line in lines if len(line) >= SHORTEST]
         kept += [password for password in passwords if len(password) >= _SHORTEST_PIECE]
-        secrets = {each for line in kept for each in (line, json.dumps(line)[1:-1])}
+        secrets = {each for line in kept for each in (line, json.dumps(line)[1:-1], repr(line)[1:-1])}
         self._secrets = sorted(secrets, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, self._secrets)))
 
@@ -75,7 +75,10 @@ def from_file(goal: Goal) -> dict[str, str]:
 
 def read_masked(goal: Goal, path: str) -> str:
     """A file that an agent may have written."""
-    return mask_for(goal)(files.read_text(path))
+    try:
+        return mask_for(goal)(files.read_text(path))
+    except Invalid as error:
+        raise Invalid(f"{path}: {error}") from None
 
 
 def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ, plain_words_too: bool = True) -> Mask:

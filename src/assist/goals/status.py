@@ -244,4 +244,4 @@ def need_in_folder(goal: Goal) -> str:
 
         return clip(fold(read_masked(goal, path)), LONGEST_QUESTION) or f"{path} is there but empty; delete it."
     except (Invalid, OSError) as error:
-        return f"Read {path} and delete it ({describe(error)})."
+        return f"The agent's question cannot be shown, so read the file and delete it ({describe(error)})."

@@ -30,6 +30,11 @@ class Proof:
     def is_binding(self, goal: Goal) -> bool:
         return goal.check_has_passed or not self.is_goals_check
 
+    def runs(self, goal: Goal, command: str) -> bool:
+        """Whether it is that command, in the goal's folder."""
+        check = self.patrol_check
+        return self.command == command and (not check or paths.is_one_place(check.repo, goal.dir))
+
 
 class Trial:
     """`failure` is empty if it passed."""
@@ -44,11 +49,12 @@ def proofs_for(home: Home, goal: Goal, step: Task) -> list[Proof]:
     own = goal.record(step.id).verification
     if goal.is_repair(step):
         return [Proof(goal.check)] if goal.check else []
-    if not own and step.event == CHECK_FAILED and (checks := awaited_checks(home, step)):
-        return [Proof(check.command, patrol_check=check) for check in checks]
-    if command := own or goal.verification:
-        return [] if command == NONE else [Proof(command)]
-    return [Proof(goal.check, is_goals_check=True)] if goal.check else []
+    checks = awaited_checks(home, step) if step.event == CHECK_FAILED and not own else []
+    proofs = [Proof(check.command, patrol_check=check) for check in checks]
+    command = own or goal.verification or goal.check
+    if command in ("", NONE) or any(proof.runs(goal, command) for proof in proofs):
+        return proofs
+    return [*proofs, Proof(command, is_goals_check=not (own or goal.verification))]
 
 
 def awaited_checks(home: Home, step: Task) -> list[Task]:

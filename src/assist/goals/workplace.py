@@ -26,7 +26,7 @@ class Work:
         self.files = sorted(changed)
         self.commits = list(commits)
         self.is_something = bool(self.files or self.commits)
-        self.question = ""  # left in a worktree's NEED-USER.md
+        self.question = ""  # left in NEED-USER.md
 
 
 class TreeState(stored.Stored):
@@ -101,8 +101,9 @@ class Checkout:
         """The commit, or "" if the work must be staged anew."""
         return ""
 
-    def work_in(self, commit: str) -> Work:
-        return Work(True, self.git.names("diff-tree", "-r", "--name-only", "-z", f"{commit}^", commit), [commit])
+    def work_in(self, commit: str, run: AgentRun) -> Work:
+        """What the run has landed."""
+        return Work(True, commits=[commit])
 
     def settle(self, run: AgentRun, is_accepted: bool) -> str:
         """The branch on which the step's work is kept."""
@@ -123,8 +124,12 @@ class Checkout:
         return head, [name for name in changed if not paths.is_within(os.path.join(self.top, name), own)]
 
     def state(self) -> TreeState | None:
+        from assist.goals.secrets import mask_for  # slow to import, and the review needs no state
+
         head, names = self.uncommitted()
-        return TreeState(head=head, dirty={name: digest(f"{self.top}/{name}") for name in names}) if head else None
+        masked = map(mask_for(self.goal), names) if names else ()
+        dirty = {shown: digest(f"{self.top}/{name}") for shown, name in zip(masked, names)}
+        return TreeState(head=head, dirty=dirty) if head else None
 
     def beside_transcript(self, run: AgentRun, ending: str) -> str:
         return Transcript(self.home, self.goal.name, run.token).path(ending)

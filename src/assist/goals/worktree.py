@@ -14,7 +14,8 @@ from assist import stored
 from assist.errors import Invalid, Unreadable
 from assist.goals import branch, secrets
 from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, AgentRun, Goal
-from assist.goals.workplace import Checkout, Work, digest, status
+from assist.goals.set_up_files import SetUpFiles, ignored_in
+from assist.goals.workplace import Checkout, Work, status
 from assist.home import Home
 from assist.system import files, paths, repositories
 from assist.system.git import Git
@@ -22,6 +23,7 @@ from assist.system.mutex import Mutex
 from assist.text import clip, fold
 
 TRAILER = "Assist-Run"
+_NOT_ACCEPTED = "Not accepted: "
 _LISTED = 20
 
 
@@ -31,9 +33,7 @@ class LaneState(stored.Stored):
     FORMAT = 1
 
     git_folder: str = ""
-    set_up_added: list[str] = []  # a folder stands for all in it
-    set_up_left: dict[str, str] = {}  # the digest of each file that it made or changed, unless git ignores it
-    set_up_changed: list[str] = []  # those of them that are tracked
+    set_up: SetUpFiles = SetUpFiles()
     agents_ignored: list[str] = []
 
 
@@ -43,8 +43,11 @@ class RunState(stored.Stored):
     FORMAT = 1
 
     base: str = ""  # the commit of the branch that the run works on
+    theirs: str = ""  # the person's commit on which a check fails, if the run is to mend that
+    caught_up: str = ""  # `base` merged with it
     start: str = ""  # that, with what earlier runs on its step had done
     ignored: list[str] = []
+    added: list[str] = []  # by the agent's own `git add`, which may have been forced
     work: str = ""  # the commit with what it left
     question: str = ""
     flaw: str = ""  # why its work cannot land
@@ -74,11 +77,17 @@ class Worktree(Checkout):
         self._git = None
 
     def begin(self, run: AgentRun) -> None:
-        head = self._caught_up(run) if run.mends_a_check else branch.head_of(self.goal, self.git)
-        earlier = self.git.commit_of(branch.ref(self.goal, run.step))
-        start = self._on_top_of(head, earlier, run)[0] if earlier else head
-        self._switch(start, head)
-        stored.save(self._path(run), RunState(base=head, start=start, ignored=self._ignored()))
+        state = RunState(base=branch.head_of(self.goal, self.git))
+        if self._lane.set_up.is_gone(self.top):
+            self._set_up_anew(state.base)
+        if run.mends_a_check:
+            self._catch_up(state, run)
+        state.start = head = state.caught_up or state.base
+        if earlier := self.git.commit_of(branch.ref(self.goal, run.step)):
+            state.start = self._on_top_of(head, earlier, self._base_of(earlier, head), run)[0]
+        self._switch(state.start, head)
+        state.ignored = ignored_in(self.git)
+        stored.save(self._path(run), state)
         self.note_command()
 
     def collect(self, run: AgentRun) -> Work:
@@ -112,7 +121,7 @@ class Worktree(Checkout):
         state, head = stored.load_or_new(self._path(run), RunState), branch.head_of(self.goal, self.git)
         if state.flaw:
             return state.flaw, []
-        merged, conflicts = self._on_top_of(head, state.work or head, run) if head != state.base else (state.work, [])
+        merged, conflicts = self._on_top_of(head, state.work or state.base or head, state.base or head, run)
         if conflicts:
             listed = list(map(secrets.mask_for(self.goal), conflicts[:_LISTED]))
             failure = (
@@ -128,8 +137,14 @@ class Worktree(Checkout):
     def land(self, run: AgentRun) -> str:
         head, merged = self._staged
         message = "\n\n".join(filter(None, [run.title, run.remark, f"Assist-Step: {run.step}\n{TRAILER}: {run.token}"]))
-        commit = self._commit(f"{merged}^{{tree}}", [head], message)
+        theirs = stored.load_or_new(self._path(run), RunState).theirs
+        commit = self._commit(f"{merged}^{{tree}}", [head, theirs], message)
         return commit if branch.move(self.goal, self.git, "", commit, head) else ""
+
+    def work_in(self, commit: str, run: AgentRun) -> Work:
+        state = stored.load_or_new(self._path(run), RunState)
+        before, after = (state.caught_up, state.work) if state.theirs else (f"{commit}^", commit)
+        return Work(True, self._differences(before, after), [commit])
 
     def settle(self, run: AgentRun, is_accepted: bool) -> str:
         git, name = branch.checkout_git(self.goal), branch.ref(self.goal, run.step)
@@ -146,18 +161,24 @@ class Worktree(Checkout):
     def _path(self, run: AgentRun) -> str:
         return self.beside_transcript(run, "worktree")
 
-    def _caught_up(self, run: AgentRun) -> str:
-        """The branch, with the person's own commits: it is they that make the check fail."""
-        git, theirs = self.git, branch.checkout_git(self.goal).commit_of("HEAD")
-        with self.turn():
-            head = branch.head_of(self.goal, git)
-            merged, conflicts = self._on_top_of(head, theirs or head, run)
-            if hindrance := self.hindrance() or (conflicts and f"{conflicts[0]} conflicts"):
-                raise Invalid(f"your commits cannot be merged into {self.goal.branch_name}: {hindrance}")
-            if merged not in (head, theirs):
-                merged = self._commit(f"{merged}^{{tree}}", [head, theirs], "Merge the commits on which a check fails")
-            branch.move(self.goal, git, "", merged, head)
-        return merged
+    def _catch_up(self, state: RunState, run: AgentRun) -> None:
+        """The person's own commits make the check fail, so they join the branch only together with the fix."""
+        head, name = state.base, self.goal.branch_name
+        theirs = branch.checkout_git(self.goal).commit_of("HEAD") or head
+        merged, conflicts = self._on_top_of(head, theirs, self.git("merge-base", head, theirs), run)
+        if conflicts:
+            raise Invalid(
+                f"your commits conflict with {name} in {conflicts[0]}; merge that branch or, if you have squashed it, "
+                "delete it"
+            )
+        if merged != head:
+            state.theirs = theirs
+            state.caught_up = self._commit(f"{merged}^{{tree}}", [head, theirs], "Merge the commits that fail a check")
+
+    def _base_of(self, kept: str, head: str) -> str:
+        """What kept work was done on. That may have left the branch since, and a person may have added to the work."""
+        ours = self.git("rev-list", "--first-parent", "--max-count=1", f"--grep=^{_NOT_ACCEPTED}", kept)
+        return self.git.commit_of(f"{ours}^") if ours else self.git("merge-base", head, kept)
 
     def _exists(self) -> bool:
         return all(map(paths.is_taken, (f"{self.top}.json", f"{self.git_folder}/HEAD", self.top)))
@@ -174,43 +195,67 @@ class Worktree(Checkout):
         self.git_folder = repositories.around(self.top)[1]
         self._lane = LaneState(git_folder=self.git_folder)
         Git(self.git_folder, self.top)("read-tree", "--reset", "-u", head)
+        self._run_set_up()
+
+    def _set_up_anew(self, head: str) -> None:
+        """As in a new worktree, but for the ignored files that agents made."""
+        self._switch(head, head, spares_set_up=False)
+        self.git("clean", "-ffdxq", *_sparing(self._lane.agents_ignored))
+        files.remove(f"{self.top}.json", durable=True)  # half made, until set-up has ended
+        self._run_set_up()
+
+    def _run_set_up(self) -> None:
         if self.goal.setup:
             self._set_up(self.folder)
-            git = Git(self.git_folder, self.top)
-            self._lane.set_up_added = git.names("ls-files", "-z", "--others", "--exclude-standard", "--directory")
-            self._lane.set_up_changed = status(git, left_out=self._lane.set_up_added)[1]
-            self._lane.set_up_left = {path: self._digest(path) for path in status(git)[1]}
+            self.note_command()
+            self._lane.set_up = SetUpFiles.found(Git(self.git_folder, self.top), self.top)
         stored.save(f"{self.top}.json", self._lane)
 
     def _keep(self, run: AgentRun, state: RunState) -> None:
         """Commits what the agent left, whether or not it made commits of its own."""
         state.flaw = "" if self._exists() else "Its worktree was removed, with the work that was in it."
         self.note_command()
-        git, need = self.git, f"{self.folder}/{NEED_FILE}"
+        git = self.git
         branch.take_back_strays(self.goal, git, state.base)
-        with contextlib.suppress(FileNotFoundError, Invalid):
-            question = clip(fold(secrets.read_masked(self.goal, need)), LONGEST_QUESTION)
-            state.question = question or f"The agent left an empty {NEED_FILE}."
+        state.question = self._question()
+        # Only the index knows of an ignored file that was added by force, and the index is about to be reset.
+        if added := git.names("diff-index", "--cached", "--name-only", "-z", "--diff-filter=A", state.start):
+            state.added = added
+            stored.save(self._path(run), state, durable=False)
         git("read-tree", "--reset", state.start)
         git("update-ref", "--no-deref", "HEAD", state.start)
-        changed = {path for path in status(git, left_out=self._env_file())[1] if not self._is_as_set_up_left(path)}
+        found = {*status(git, left_out=self._env_file())[1], *filter(self._may_be_committed, state.added)}
+        changed = {path for path in found if not self._lane.set_up.is_untouched(self.top, path)}
         if nested := sorted(path for path in changed if path.endswith("/")):
             state.flaw = f"{nested[0]} is a git repository of its own, whose files cannot land; remove its .git"
         state.work = state.start
         if listing := "".join(f"{path}\0" for path in sorted(changed.difference(nested))):
             git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
             earlier = git.commit_of(branch.ref(self.goal, run.step))
-            state.work = self._commit(git("write-tree"), [state.base, earlier], f"Not accepted: {run.title}")
+            parents = [state.caught_up or state.base, earlier]
+            state.work = self._commit(git("write-tree"), parents, _NOT_ACCEPTED + run.title)
             branch.move(self.goal, git, run.step, state.work)
-        if made := set(self._ignored()).difference(state.ignored):
+        if made := set(ignored_in(git)).difference(state.ignored):
             self._lane.agents_ignored = sorted(made.union(self._lane.agents_ignored))
             stored.save(f"{self.top}.json", self._lane)
         stored.save(self._path(run), state)
 
-    def _on_top_of(self, head: str, work: str, run: AgentRun) -> tuple[str, list[str]]:
-        """A commit with the changes of `work` on `head`, and the files left as `head` has them since they conflict."""
+    def _question(self) -> str:
+        try:
+            question = fold(secrets.read_masked(self.goal, f"{self.folder}/{NEED_FILE}"))
+        except FileNotFoundError:
+            return ""
+        except Invalid as error:
+            return f"The agent's question cannot be read: {error}."
+        return clip(question, LONGEST_QUESTION) or f"The agent left an empty {NEED_FILE}."
+
+    def _may_be_committed(self, path: str) -> bool:
+        is_barred = os.path.basename(path) == NEED_FILE or path in self._env_file()
+        return not is_barred and paths.is_file(f"{self.top}/{path}")
+
+    def _on_top_of(self, head: str, work: str, base: str, run: AgentRun) -> tuple[str, list[str]]:
+        """A commit on `head` with what `work` changed since `base`. Files that conflict stay as `head` has them."""
         git = self.git
-        base = head if work == head else git("merge-base", head, work)
         if base in (head, work):
             return (work if base == head else head), []
         spared = self._switch(head, head, spares_set_up=False)
@@ -220,7 +265,7 @@ class Worktree(Checkout):
             raise Unreadable(f"git cannot merge in {self.top}: {fold(merge.stderr.decode(errors='replace'))}")
         if conflicts:
             git("reset", "--quiet", head, "--", *(f":(literal){path}" for path in conflicts))
-        merged = self._commit(git("write-tree"), [head], f"Not accepted: {run.title}")
+        merged = self._commit(git("write-tree"), [head], _NOT_ACCEPTED + run.title)
         self._put_back(spared)
         return merged, conflicts
 
@@ -229,8 +274,8 @@ class Worktree(Checkout):
 
         Returns the tracked files as `--setup` changed them. Without `spares_set_up`, the caller puts those back.
         """
-        git, spared = self.git, {}
-        as_left = filter(self._is_as_set_up_left, self._lane.set_up_changed)
+        git, set_up, spared = self.git, self._lane.set_up, {}
+        as_left = (path for path in set_up.changed if set_up.is_untouched(self.top, path))
         if present := [path for path in as_left if paths.is_file(f"{self.top}/{path}")]:
             touched = self._differences(git.commit_of("HEAD"), commit)
             spared = {
@@ -238,7 +283,8 @@ class Worktree(Checkout):
             }
         git("read-tree", "--reset", "-u", commit)
         git("update-ref", "--no-deref", "HEAD", head)
-        git("clean", "-ffdq", *(f"--exclude=/{_escaped(path)}" for path in self._lane.set_up_added))
+        no_longer_ignored = set(set_up.ignored).difference(ignored_in(git)) if set_up.ignored else ()
+        git("clean", "-ffdq", *_sparing([*set_up.added, *no_longer_ignored]))
         if spares_set_up:
             self._put_back(spared)
         return spared
@@ -251,15 +297,6 @@ class Worktree(Checkout):
         """The env file's path within the repository, if it lies there. An agent's copy of it is never committed."""
         secret = paths.real(self.goal.env_file) if self.goal.env_file else ""
         return [secret[len(self.goal.top) :].lstrip("/")] if secret and paths.is_within(secret, self.goal.top) else []
-
-    def _is_as_set_up_left(self, path: str) -> bool:
-        return path in self._lane.set_up_left and self._lane.set_up_left[path] == self._digest(path)
-
-    def _digest(self, path: str) -> str:
-        return "a repository" if path.endswith("/") else digest(f"{self.top}/{path}")
-
-    def _ignored(self) -> list[str]:
-        return self.git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
     def _differences(self, one: str, other: str) -> list[str]:
         return self.git.names("diff-tree", "-r", "--name-only", "-z", one, other) if one != other else []
@@ -299,6 +336,11 @@ def _remove(folder: str, goal: Goal) -> None:
             if os.fsdecode(files.read_bytes(f"{entry}/gitdir")).strip() == f"{folder}/.git":
                 files.remove_tree(entry)
     files.remove_tree(folder)
+
+
+def _sparing(names: list[str]) -> list[str]:
+    """Options for `git clean`."""
+    return [f"--exclude=/{_escaped(name)}" for name in names]
 
 
 def _escaped(path: str) -> str:
