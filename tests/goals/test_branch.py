@@ -205,6 +205,36 @@ def test_a_question_that_cannot_be_read_still_blocks(repo):
     assert (repo.results, "NEED-USER.md" in repo.status["need"]) == (["blocked"], True)
 
 
+def test_a_question_that_is_left_with_finished_work_is_asked(repo):
+    repo.start(f"{WRITE}; echo Which? >NEED-USER.md; {DONE}", "--branch")
+    repo.wake()
+    assert (landed(repo), repo.status["need"]) == (["one"], "Which?")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("commits", [True, False])
+def test_a_kept_branch_that_a_person_is_using_stays_theirs(repo, commits):
+    repo.start(WRITE, "--branch")
+    repo.wake()
+    theirs = f"touch theirs; {COMMIT}; git switch -q main" if commits else ":"
+    repo.script(f'(cd "{repo.dir}"; git switch -q "assist/g@$ASSIST_TASK_ID"; {theirs}); touch more; {DONE}')
+    repo.wake()
+    (kept,) = repo.git("branch", "--list", "assist/g@*", "--format=%(refname)").split()
+    assert files(repo, kept) == ["README", "one.txt", *["theirs"] * commits]
+    assert (files(repo), repo.git("status", "--short")) == (["README", "more", "one.txt"], "")
+
+
+@pytest.mark.slow
+def test_a_step_with_its_own_verification_sees_the_commits_that_fail(assist, repo):
+    repo.start(f"{WRITE}; {DONE}", "--branch", "--check", "true")
+    break_a_check(assist, repo)
+    assist("tasks", "edit", repo.steps[-1]["id"], "--verify", "test -e Mend.txt")
+    repo.script(f"rm bad && {WRITE} && {DONE}")
+    repo.wake()
+    assert repo.results == ["done", "done"]
+    assert "passed when it last ran" in assist("goal", "status", "g").out
+
+
 def test_a_set_up_that_fails_blocks_and_costs_no_run(repo):
     repo.start(DONE, "--branch", "--setup", "echo no network; false")
     assert (repo.wake(), repo.results) == ("blocked", [])

@@ -93,7 +93,7 @@ def take_back_strays(goal: Goal, git: Git, base: str) -> None:
         move(goal, git, "", next((commit for commit in history if commit not in strays), base), head)
 
 
-def checked_out_at(home: Home, goal: Goal) -> str:
+def checked_out_at(home: Home, goal: Goal, step_id: str = "") -> str:
     """The folder in which a person has the branch checked out, if there is one."""
     common = repositories.common_folder(goal.git_folder)
     linked = [f"{common}/worktrees/{name}" for name in files.names_in(f"{common}/worktrees")]
@@ -102,7 +102,7 @@ def checked_out_at(home: Home, goal: Goal) -> str:
         named = [_text(f"{git_folder}/{name}") for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name")]
         folder = (_text(f"{git_folder}/gitdir") or git_folder).removesuffix("/.git")
         is_ours = paths.is_within(folder, paths.real(home.path("worktrees")))
-        if not is_ours and ref(goal) in (text.removeprefix("ref: ") for text in named):
+        if not is_ours and ref(goal, step_id) in (text.removeprefix("ref: ") for text in named):
             return folder
     return ""
 

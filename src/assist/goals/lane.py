@@ -158,7 +158,7 @@ class Lane:
                 steps_before=steps.position(step.id) or 0,
                 failures_before=step.fail_count,
                 as_of=self._as_of(step),
-                mends_a_check=any(proof.patrol_check for proof in proofs),
+                mends_a_check=verification.mends_a_check(goal, step, proofs),
                 boot=processes.namespace() if self._lease else "",
                 budget=limits.budget(goal, survey.now, facts.stands_by, decision.others_ready + 1),
             )

@@ -74,8 +74,10 @@ class Review:
         if not goal.check_state:
             return ("has not run yet" if goal.check else ""), "idle"
         if goal.check_state == "passing":
-            # On a branch it has passed on all that has landed. A checkout may have been changed since.
-            return ("passes", "good") if goal.branch or goal.check_is_current else ("passed when it last ran", "idle")
+            # A checkout may have been changed since, and so may a branch by a step with another verification.
+            has_others = goal.verification or any(record.verification for record in goal.steps.values())
+            is_sure = goal.check_is_current or (goal.branch and not has_others)
+            return ("passes", "good") if is_sure else ("passed when it last ran", "idle")
         return f"fails: {last_line(goal.check_failure)}", "bad"
 
     def uncommitted(self) -> list[str]:

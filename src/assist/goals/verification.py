@@ -57,6 +57,12 @@ def proofs_for(home: Home, goal: Goal, step: Task) -> list[Proof]:
     return [*proofs, Proof(command, is_goals_check=not (own or goal.verification))]
 
 
+def mends_a_check(goal: Goal, step: Task, proofs: list[Proof]) -> bool:
+    """A step's own `--verify` takes the place of the check that it waits for."""
+    has_own = bool(goal.known_of(step.id).verification)
+    return step.event == CHECK_FAILED and (has_own or any(proof.patrol_check for proof in proofs))
+
+
 def awaited_checks(home: Home, step: Task) -> list[Task]:
     """The check that a `check-failed` step names or, if it names none, those that are failing."""
     abilities.require_supervisor("a step that waits for a check")

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from assist import stored
 from assist.errors import Invalid, Unreadable
-from assist.goals import branch, secrets
+from assist.goals import branch, kept_work, secrets
 from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, AgentRun, Goal
 from assist.goals.set_up_files import SetUpFiles, ignored_in
 from assist.goals.workplace import Checkout, Work, status
@@ -23,7 +23,6 @@ from assist.system.mutex import Mutex
 from assist.text import clip, fold
 
 TRAILER = "Assist-Run"
-_NOT_ACCEPTED = "Not accepted: "
 _LISTED = 20
 
 
@@ -45,7 +44,8 @@ class RunState(stored.Stored):
     base: str = ""  # the commit of the branch that the run works on
     theirs: str = ""  # the person's commit on which a check fails, if the run is to mend that
     caught_up: str = ""  # `base` merged with it
-    start: str = ""  # that, with what earlier runs on its step had done
+    earlier: str = ""  # the commit that keeps what earlier runs on its step had done
+    start: str = ""  # all of these together
     ignored: list[str] = []
     added: list[str] = []  # by the agent's own `git add`, which may have been forced
     work: str = ""  # the commit with what it left
@@ -83,8 +83,10 @@ class Worktree(Checkout):
         if run.mends_a_check:
             self._catch_up(state, run)
         state.start = head = state.caught_up or state.base
-        if earlier := self.git.commit_of(branch.ref(self.goal, run.step)):
-            state.start = self._on_top_of(head, earlier, self._base_of(earlier, head), run)[0]
+        state.earlier = self.git.commit_of(branch.ref(self.goal, run.step))
+        if state.earlier:
+            done_on = kept_work.base_of(self.git, state.earlier, head)
+            state.start = self._on_top_of(head, state.earlier, done_on, run)[0]
         self._switch(state.start, head)
         state.ignored = ignored_in(self.git)
         stored.save(self._path(run), state)
@@ -144,13 +146,17 @@ class Worktree(Checkout):
     def work_in(self, commit: str, run: AgentRun) -> Work:
         state = stored.load_or_new(self._path(run), RunState)
         before, after = (state.caught_up, state.work) if state.theirs else (f"{commit}^", commit)
-        return Work(True, self._differences(before, after), [commit])
+        work = Work(True, self._differences(before, after), [commit])
+        work.question = state.question
+        return work
 
     def settle(self, run: AgentRun, is_accepted: bool) -> str:
         git, name = branch.checkout_git(self.goal), branch.ref(self.goal, run.step)
         if not git.commit_of(name):
             return ""
         if is_accepted:
+            state = stored.load_or_new(self._path(run), RunState)
+            kept_work.leave_to_person(self.home, self.goal, git, run.step, (state.earlier, state.work))
             branch.move(self.goal, git, run.step, "")
             return ""
         return name.removeprefix("refs/heads/")
@@ -174,11 +180,6 @@ class Worktree(Checkout):
         if merged != head:
             state.theirs = theirs
             state.caught_up = self._commit(f"{merged}^{{tree}}", [head, theirs], "Merge the commits that fail a check")
-
-    def _base_of(self, kept: str, head: str) -> str:
-        """What kept work was done on. That may have left the branch since, and a person may have added to the work."""
-        ours = self.git("rev-list", "--first-parent", "--max-count=1", f"--grep=^{_NOT_ACCEPTED}", kept)
-        return self.git.commit_of(f"{ours}^") if ours else self.git("merge-base", head, kept)
 
     def _exists(self) -> bool:
         return all(map(paths.is_taken, (f"{self.top}.json", f"{self.git_folder}/HEAD", self.top)))
@@ -231,9 +232,9 @@ class Worktree(Checkout):
         state.work = state.start
         if listing := "".join(f"{path}\0" for path in sorted(changed.difference(nested))):
             git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
-            earlier = git.commit_of(branch.ref(self.goal, run.step))
-            parents = [state.caught_up or state.base, earlier]
-            state.work = self._commit(git("write-tree"), parents, _NOT_ACCEPTED + run.title)
+            parents = [state.caught_up or state.base, state.earlier]
+            state.work = self._commit(git("write-tree"), parents, kept_work.SUBJECT + run.title)
+            kept_work.leave_to_person(self.home, self.goal, git, run.step, (state.earlier,))
             branch.move(self.goal, git, run.step, state.work)
         if made := set(ignored_in(git)).difference(state.ignored):
             self._lane.agents_ignored = sorted(made.union(self._lane.agents_ignored))
@@ -265,7 +266,7 @@ class Worktree(Checkout):
             raise Unreadable(f"git cannot merge in {self.top}: {fold(merge.stderr.decode(errors='replace'))}")
         if conflicts:
             git("reset", "--quiet", head, "--", *(f":(literal){path}" for path in conflicts))
-        merged = self._commit(git("write-tree"), [head], _NOT_ACCEPTED + run.title)
+        merged = self._commit(git("write-tree"), [head], kept_work.SUBJECT + run.title)
         self._put_back(spared)
         return merged, conflicts
 
