@@ -5,6 +5,7 @@ import pty
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import pytest
@@ -134,11 +135,39 @@ def test_a_compacted_session_is_told_again_and_a_resumed_one_is_not(assist, hook
     assert task in hook("start", source="compact")
 
 
-def test_the_start_repeats_what_a_prompt_before_it_was_told(assist, hook):
+@pytest.mark.parametrize("times", [(None, None), (1000, 1060), ("late", "early")])
+def test_the_start_repeats_what_a_prompt_before_it_was_told(assist, hook, times):
     task = assist.add("One")
-    assert task in hook("prompt", cli="copilot")
-    assert task in hook("start", cli="copilot")
+    assert task in hook("prompt", cli="copilot", timestamp=times[0])
+    assert task in hook("start", cli="copilot", timestamp=times[1])
     assert hook("start", cli="copilot") == ""
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex", "copilot"])
+def test_a_start_that_is_overtaken_by_the_first_prompt_repeats_nothing(assist, hook, cli):
+    task = assist.add("One")
+    assert task in hook("prompt", cli=cli, timestamp=1060)
+    assert hook("start", cli=cli, timestamp=1000) == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cli", ["codex", "copilot"])
+def test_a_slow_start_and_a_prompt_beside_it_tell_once(assist, hook, cli):
+    task = assist.add("One")
+    with open(assist.write("var/events.lock")) as lock, ThreadPoolExecutor() as pool:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # keeps the start waiting to record its event
+        answers = [
+            pool.submit(hook, moment, cli=cli, timestamp=time) for time, moment in enumerate(("start", "prompt"))
+        ]
+        assert sorted(task in answer.result() for answer in answers) == [False, True]
+
+
+@pytest.mark.slow
+def test_a_hook_that_is_stuck_holds_back_no_reminder(assist, hook):
+    task = assist.add("One")
+    with open(assist.write("var/hooks.lock")) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert task in hook()
 
 
 def test_plain_sessions_without_an_id_are_told_apart_by_their_starts(assist, hook):

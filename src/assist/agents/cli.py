@@ -70,6 +70,7 @@ class Dialect:
     name = "plain"
     session_key = "session_id"
     heard_at: tuple[str, ...] = (START, PROMPT)  # when an answer is sure to reach the model
+    drops_early_answers = False  # to a prompt that it sends before the session's start
     advice = ""  # for the model, on how to settle a task
 
     def moment_of(self, payload: Mapping[str, Any]) -> str:

@@ -43,6 +43,7 @@ class Copilot(HookedCli):
         COMPACTION: "preCompact",
     }
     session_key = "sessionId"
+    drops_early_answers = True  # in some versions
     command_key = "bash"
     has_groups = False
     is_our_file = True

@@ -28,6 +28,8 @@ class Call:
         self.conversation = self.session or (named_folder if dialect is PLAIN else "")
         # The end of the id, since some begin with the time.
         self.owner = f"{dialect.name}-{''.join(filter(str.isalnum, self.session))[-8:]}" if self.session else ""
+        # By the CLI's clock, since hooks that it runs side by side can overtake each other.
+        self.sent = sent if type(sent := payload.get("timestamp")) is int else 0
         was_emptied = payload.get("source") in ("clear", "compact")
         self.begins_afresh = self.moment == START and (was_emptied or not self.session)
 

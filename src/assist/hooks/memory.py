@@ -20,6 +20,7 @@ class Shown(stored.Stored):
     FORMAT = 1
 
     started: bool = False
+    first_sent: int = 0  # the CLI's time for the first call that was answered
     shown: dict[str, int] = {}  # the level of each item
 
 
@@ -28,11 +29,12 @@ class Memory:
         self._path = ""
         if home and call.conversation and paths.is_folder(home.root):
             self._path = home.path(f"var/hooks/{call.dialect.name}-{_file_name(call.conversation)}")
-        self._stored = had_started, levels = self._read()
-        self._has_started = had_started or call.moment == START
-        # Copilot can run the prompt hook before the start hook, and drop the answer to it.
-        is_first_start = self._has_started and not had_started
-        self._levels = {} if call.begins_afresh or is_first_start else dict(levels)
+        self._before = before = self._read()
+        self._has_started = before.started or call.moment == START
+        self._first_sent = before.first_sent or call.sent
+        is_late_start = self._has_started and not before.started and call.sent >= self._first_sent
+        has_forgotten = call.begins_afresh or (is_late_start and call.dialect.drops_early_answers)
+        self._levels = {} if has_forgotten else dict(before.shown)
 
     def news(self, items: list[Item]) -> list[Item]:
         levels = self._levels
@@ -47,22 +49,22 @@ class Memory:
         self._levels.update((item.key, item.level) for item in shown)
 
     def save(self) -> None:
-        if not self._path or (self._has_started, self._levels) == self._stored:
+        if not self._path or (self._has_started, self._levels) == (self._before.started, self._before.shown):
             return
         if not paths.is_taken(self._path):
             _make_room(os.path.dirname(self._path))
-        stored.save(self._path, Shown(started=self._has_started, shown=self._levels), durable=False)
+        shown = Shown(started=self._has_started, first_sent=self._first_sent, shown=self._levels)
+        stored.save(self._path, shown, durable=False)
 
     def erase(self) -> None:
         if self._path:
             files.remove(self._path)
 
-    def _read(self) -> tuple[bool, dict[str, int]]:
+    def _read(self) -> Shown:
         try:
-            memory = stored.load_or_new(self._path, Shown)
-            return memory.started, memory.shown
+            return stored.load_or_new(self._path, Shown)
         except (OSError, Invalid):
-            return False, {}
+            return Shown()
 
 
 def _file_name(conversation: str) -> str:
