@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from assist import stored
 from assist.agents.cli import START
 from assist.attention.items import Item
-from assist.errors import Invalid
+from assist.errors import AssistError, Invalid
 from assist.home import Home
 from assist.hooks.call import Call
 from assist.system import files, paths
+from assist.system.mutex import Mutex
 
 SESSIONS_KEPT = 200
+_PATIENCE = 3  # after that, better twice than never
 
 
 class Shown(stored.Stored):
@@ -25,10 +28,10 @@ class Shown(stored.Stored):
 
 
 class Memory:
-    def __init__(self, home: Home | None, call: Call) -> None:
-        self._path = ""
-        if home and call.conversation and paths.is_folder(home.root):
-            self._path = home.path(f"var/hooks/{call.dialect.name}-{_file_name(call.conversation)}")
+    """With no `path`, nothing is remembered."""
+
+    def __init__(self, path: str, call: Call) -> None:
+        self._path = path
         self._before = before = self._read()
         self._has_started = before.started or call.moment == START
         self._first_sent = before.first_sent or call.sent
@@ -65,6 +68,19 @@ class Memory:
             return stored.load_or_new(self._path, Shown)
         except (OSError, Invalid):
             return Shown()
+
+
+@contextmanager
+def memory_of(home: Home, call: Call) -> Iterator[Memory]:
+    """Hooks that answer take turns, since a CLI can run a session's start and its first prompt side by side."""
+    path = ""
+    with ExitStack() as turn:
+        if call.conversation and paths.is_folder(home.root):
+            path = home.path(f"var/hooks/{call.dialect.name}-{_file_name(call.conversation)}")
+        if path and call.is_heard:
+            with suppress(AssistError, OSError):
+                turn.enter_context(Mutex(home.path("var/hooks.lock"), _PATIENCE))
+        yield Memory(path, call)
 
 
 def _file_name(conversation: str) -> str:

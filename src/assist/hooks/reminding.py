@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 
 from assist.agents.cli import END, START
 from assist.attention import backlog
@@ -17,13 +16,11 @@ from assist.errors import AssistError, describe
 from assist.events import detection
 from assist.home import Home, is_unattended
 from assist.hooks.call import Call
-from assist.hooks.memory import Memory
+from assist.hooks.memory import Memory, memory_of
 from assist.system import paths
-from assist.system.mutex import Mutex
 from assist.timing.instants import from_text
 
 _PATIENCE = 1  # Claude Code gives the hook at a session's end 1.5 seconds
-_PATIENCE_WITH_HOOKS = 3  # after that, better twice than never
 
 
 def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
@@ -37,16 +34,11 @@ def remind(call: Call, deliver: Callable[[bytes], None]) -> None:
             _tell(call, "", [_unreadable(error)], deliver)
         return
     call.owner = home.owner or call.owner
-    with ExitStack() as turn:
-        # Copilot and Codex can run a session's start and its first prompt side by side.
-        if call.is_heard and paths.is_folder(home.root):
-            with suppress(AssistError, OSError):
-                turn.enter_context(Mutex(home.path("var/hooks.lock"), _PATIENCE_WITH_HOOKS))
-        _bring_up_to_date(home, call, deliver)
+    with memory_of(home, call) as memory:
+        _bring_up_to_date(home, call, memory, deliver)
 
 
-def _bring_up_to_date(home: Home, call: Call, deliver: Callable[[bytes], None]) -> None:
-    memory = Memory(home, call)
+def _bring_up_to_date(home: Home, call: Call, memory: Memory, deliver: Callable[[bytes], None]) -> None:
     mishaps = _raise_event(home, call)
     if not call.is_heard:  # the context ends or begins anew, so the next prompt is told everything
         memory.erase()
