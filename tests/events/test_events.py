@@ -379,3 +379,35 @@ def test_check_failed_takes_the_id_of_a_check_in_either_case(assist):
 
 def test_a_subject_that_looks_like_a_pattern_gets_a_warning(assist):
     assert "literal" in assist("tasks", "add", "x", "--on", "stage-changed:api-*").err
+
+
+def test_a_pipeline_whose_first_part_fails_does_not_fire_old_lines_again(assist):
+    assist.write("config.ini", "[event e]\ncommand = cat finished | sort\n")
+    finished = assist.write("finished", "a\n")
+    task = assist.add("x", "--on", "e")
+    finished.unlink()
+    row = assist.verdicts(expect="partial")[task]
+    assert (row["verdict"], "finished: No such file" in row["reason"]) == ("unknown", True)
+    finished.write_text("a\nb\n")
+    assert fired(assist) == [("e", "b")]
+
+
+@pytest.mark.parametrize("command", ["cat finished 2>/dev/null | sort", "echo slow today >&2; cat finished || echo c"])
+def test_a_source_may_run_empty_in_silence_and_may_warn_beside_its_lines(assist, command):
+    assist.write("config.ini", f"[event e]\ncommand = {command}\n")
+    finished = assist.write("finished", "a\n")
+    fired(assist)
+    finished.unlink()
+    fired(assist)
+    finished.write_text("a\n")
+    assert fired(assist) == [("e", "a")]
+
+
+@pytest.mark.parametrize("path", ["$USER.log", "${USER}.log", "$HOME/errors.log", "logs/$USER/errors.log"])
+def test_a_variable_in_a_path_is_refused_unless_it_is_the_real_name(assist, path):
+    assist.write("config.ini", f"[event e]\nwatch = grew\npath = {path}\n")
+    assert "has a variable" in assist("tasks", "add", "x", "--on", "e", expect="invalid").err
+    log = assist.write(path, "one\n")
+    task = assist.add("x", "--on", "e")
+    append(log, "two\n")
+    assert assist.verdict(task) == "due"

@@ -10,7 +10,7 @@ from assist.events.ledger import Ledger
 from assist.events.sources import Source
 from assist.hints import Any
 from assist.home import Home
-from assist.text import fold
+from assist.text import fold, last_line, last_lines, quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,18 +49,20 @@ def _observe(source: Source, old: Any, command: Command | None) -> Observation:
         return Observation(*watches.look(source, old))
     if command.failure:
         raise Invalid(f"its command {command.failure}")
-    if not command.child.stdout.strip() and (complaint := _shells_complaint(command)):
-        raise Invalid(f"a part of its command could not be run: {complaint}")
+    if not command.child.stdout.strip():
+        _doubt_emptiness(bytes(command.child.stderr), had_lines=bool(old))
     if command.child.truncated:
         raise Invalid("its command printed more than 4 MiB")
     return Observation(*watches.new_lines(bytes(command.child.stdout), old))
 
 
-def _shells_complaint(command: Command) -> str:
-    """A pipeline exits as its last part does, so only this tells that an earlier one never started."""
-    lines = command.child.stderr.decode(errors="replace").splitlines()
-    said = (line for line in lines if line.partition(": ")[0].endswith("/sh") or line.endswith(_NOT_FOUND))
-    return next(said, "")[:300]
+def _doubt_emptiness(stderr: bytes, had_lines: bool) -> None:
+    """A pipeline exits as its last part does, so only its complaints tell that an earlier part failed."""
+    for line in stderr.decode(errors="replace").splitlines():
+        if line.partition(": ")[0].endswith("/sh") or line.endswith(_NOT_FOUND):
+            raise Invalid(f"a part of its command could not be run: {line[:300]}")
+    if had_lines and (said := last_line(last_lines(stderr, 300))):  # if they were forgotten, they would fire again
+        raise Invalid(f"its command printed nothing but {quote(said)}; if that is no failure, send it to /dev/null")
 
 
 def _run_side_by_side(home: Home, sources: list[Source]) -> dict[str, Command]:

@@ -148,6 +148,8 @@ def _path(path: str, watch: str, config: Config) -> str:
         raise Invalid(f"path {quote(path)} has a wildcard in a folder; only the last part may have one")
     if re.search(r"\{[^{}]*(,|\.\.)[^{}]*\}", path):
         raise Invalid(f"path {quote(path)} has braces, which only a shell expands; use *, or declare an event for each")
+    if (up_to_variable := re.match(r".*\$\{?[A-Z_][^/]*", path)) and not paths.is_taken(config.path(up_to_variable[0])):
+        raise Invalid(f"path {quote(path)} has a variable, which only a shell expands; write its value, or ~ for $HOME")
     if watch == "grew" and (path.endswith("/") or "*" in path):
         raise Invalid(f"path {quote(path)} must name one log file")
     whole_folder = path.endswith("/") or (watch == "emptied" and not any(each in path for each in "*?["))
