@@ -199,3 +199,16 @@ def test_a_blocked_issue_is_never_ready(assist, status, blockers, state):
     bring(assist, "issues.jsonl", lines_of_json(blocked, {"id": "b", "title": "free"}))
     assert {task["title"]: task["state"] for task in listed(assist)}["blocked"] == state
     assert [row[-1] for row in assist("ready").rows] == ["free"]
+
+
+@pytest.mark.parametrize(("name", "key", "title"), [("t.json", "uuid", "description"), ("issues.jsonl", "id", "title")])
+def test_a_task_that_was_reworded_where_it_came_from_is_named(assist, name, key, title):
+    def warnings(words):
+        again = bring(assist, name, lines_of_json({key: "a1", title: words}))
+        assert again.rows == []
+        return again.err.count(f'"{words}", was taken for task {task}')
+
+    ((task, *_),) = bring(assist, name, lines_of_json({key: "a1", title: "Call the bank"})).rows
+    assert (warnings("Call the bank"), warnings("Write to the bank")) == (0, 1)
+    assist("tasks", "edit", task, "--title", "Write to the bank")
+    assert (warnings("Call the bank"), warnings("Write to the bank")) == (0, 0)

@@ -41,7 +41,7 @@ class Book:
             ours = None if entry in found else series.get(entry.series)
             if ours and not ours.event and entry.task.due >= ours.trigger[3:]:
                 found[entry] = ours
-                if entry.notes or entry.task.title not in (ours.title, ours.first_title):
+                if entry.notes or _is_reworded(entry.task, ours):
                     self._tell_of_change(entry, ours)
         return found
 
@@ -104,4 +104,12 @@ def _is_other_work(line: Task, known: Task) -> bool:
 
 def _has_news(line: Task, known: Task) -> bool:
     """Whether the line has changed in a way worth telling, which it has not if both sides have merely finished it."""
-    return line.origin != known.origin and (line.is_open or known.is_open or line.due != known.due)
+    if line.origin == known.origin and "|" in line.origin:  # then the origin is made from the words
+        return False
+    has_changed = line.origin != known.origin or _is_reworded(line, known)
+    return has_changed and (line.is_open or known.is_open or line.due != known.due)
+
+
+def _is_reworded(line: Task, known: Task) -> bool:
+    """A damaged file has no title to compare with."""
+    return bool(known.title) and line.title not in (known.title, known.first_title)
