@@ -192,3 +192,26 @@ def test_all_that_a_prd_says_of_the_work_reaches_the_agent(assist, goal):
 def test_a_box_that_gives_no_step_is_named(assist, goal):
     (plan := assist.scratch / "PLAN.md").write_text("- [ ] a\n- [ ]\n  b\n- [!] c\n- [>] d\n- [1](link)\n")
     assert "no step for line 2, 4, 5, since" in goal.start(":", "--plan", plan, steps=()).err
+
+
+def test_a_secret_in_what_a_person_gives_is_stored_nowhere(assist, repo):
+    (env := repo.own / "env").write_text("KEY=sesame-1234\n")
+    text = "Log in with sesame-1234.\n# {}\n- [ ] Try sesame-1234\n  The key is sesame-1234.\n"
+    (plan := repo.own / "PLAN.md").write_text(text.format("About sesame-1234"))
+    flags = ("--branch", "--plan", plan, "--env-file", env, "--objective", "Retire sesame-1234")
+    assert "is masked" in repo.start(f"date +%N >made; {DONE}", *flags, steps=["Revoke sesame-1234"]).err
+    repo.wake()
+    assist("goal", "pause", "g")
+    plan.write_text(text.format("Moved"))
+    assist("goal", "start", "g", "--plan", plan)
+    assert [step["title"] for step in repo.steps] == ["Try ***", "Revoke ***"]
+    assert repo.git("log", "-1", "--format=%s", "assist/g") == "Try ***"
+    assert [name for name, content in assist.files().items() if "sesame" in repr(content)] == []
+
+
+def test_an_objective_is_not_done_again_because_it_is_masked_now(assist, goal):
+    goal.start(DONE, "--objective", "Retire sesame-1234", steps=())
+    goal.run()
+    assist("goal", "start", "g", "--env-file", assist.write("env", "KEY=sesame-1234\n"))
+    goal.run()
+    assert goal.results == ["done"]

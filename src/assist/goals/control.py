@@ -38,8 +38,9 @@ def start(home: Home, name: str, typed: options.Typed) -> tuple[Goal, list[str]]
         steps.write_planned()
         objective = goal.objective
         warnings = options.configure(home, goal, typed, steps)
+        has_new_objective = goal.objective != secrets.mask_for(goal, plain_words_too=False)(objective)
         warnings += _settle_work(
-            goal, steps, is_new=not existing, has_new_objective=goal.objective != objective, has_plan="plan" in typed
+            goal, steps, is_new=not existing, has_new_objective=has_new_objective, has_plan="plan" in typed
         )
         for step in steps.open:
             if goal.is_repair(step):  # the check decides anew whether one is needed

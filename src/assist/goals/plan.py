@@ -8,6 +8,7 @@ from collections import Counter
 from assist.book.task import Task
 from assist.goals.goal import Goal, PlanItem, PlannedStep
 from assist.goals.plan_file import Entry, PlanFile
+from assist.goals.secrets import Mask, mask_for
 from assist.goals.steps import Steps, plan_key
 from assist.text import counted, quote
 
@@ -15,10 +16,10 @@ from assist.text import counted, quote
 def take_in(plan: PlanFile, goal: Goal, steps: Steps) -> list[str]:
     """Returns what the person should know."""
     taken = {key: step for step in steps.all if (key := plan_key(step))}
-    warnings, new = [], 0
+    mask, warnings, new = mask_for(goal, plain_words_too=False), [], 0
     goal.plan_prose[plan.path] = plan.prose
-    for key, entry in _by_key(plan, goal, taken).items():
-        step, item = taken.get(key), PlanItem(path=plan.path, place=entry.place, digest=_digest(entry.notes))
+    for key, entry in _by_key(plan, goal, taken, mask).items():
+        step, item = taken.get(key), PlanItem(path=plan.path, place=mask(entry.place), digest=_digest(entry.notes))
         if step and (warning := _disagreement(entry, step, goal.plan_items.get(key, item).to_data() != item.to_data())):
             warnings.append(warning)
         if entry.is_open and (step is None or step.is_open):
@@ -29,7 +30,7 @@ def take_in(plan: PlanFile, goal: Goal, steps: Steps) -> list[str]:
     return [_summary(new, is_first=not taken), *warnings, *plan.warnings]
 
 
-def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task]) -> dict[str, Entry]:
+def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task], mask: Mask) -> dict[str, Entry]:
     """An entry is known by its place, its title, and how many before it have both. One that was moved keeps its key."""
     seen: Counter[str] = Counter()
     keys = []
@@ -41,11 +42,11 @@ def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task]) -> dict[str, Ent
     present = set(keys)
     for key, step in taken.items():
         if key not in present and key in goal.plan_items and goal.plan_items[key].path == plan.path:
-            unclaimed.setdefault(_spaced(step.first_title or step.title), []).append(key)
+            unclaimed.setdefault(_spaced(mask(step.first_title or step.title)), []).append(key)
     found = {}
     for key, entry in zip(keys, plan.entries):
-        was_moved = key not in taken and unclaimed.get(_spaced(entry.title))
-        found[unclaimed[_spaced(entry.title)].pop(0) if was_moved else key] = entry
+        former_keys = None if key in taken else unclaimed.get(_spaced(mask(entry.title)))
+        found[former_keys.pop(0) if former_keys else key] = entry
     return found
 
 
