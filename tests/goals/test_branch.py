@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.goals import DONE, REPORT, TITLE, Goal
+from support.goals import DONE, REPORT, TITLE, UNTIL_GO, Goal
+from support.harness import wait_until
 
 WRITE = f'echo "$PWD" >"{TITLE}.txt"'
 
@@ -310,3 +311,16 @@ def test_a_restart_goes_on_with_its_own_branch(assist, repo):
     repo.run()
     assert landed(repo) == ["one", "two"]
     assert "as asked" in repo.git("log", "-1", "--format=%b", "assist/g")
+
+
+@pytest.mark.slow
+def test_nothing_lands_on_the_branch_of_a_finished_goal(assist, repo):
+    repo.start(f"{UNTIL_GO}; touch late; {DONE}", "--branch")
+    assist("tick")
+    repo.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    (repo.own / "go").touch()
+    wait_until(lambda: not assist("lock", "list").out, "the run's end")
+    kept = f"assist/g@{repo.steps[0]['id']}"
+    assert repo.git("rev-parse", "assist/g") == repo.git("rev-parse", "main")
+    assert (repo.git("diff", "--name-only", "main", kept), kept in assist("goal", "status", "g").out) == ("late", True)

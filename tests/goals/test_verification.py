@@ -193,3 +193,16 @@ def test_a_verification_that_times_out_names_the_option(goal):
     goal.start(DONE, "--verify", "sleep 30", "--timeout", "1s")
     goal.wake()
     assert goal.runs[0]["output"].endswith("timed out after 1s; the goal's --timeout sets that limit")
+
+
+@pytest.mark.parametrize(("work", "result", "state"), [("fine", "done", "done"), ("broken", "rejected", "pending")])
+def test_a_run_that_outlasts_goal_finish_is_still_verified(assist, repo, work, result, state):
+    repo.start(f'{UNTIL_GO}; touch {work}; {REPORT} note: mind the gap"; {DONE}', "--verify", CHECK)
+    assist("tick")
+    repo.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    (repo.own / "go").touch()
+    wait_until(lambda: not assist("lock", "list").out, "the run's end")
+    step = repo.steps[0]["id"]
+    assert (repo.results, assist.record(step)["state"], repo.status["state"]) == ([result], state, "done")
+    assert "mind the gap" in assist("tasks", "show", step).out

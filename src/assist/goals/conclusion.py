@@ -75,9 +75,11 @@ class Conclusion:
         ending, step = self._ending, steps.get(run.step)
         if not run.ended:
             self._note_end(goal, run, remarks)
-        if step is None or goal.is_closed:
+        if step is None or goal.state == "dropped":
             return
         _apply(self._home, steps, run, ending.report)
+        if goal.is_closed and goal.branch:  # the person may be merging the branch, so it moves no more
+            return
         if ending.report.need and not goal.branch:  # one answer will settle both
             ending.work.question = need_in_folder(goal)
         said_done = ending.report.done or run.said_done
