@@ -279,3 +279,13 @@ def test_a_question_that_was_not_shown_is_not_answered(assist, goal):
 def test_a_question_that_comes_with_done_can_be_answered(goal):
     goal.start(f'{DONE}; {REPORT} blocked: Which database for b?"', steps="ab")
     assert "assist goal answer g" in goal.run(expect="check-failed").out
+
+
+def test_a_question_is_escaped_for_an_agent_but_not_for_a_person(assist, goal):
+    goal.start(DONE)
+    assist("goal", "block", "g", "--need", 'Is "C:\\app" right?')
+    assist("report", "--output", page := assist.scratch / "page.html")
+    for shown in (plain(Terminal(assist, "status").finish()[1]), page.read_text()):
+        assert ('needs you: Is "C:\\app" right?' in shown, '\\"' in shown) == (True, False)
+    for piped in (assist("hook", "run", "plain"), assist("status")):
+        assert r'needs you: "Is \"C:\\app\" right?"' in piped.out

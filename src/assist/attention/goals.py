@@ -10,9 +10,13 @@ from assist.due.survey import Survey
 from assist.goals.listing import read_all
 from assist.goals.review import how_to_go_on
 from assist.goals.status import GoalStatus
-from assist.text import counted, quote, shell_words
+from assist.text import clip, counted, fold, quote, shell_words
 from assist.timer.heartbeat import Heartbeat
 from assist.timing.instants import DAY, to_whole_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assist.attention.items import Clock
 
 NEWS_OF_A_FINISHED_GOAL = 3 * DAY
 
@@ -52,11 +56,11 @@ def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
     for step_id, question in asked.items():
         # A step's question is the same matter before and after it has brought the whole goal to a stop.
         runs = max((run.number for run in goal.runs if run.step == step_id), default=0)
-        yield _blocked(
+        yield _Blocked(
             goal.name, question, how_to_go_on(goal, step_id, len(asked) > 1), f"{goal.start_number} {step_id} {runs}"
         )
     if goal.need and goal.need not in asked.values():
-        yield _blocked(goal.name, goal.need, how_to_go_on(goal), occurrence)
+        yield _Blocked(goal.name, goal.need, how_to_go_on(goal), occurrence)
     if goal.state != "active":
         return
     if held_up := next((run.held_up for run in goal.open_runs if run.held_up and run not in status.running), ""):
@@ -77,6 +81,11 @@ def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
         yield Item("unsure", goal.name, why, by_host if goal.is_hosted else Fix("assist schedule install"), occurrence)
 
 
-def _blocked(name: str, need: str, command: str, occurrence: str) -> Item:
-    fix = Fix(command, "" if " answer " in command else "see to that, then")
-    return Item("blocked", name, f"the goal needs you: {quote(need, 600)}", fix, occurrence)
+class _Blocked(Item):
+    def __init__(self, name: str, need: str, command: str, occurrence: str) -> None:
+        self._need = clip(fold(need), 600)
+        fix = Fix(command, "" if " answer " in command else "see to that, then")
+        super().__init__("blocked", name, f"the goal needs you: {quote(self._need, 600)}", fix, occurrence)
+
+    def why_for_person(self, when: Clock) -> str:
+        return f"the goal needs you: {self._need}"

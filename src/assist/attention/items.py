@@ -63,6 +63,10 @@ class Item:
     def why(self, when: Clock = to_whole_text) -> str:
         return self._why
 
+    def why_for_person(self, when: Clock) -> str:
+        """An agent needs others' words quoted as data. A person may read them better without."""
+        return self.why(when)
+
     def fix(self) -> Fix:
         return self._fix
 

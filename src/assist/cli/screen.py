@@ -7,7 +7,7 @@ from functools import partial
 
 from assist.attention.items import Fix, Item, TaskItem
 from assist.attention.status import FIRST_STEPS, Status, awaited_time
-from assist.cli import terminal
+from assist.cli import output, terminal
 from assist.cli.terminal import fit, pad, paint
 from assist.due.verdict import Verdict
 from assist.hints import TypeVar
@@ -41,7 +41,8 @@ def screen(status: Status) -> list[str]:
 
 
 def explained(item: Item, now: Instant) -> list[str]:
-    why = terminal.indented(item.why(partial(display.relative, now=now)), 4)
+    explain = item.why_for_person if output.on_terminal() else item.why
+    why = terminal.indented(explain(partial(display.relative, now=now)), 4)
     action = terminal.indented(item.action and f"action: {item.action}", 4)[:3]
     fix = [f"    {paint(line, 'cyan')}" for line in _fix_lines(item.fix())]
     return [_row(item.id, item.title + item.source, item.kind), *why, *action, *fix]

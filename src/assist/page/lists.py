@@ -60,7 +60,7 @@ def _item(item: Item, now: Instant, tone: str) -> Html:
     return tag(
         f"li.row.{tone}",
         _line(name, tag("span.quiet", brief) if brief else tag(f"span.badge.{tone}", item.kind)),
-        "" if brief else paragraph(item.why(when)),
+        "" if brief else paragraph(item.why_for_person(when)),
         paragraph(f"Action: {item.action}") if item.action else "",
         _fix(item.fix()),
     )
