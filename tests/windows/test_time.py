@@ -21,7 +21,7 @@ def test_a_named_zone_says_how_to_get_the_database_and_then_works(assist, here):
     add = ("tasks", "add", "x", "--at", "2027-01-05 09:00")
     for flags, env in ((("--tz", "Asia/Taipei"), {}), ((), {"TZ": "Asia/Taipei"})):
         assert "`C:/py/python.exe -m pip install tzdata`" in assist(*add, *flags, env=env, expect="invalid").err
-    assist(*add, env={"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}, expect="invalid")
+    assert "unset it" in assist(*add, env={"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}, expect="invalid").err
     asia = assist.home / "Python312/site-packages/tzdata/zoneinfo/Asia"
     asia.mkdir(parents=True)
     shutil.copy("/usr/share/zoneinfo/Asia/Taipei", asia)

@@ -37,7 +37,8 @@ def local_name() -> str:
     except Invalid:
         if machine.is_rule(setting):
             return ""
-    raise Invalid(f"TZ={quote(setting)} cannot be loaded; set it to a name like Asia/Taipei, or {HOW_TO_GET_ZONES}")
+    advice = f"unset it, or set it to a name like Asia/Taipei; if it is such a name, {HOW_TO_GET_ZONES}"
+    raise Invalid(f"TZ={quote(setting)} cannot be loaded; {advice}")
 
 
 def local_warnings() -> list[str]:
