@@ -1,8 +1,11 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+
+from support.transfers import bring
 
 VERSION = "io.modelcontextprotocol/protocolVersion"
 STATELESS = {VERSION: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
@@ -225,3 +228,20 @@ def test_work_is_found_taken_noted_and_settled(call):
     assert call("status")["todo"][0]["id"] == second
     call("add_note", "invalid", id=first)
     call("ready_tasks", "invalid", tags=[1])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs /proc")
+def test_the_server_does_not_grow_from_call_to_call(assist):
+    bring(assist, "todo.txt", "".join(f"Task {number}\n" for number in range(2000)))
+    with assist.start("mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+
+        def pages_after(calls):
+            for _ in range(calls):
+                server.stdin.write(request("tools/call", name="next", arguments={}) + b"\n")
+                server.stdin.flush()
+                assert not json.loads(server.stdout.readline())["result"]["isError"]
+            return int(Path(f"/proc/{server.pid}/statm").read_text().split()[1])
+
+        warm = pages_after(10)
+        assert pages_after(100) < 1.5 * warm

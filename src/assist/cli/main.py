@@ -128,7 +128,7 @@ def _guess(word: str) -> str:
 
 def _end(work: Callable[[], str], codes: dict[str, int]) -> NoReturn:
     streams.ensure_utf8()
-    gc.disable()  # a command is over before garbage matters; those that stay up turn this back on
+    gc.disable()  # a command is over before garbage matters; those that stay up see to it themselves
     streams.prepare()
     try:
         outcome = _outcome_of(work)

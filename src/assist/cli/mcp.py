@@ -29,13 +29,13 @@ _CLI = option("cli", "CLI", "claude, codex, gemini, copilot or opencode")
     root=False,
 )
 def serve(home: Home, args: Namespace) -> None:
-    gc.enable()
     program.outlast_upgrades()
     if sys.stdin.isatty():
         output.note("this is a server for an agent CLI to start; it reads JSON-RPC until Ctrl-D")
     for line in _lines():
         sys.stdout.buffer.write(rpc.reply(line, dispatch))
         sys.stdout.buffer.flush()
+        gc.collect(0)  # what that call left, now that nobody waits; no call keeps anything for the next
 
 
 @commands.add("mcp install", "Give an agent CLI this server, in all folders", _CLI, examples="claude")
