@@ -324,3 +324,25 @@ def test_nothing_lands_on_the_branch_of_a_finished_goal(assist, repo):
     kept = f"assist/g@{repo.steps[0]['id']}"
     assert repo.git("rev-parse", "assist/g") == repo.git("rev-parse", "main")
     assert (repo.git("diff", "--name-only", "main", kept), kept in assist("goal", "status", "g").out) == ("late", True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["-q", "--detach", "-cmine"])
+def test_a_restart_does_not_follow_a_person_onto_rejected_work(assist, repo, how):
+    repo.start(f"{WRITE}; {DONE}", "--branch", "--verify", "false")
+    repo.wake()
+    repo.git("switch", how, f"assist/g@{repo.steps[0]['id']}")
+    assist("goal", "pause", "g")
+    assert "was not accepted" in assist("goal", "start", "g").err
+    assert repo.git("rev-parse", "assist/g") == repo.git("rev-parse", "main")
+
+
+@pytest.mark.slow
+def test_nothing_lands_if_the_goal_is_finished_during_verification(assist, repo):
+    repo.start(f"{WRITE}; {DONE}", "--branch", "--verify", f'AGENT="{repo.own}"; {UNTIL_GO}')
+    assist("tick")
+    repo.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    (repo.own / "go").touch()
+    wait_until(lambda: not assist("lock", "list").out, "the run's end")
+    assert (landed(repo), files(repo, repo.steps[0]["kept_on"])) == ([], ["README", "one.txt"])

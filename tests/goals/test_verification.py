@@ -196,6 +196,7 @@ def test_a_verification_that_times_out_names_the_option(goal):
 
 
 @pytest.mark.parametrize(("work", "result", "state"), [("fine", "done", "done"), ("broken", "rejected", "pending")])
+@pytest.mark.slow
 def test_a_run_that_outlasts_goal_finish_is_still_verified(assist, repo, work, result, state):
     repo.start(f'{UNTIL_GO}; touch {work}; {REPORT} note: mind the gap"; {DONE}', "--verify", CHECK)
     assist("tick")
@@ -206,3 +207,9 @@ def test_a_run_that_outlasts_goal_finish_is_still_verified(assist, repo, work, r
     step = repo.steps[0]["id"]
     assert (repo.results, assist.record(step)["state"], repo.status["state"]) == ([result], state, "done")
     assert "mind the gap" in assist("tasks", "show", step).out
+
+
+def test_a_step_that_each_rejected_run_reports_is_added_once(goal):
+    goal.start(f'{REPORT} after: tidy up"; {DONE}', "--verify", "false")
+    goal.run(expect="check-failed")
+    assert (goal.results, [step["title"] for step in goal.steps]) == (["rejected"] * 3, ["one", "tidy up"])

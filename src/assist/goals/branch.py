@@ -12,6 +12,7 @@ from assist.system import files, paths, repositories
 from assist.system.git import Git, require_safe_version
 from assist.system.mutex import Mutex
 
+NOT_ACCEPTED = "Not accepted: "  # begins the subject of each commit that keeps such work
 _MADE_HERE = re.compile(r"^(\w+) (?:commit|cherry-pick|revert|am|.*\(pick\)|.*Merge made)", re.MULTILINE)
 
 
@@ -42,6 +43,8 @@ def examine(goal: Goal) -> list[str]:
         if not (goal.base and _is_within(git, goal.base, tip)):
             raise Invalid(f"the branch {name} exists and is not this goal's; rename it, or give the goal another name")
         if _is_within(git, tip, head) and not _is_within(git, head, tip):  # the person has merged it, and gone on
+            if git("rev-list", "--max-count=1", f"--grep=^{NOT_ACCEPTED}", f"{tip}..{head}"):
+                return [f"your HEAD has work that was not accepted, so {name} stays; delete it to go on from HEAD"]
             goal.base, goal.has_landed = head, False
             move(goal, git, "", head, tip)
         return []

@@ -9,22 +9,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from assist.book import notes, store, transitions
+from assist.book import store, transitions
 from assist.book.task import Task
 from assist.errors import Invalid, Unreadable
+from assist.goals import additions, results, secrets, transcript, verification
 from assist.goals import goal as goals
-from assist.goals import results, secrets, transcript, verification
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.launch import Launcher
 from assist.goals.recorder import Summary
-from assist.goals.report import MOST_ADDED_STEPS, Report, ReportLines
+from assist.goals.report import Report, ReportLines
 from assist.goals.results import Ending
 from assist.goals.status import need_in_folder
 from assist.goals.steps import Steps
 from assist.goals.transcript import Transcript
 from assist.goals.verification import Proof, Trial
 from assist.goals.workplace import Checkout
-from assist.home import Home
 from assist.text import last_lines
 from assist.timing.instants import to_text, to_whole_text, whole_second
 
@@ -77,9 +76,7 @@ class Conclusion:
             self._note_end(goal, run, remarks)
         if step is None or goal.state == "dropped":
             return
-        _apply(self._home, steps, run, ending.report)
-        if goal.is_closed and goal.branch:  # the person may be merging the branch, so it moves no more
-            return
+        additions.make(self._home, goal, steps, run, ending.report)
         if ending.report.need and not goal.branch:  # one answer will settle both
             ending.work.question = need_in_folder(goal)
         said_done = ending.report.done or run.said_done
@@ -111,8 +108,8 @@ class Conclusion:
             return ""
         while True:
             goal = goals.read(self._home, goal.name)  # another lane may have made the check binding
-            if goal.run_with(run.token).is_stopped:
-                ending.claims_done = False
+            if _is_called_off(goal, run):
+                ending.claims_done, ending.verified, self._checked = False, None, None
                 return ""
             if hindrance := place.hindrance():
                 return hindrance
@@ -120,14 +117,21 @@ class Conclusion:
             ending.failure = flaw or self._verify(goal)
             if ending.failure or not goal.branch:
                 return ""
-            with store.lock(self._home):  # for whoever finds the commit, should this process be killed
-                goal = goals.read(self._home, goal.name)
-                goal.run_with(run.token).verified = ending.verified
-                self._note_check(goal)
-                goals.write(self._home, goal)
-            if not place.hindrance() and (commit := place.land(run)):
+            if commit := self._land(run):
                 ending.work = place.work_in(commit, run)
                 return ""
+
+    def _land(self, run: AgentRun) -> str:
+        """Under the book's lock, so that the branch does not move once `goal finish` has returned."""
+        with store.lock(self._home):
+            goal = goals.read(self._home, self._place.goal.name)
+            if _is_called_off(goal, run):
+                return ""
+            # For whoever finds the commit, should this process be killed.
+            goal.run_with(run.token).verified = self._ending.verified
+            self._note_check(goal)
+            goals.write(self._home, goal)
+            return "" if self._place.hindrance() else self._place.land(run)
 
     def _verify(self, goal: Goal) -> str:
         """The failure that rejects the work, if there is one."""
@@ -186,29 +190,6 @@ class Conclusion:
         return run
 
 
-def _apply(home: Home, steps: Steps, run: AgentRun, report: Report) -> None:
-    """Adds the reported steps and notes, each only once."""
-    origin = f"goal {steps.goal_name}, run {run.token}"
-    # The steps as they were before this run added any, in case an earlier try was cut short.
-    older = [step for step in steps.all if step.id == run.step or not step.origin.startswith(origin)]
-    position = [step.id for step in older].index(run.step)
-    successor = older[position + 1].id if position + 1 < len(older) else ""
-    for number, title in enumerate(report.before, 1):
-        added = steps.add_once(title, f"{origin}, before {number}", before=run.step, after=steps.after_of(run.step))
-        steps.make_wait(run.step, added)
-    # Where steps name what they wait for, each new one waits for the one before it, and the step's waiters for all.
-    waiting = [step.id for step in older if step.is_open and run.step in step.dependencies]
-    is_chained = bool(steps.after_of(run.step)) and older[position].recur == "once"
-    previous = run.step
-    for number, title in enumerate(report.after, 1):
-        after = previous if is_chained else ""
-        added = steps.add_once(title, f"{origin}, after {number}", before=successor, after=after)
-        previous = added.id
-        for step_id in waiting:
-            steps.make_wait(step_id, added)
-    lines = list(report.notes)
-    if report.left_over:
-        lines.append(f"Steps past the limit of {MOST_ADDED_STEPS}, which were not added:")
-        lines += [f"- {title}" for title in report.left_over]
-    for text in notes.in_pieces("\n".join(lines)):
-        notes.add(home, run.step, text, f"run {run.number}", once=True)
+def _is_called_off(goal: Goal, run: AgentRun) -> bool:
+    """A person who has finished a goal may be merging its branch."""
+    return goal.run_with(run.token).is_stopped or (goal.is_closed and goal.branch)

@@ -9,8 +9,6 @@ from assist.goals.goal import Goal
 from assist.home import Home
 from assist.system.git import Git
 
-SUBJECT = "Not accepted: "  # begins each of assist's own commits there
-
 
 def base_of(git: Git, tip: str, head: str) -> str:
     """The commit that the work was done on, which may have left the goal's branch since."""
@@ -30,4 +28,4 @@ def leave_to_person(home: Home, goal: Goal, git: Git, step_id: str, taken_in: Co
 
 
 def _last_of_ours(git: Git, tip: str) -> str:
-    return git("rev-list", "--first-parent", "--max-count=1", f"--grep=^{SUBJECT}", tip)
+    return git("rev-list", "--first-parent", "--max-count=1", f"--grep=^{branch.NOT_ACCEPTED}", tip)

@@ -25,7 +25,6 @@ class Steps:
     def __init__(self, home: Home, goal: Goal, index: Index | None = None) -> None:
         self._home = home
         self._goal = goal
-        self.goal_name = goal.name
         self._index = index or Index(home)
         self.all = sorted(self._index.steps_of(goal.name), key=_order)
 

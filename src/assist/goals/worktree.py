@@ -233,7 +233,7 @@ class Worktree(Checkout):
         if listing := "".join(f"{path}\0" for path in sorted(changed.difference(nested))):
             git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
             parents = [state.caught_up or state.base, state.earlier]
-            state.work = self._commit(git("write-tree"), parents, kept_work.SUBJECT + run.title)
+            state.work = self._commit(git("write-tree"), parents, branch.NOT_ACCEPTED + run.title)
             kept_work.leave_to_person(self.home, self.goal, git, run.step, (state.earlier,))
             branch.move(self.goal, git, run.step, state.work)
         if made := set(ignored_in(git)).difference(state.ignored):
@@ -266,7 +266,7 @@ class Worktree(Checkout):
             raise Unreadable(f"git cannot merge in {self.top}: {fold(merge.stderr.decode(errors='replace'))}")
         if conflicts:
             git("reset", "--quiet", head, "--", *(f":(literal){path}" for path in conflicts))
-        merged = self._commit(git("write-tree"), [head], kept_work.SUBJECT + run.title)
+        merged = self._commit(git("write-tree"), [head], branch.NOT_ACCEPTED + run.title)
         self._put_back(spared)
         return merged, conflicts
 
