@@ -194,6 +194,7 @@ def test_a_box_that_gives_no_step_is_named(assist, goal):
     assert "no step for line 2, 4, 5, since" in goal.start(":", "--plan", plan, steps=()).err
 
 
+@pytest.mark.slow
 def test_a_secret_in_what_a_person_gives_is_stored_nowhere(assist, repo):
     (env := repo.own / "env").write_text("KEY=sesame-1234\n")
     text = "Log in with sesame-1234.\n# {}\n- [ ] Try sesame-1234\n  The key is sesame-1234.\n"
@@ -209,9 +210,30 @@ def test_a_secret_in_what_a_person_gives_is_stored_nowhere(assist, repo):
     assert [name for name, content in assist.files().items() if "sesame" in repr(content)] == []
 
 
+@pytest.mark.slow
 def test_an_objective_is_not_done_again_because_it_is_masked_now(assist, goal):
     goal.start(DONE, "--objective", "Retire sesame-1234", steps=())
     goal.run()
     assist("goal", "start", "g", "--env-file", assist.write("env", "KEY=sesame-1234\n"))
     goal.run()
     assert goal.results == ["done"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("item", ["Use sesame-1234", "Log in\n  with sesame-1234"])
+def test_a_secret_that_was_stored_before_it_was_known_is_named_and_spreads_no_further(assist, repo, item):
+    (plan := repo.own / "PLAN.md").write_text(f"- [ ] {item}\n")
+    repo.start(f"touch made; {DONE}", "--branch", "--plan", plan, steps=())
+    assist("goal", "pause", "g")
+    said = assist("goal", "start", "g", "--env-file", assist.write("env", "KEY=sesame-1234\n")).err
+    assert f"step {repo.steps[0]['id']} was stored with a value that is masked now" in said
+    repo.wake()
+    assert "sesame" not in repo.git("log", "assist/g") + (assist.root / "goals/g.json").read_text()
+
+
+def test_a_new_key_is_no_change_of_the_plan(assist, goal):
+    (plan := goal.own / "PLAN.md").write_text("# About sesame-1234\n- [ ] one\n")
+    goal.start(DONE, "--plan", plan, "--env-file", assist.write("env", "KEY=sesame-1234\n"), steps=())
+    goal.run()
+    assist.write("env", "KEY=barley-5678\n")
+    assert "counts for nothing" not in assist("goal", "start", "g", "--plan", plan).err

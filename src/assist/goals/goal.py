@@ -134,7 +134,7 @@ class PlanItem(stored.Stored):
 
     path: str = ""
     place: str = ""  # its heading, and the list lines above it
-    digest: str = ""  # of the text under it
+    digest: str = ""  # of that place, and the text under it
 
 
 class Goal(stored.Stored):

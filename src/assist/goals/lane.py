@@ -154,7 +154,7 @@ class Lane:
                 lane=self._number,
                 started=whole_second(home.clock()),
                 step=step.id,
-                title=clip(step.title, 200),
+                title=clip(secrets.mask_for(goal, plain_words_too=False)(step.title), 200),
                 steps_before=steps.position(step.id) or 0,
                 failures_before=step.fail_count,
                 as_of=self._as_of(step),

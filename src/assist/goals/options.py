@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from assist import agents, locks
 from assist.book import values
 from assist.errors import Busy, Invalid
-from assist.goals import branch, env_file, plan, secrets
+from assist.goals import branch, env_file, given_text, plan, secrets
 from assist.goals.goal import NEED_FILE, NONE, Goal, PlannedStep
 from assist.goals.plan_file import PlanFile
 from assist.goals.steps import Steps
@@ -31,7 +31,7 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
     if goal.until and "until" not in typed and goal.until <= home.clock():
         notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
         goal.until = 0
-    notes += _read_options(home, goal, typed, steps) + _mask_texts(goal)
+    notes += _read_options(home, goal, typed, steps) + given_text.mask_secrets(home, goal, steps)
     abilities.require_supervisor(goal.supervised_option)
     if not has_own_domains and not typed.get("domains"):
         goal.domains = locks.domains_of(goal.dir)
@@ -82,20 +82,6 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
         raise Invalid(*problems)
     goal.branch = goal.branch or goal.parallel > 1
     return notes
-
-
-def _mask_texts(goal: Goal) -> list[str]:
-    """They go into task files, commits and the page. Returns what the person should know."""
-    mask, before = secrets.mask_for(goal, plain_words_too=False), goal.to_data()
-    goal.objective = mask(goal.objective)
-    goal.plan_prose = {path: mask(prose) for path, prose in goal.plan_prose.items()}
-    for step in goal.planned:
-        step.title, step.notes = mask(step.title), mask(step.notes)
-    if goal.to_data() == before:
-        return []
-    return [
-        "a key or a value of the --env-file is masked in the goal's text, for agents too; name its variable instead"
-    ]
 
 
 def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:

@@ -19,8 +19,9 @@ def take_in(plan: PlanFile, goal: Goal, steps: Steps) -> list[str]:
     mask, warnings, new = mask_for(goal, plain_words_too=False), [], 0
     goal.plan_prose[plan.path] = plan.prose
     for key, entry in _by_key(plan, goal, taken, mask).items():
-        step, item = taken.get(key), PlanItem(path=plan.path, place=mask(entry.place), digest=_digest(entry.notes))
-        if step and (warning := _disagreement(entry, step, goal.plan_items.get(key, item).to_data() != item.to_data())):
+        item = PlanItem(path=plan.path, place=mask(entry.place), digest=_digest(f"{entry.place}\n{entry.notes}"))
+        step, old = taken.get(key), goal.plan_items.get(key, item)
+        if step and (warning := _disagreement(entry, step, (old.path, old.digest) != (item.path, item.digest))):
             warnings.append(warning)
         if entry.is_open and (step is None or step.is_open):
             # One that is a step already only gets the notes that it lacks, and is waited for by later groups.
