@@ -289,3 +289,26 @@ def test_a_question_is_escaped_for_an_agent_but_not_for_a_person(assist, goal):
         assert ('needs you: Is "C:\\app" right?' in shown, '\\"' in shown) == (True, False)
     for piped in (assist("hook", "run", "plain"), assist("status")):
         assert r'needs you: "Is \"C:\\app\" right?"' in piped.out
+
+
+def test_a_question_in_a_file_needs_a_person_though_no_wake_follows(assist, goal):
+    goal.start("printf 'Which \\033[31mdatabase\\033[0m?' >NEED-USER.md")
+    goal.wake()
+    (item,) = assist("status", "--json").json["needs_person"]
+    assert (item["why"], "goal answer g" in item["fix"]) == ('the goal needs you: "Which database?"', True)
+    assist("goal", "answer", "g", "SQLite")
+    assert (assist("status", "--json").json["needs_person"], (goal.dir / "NEED-USER.md").exists()) == ([], False)
+
+
+def test_a_question_that_is_given_by_command_loses_its_colours(assist, goal):
+    goal.start(DONE)
+    assist("goal", "block", "g", "--need", "Which \033[31mdatabase\033[0m?")
+    assert goal.status["need"] == "Which database?"
+
+
+def test_a_cap_needs_a_person_though_no_wake_follows(assist, goal):
+    goal.start(DONE, "--max-runs", "1", steps="ab")
+    goal.wake()
+    (item,) = assist("status", "--json").json["needs_person"]
+    assert "The cap of 1 run is reached" in item["why"]
+    assert "assist goal pause g && assist goal start g" in item["fix"]

@@ -63,6 +63,7 @@ def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
         yield _Blocked(goal.name, goal.need, how_to_go_on(goal), occurrence)
     if goal.state != "active":
         return
+    has_no_timer = goal.is_hosted or timer.state != "alive"
     if held_up := next((run.held_up for run in goal.open_runs if run.held_up and run not in status.running), ""):
         yield Item(
             "unsure", goal.name, f"finished work is waiting: {held_up}", Fix(review, "see to that, then"), occurrence
@@ -75,7 +76,9 @@ def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
             Fix(review, "mend that, then"),
             occurrence,
         )
-    elif (since := status.unwoken_since()) and (goal.is_hosted or timer.state != "alive"):
+    elif has_no_timer and status.decision.outcome == "blocked" and status.decision.message not in asked.values():
+        yield _Blocked(goal.name, status.decision.message, how_to_go_on(goal), occurrence)  # as the next wake will find
+    elif has_no_timer and (since := status.unwoken_since()):
         why = f"the goal has work to do, but nothing has woken it since {to_whole_text(since)}"
         by_host = Fix(f"assist goal host {goal.name}", "give it an --agent, or")
         yield Item("unsure", goal.name, why, by_host if goal.is_hosted else Fix("assist schedule install"), occurrence)

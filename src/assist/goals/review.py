@@ -136,7 +136,8 @@ def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) ->
     if is_question:
         step_option = f" --step {step_id}" if names_the_step else ""
         return f"assist goal answer {goal.name}{step_option} 'YOUR ANSWER'"
-    return shell_words("assist", "goal", "start", goal.name, *(goal.runs[-1].to_allow if goal.runs else ()))
+    start = shell_words("assist", "goal", "start", goal.name, *(goal.runs[-1].to_allow if goal.runs else ()))
+    return f"assist goal pause {goal.name} && {start}" if goal.state == "active" else start
 
 
 def dollars(cost: float) -> str:
