@@ -251,3 +251,13 @@ def test_a_step_that_got_nowhere_is_not_said_to_have_met_a_limit(repo):
     repo.tick()
     wait_until(lambda: repo.results == ["fruitless", "done"] and "next try" in repo.status["message"])
     assert repo.status["message"].startswith("the last run got nowhere (exit 3: oops)")
+
+
+def test_stop_ends_every_lane_while_the_first_waits_for_its_turn_to_land(assist, repo):
+    # The first lane's agent ends only once the second's work is being verified, which never ends by itself.
+    wait = 'case $PWD in *.1) until [ -e "$AGENT/pids" ]; do sleep 0.02; done;; esac'
+    start(repo, f"{BOTH_BEGUN}; {wait}; {WRITE}; {DONE}", "ab", "--verify", f'AGENT="{repo.own}"; {UNTIL_GO}')
+    assist("tick")
+    wait_until(lambda: [run["exit"] for run in repo.runs] == [0, 0], "both agents to end")
+    assert "not ended" not in assist("goal", "stop", "g").err
+    assert (repo.results, commits(repo)) == (["stopped"] * 2, [])

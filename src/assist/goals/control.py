@@ -105,8 +105,9 @@ def stop(home: Home, name: str) -> list[str]:
         goal.become("paused", home.clock(), goal.need)
         for run in goal.open_runs:
             run.is_stopped = True
-    deadline = time.monotonic() + _STOP_PATIENCE
-    return [left for lane in lanes_of(goal) if (left := _stop_lane(home, goal, lane, deadline))]
+    if not (left := _end_agents(home, goal)):
+        _conclude_abandoned_runs(home, goal)
+    return left
 
 
 def finish(home: Home, name: str) -> None:
@@ -256,16 +257,25 @@ def _with_whole_file(question: str, in_file: str) -> str:
     return question.replace(shown, in_file, 1) if shown in question else f"{question}\n{in_file}"
 
 
-def _stop_lane(home: Home, goal: Goal, lane: int, deadline: float) -> str:
-    owner = goal.owner_of(lane)
-    while holder := locks.find(home, owner):
-        if holder.kind == "claim":
-            return f"a host's agent holds the goal, and assist did not start it; end it there ({holder})"
-        if time.monotonic() > deadline:
-            return f"its supervisor has not ended yet ({holder})"
-        if not leases.end_command(locks.lease_path(home, owner)):
-            time.sleep(0.02)
-    if any(run.lane == lane for run in goals.read(home, goal.name).open_runs):
+def _end_agents(home: Home, goal: Goal) -> list[str]:
+    """In all lanes at once, since one may be waiting for another. Returns what could not be ended."""
+    deadline = time.monotonic() + _STOP_PATIENCE
+    while True:
+        holders = {owner: held for owner in map(goal.owner_of, lanes_of(goal)) if (held := locks.find(home, owner))}
+        ours = [owner for owner, holder in holders.items() if holder.kind != "claim"]
+        if not ours or time.monotonic() > deadline:
+            return [
+                f"its supervisor has not ended yet ({holder})"
+                if owner in ours
+                else f"a host's agent holds the goal, and assist did not start it; end it there ({holder})"
+                for owner, holder in holders.items()
+            ]
+        for owner in ours:
+            leases.end_command(locks.lease_path(home, owner))
+        time.sleep(0.02)
+
+
+def _conclude_abandoned_runs(home: Home, goal: Goal) -> None:
+    for lane in dict.fromkeys(run.lane for run in goals.read(home, goal.name).open_runs):
         with contextlib.suppress(Busy), locks.Hold(home, wanted_by(home, goal, lane)) as lease:
             Lane(home, goal, lane, lease).conclude_open_runs()
-    return ""
