@@ -222,7 +222,7 @@ def test_an_objective_is_not_done_again_because_it_is_masked_now(assist, goal):
 @pytest.mark.slow
 @pytest.mark.parametrize("item", ["Use sesame-1234", "Log in\n  with sesame-1234"])
 def test_a_secret_that_was_stored_before_it_was_known_is_named_and_spreads_no_further(assist, repo, item):
-    (plan := repo.own / "PLAN.md").write_text(f"- [ ] {item}\n")
+    (plan := repo.own / "PLAN.md").write_text(f"# About sesame-1234\n- [ ] {item}\n")
     repo.start(f"touch made; {DONE}", "--branch", "--plan", plan, steps=())
     assist("goal", "pause", "g")
     said = assist("goal", "start", "g", "--env-file", assist.write("env", "KEY=sesame-1234\n")).err

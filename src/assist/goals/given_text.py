@@ -22,6 +22,8 @@ def mask_secrets(home: Home, goal: Goal, steps: Steps) -> list[str]:
     goal.plan_prose = {path: mask(prose) for path, prose in goal.plan_prose.items()}
     for planned in goal.planned:
         planned.title, planned.notes = mask(planned.title), mask(planned.notes)
+    for item in goal.plan_items.values():
+        item.place = mask(item.place)
     exposed = [step.id for step in steps.all if any(mask(text) != text for text in _texts_of(home, step))]
     warnings = [_TOO_LATE.format(step_id) for step_id in exposed[:_MOST_NAMED]]
     if rest := exposed[_MOST_NAMED:]:

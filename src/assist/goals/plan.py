@@ -19,7 +19,7 @@ def take_in(plan: PlanFile, goal: Goal, steps: Steps) -> list[str]:
     mask, warnings, new = mask_for(goal, plain_words_too=False), [], 0
     goal.plan_prose[plan.path] = plan.prose
     for key, entry in _by_key(plan, goal, taken, mask).items():
-        item = PlanItem(path=plan.path, place=mask(entry.place), digest=_digest(f"{entry.place}\n{entry.notes}"))
+        item = PlanItem(path=plan.path, place=entry.place, digest=_digest(f"{entry.place}\n{entry.notes}"))
         step, old = taken.get(key), goal.plan_items.get(key, item)
         if step and (warning := _disagreement(entry, step, (old.path, old.digest) != (item.path, item.digest))):
             warnings.append(warning)
