@@ -213,3 +213,32 @@ def test_a_step_that_each_rejected_run_reports_is_added_once(goal):
     goal.start(f'{REPORT} after: tidy up"; {DONE}', "--verify", "false")
     goal.run(expect="check-failed")
     assert (goal.results, [step["title"] for step in goal.steps]) == (["rejected"] * 3, ["one", "tidy up"])
+
+
+@pytest.mark.slow
+def test_a_verification_that_is_stopped_is_neither_tried_again_nor_held_against_the_step(assist, goal):
+    goal.start(f"{SAVE}; {DONE}", "--verify", f'AGENT="{goal.own}"; echo try >>tries; {UNTIL_GO}')
+    assist("tick")
+    goal.agent_and_supervisor()
+    assist("goal", "stop", "g")
+    tries = lines_of(goal.dir / "tries")
+    (goal.own / "go").touch()
+    assist("goal", "start", "g")
+    goal.wake()
+    assert (tries, "rejected" in goal.prompt, goal.results) == (["try"], False, ["stopped", "done"])
+
+
+def test_a_list_of_steps_that_one_run_reports_twice_is_added_once(goal):
+    goal.start(f'for step in a b a b; do {REPORT} after: $step"; done; {DONE}')
+    goal.wake()
+    assert [step["title"] for step in goal.steps] == ["one", "a", "b"]
+
+
+@pytest.mark.slow
+def test_a_last_acceptance_check_that_is_stopped_is_not_tried_again(assist, goal):
+    check = f'[ -e made ] || exit 1; AGENT="{goal.own}"; echo try >>tries; {UNTIL_GO}'
+    goal.start(f"touch made; {DONE}", "--check", check, "--verify", "none")
+    assist("tick")
+    goal.agent_and_supervisor()
+    assist("goal", "stop", "g")
+    assert lines_of(goal.dir / "tries") == ["try"]

@@ -114,7 +114,10 @@ class Conclusion:
             if hindrance := place.hindrance():
                 return hindrance
             flaw, ending.conflicts = place.stage(run)
-            ending.failure = flaw or self._verify(goal)
+            try:
+                ending.failure = flaw or self._verify(goal)
+            except verification.Stopped:
+                continue
             if ending.failure or not goal.branch:
                 return ""
             if commit := self._land(run):
@@ -139,13 +142,16 @@ class Conclusion:
         ending.verified = None
         for proof in self._proofs:
             is_binding = proof.is_binding(goal)
-            trial = verification.attempt(self._launcher(), self._place, proof, tries=2 if is_binding else 1)
+            trial = verification.attempt(self._launcher(), self._place, proof, 2 if is_binding else 1, self._is_stopped)
             self._checked = trial if proof.runs(goal, goal.check) else None
             if trial.failure:
                 ending.verified = False if is_binding else ending.verified
                 return trial.failure if is_binding else ""
             ending.verified, ending.is_flaky = True, ending.is_flaky or trial.is_flaky
         return ""
+
+    def _is_stopped(self) -> bool:
+        return goals.read(self._home, self._place.goal.name).run_with(self._token).is_stopped
 
     def _note_check(self, goal: Goal) -> None:
         goal.check_is_current = False

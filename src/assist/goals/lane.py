@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from functools import partial
 
@@ -179,18 +180,21 @@ class Lane:
 
     def _run_check(self, is_baseline: bool) -> None:
         """The baseline, before the first step, only finds out whether the check passes yet. It gets no second try."""
-        home, name = self._home, self._goal.name
-        with self.place.turn():
+        home, name, tries = self._home, self._goal.name, 1 if is_baseline else 2
+        with self.place.turn(), contextlib.suppress(verification.Stopped):
             if is_baseline and goals.read(home, name).check_state:
                 return  # another lane has just run it
             self.place.show_accepted_work()
-            trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), 1 if is_baseline else 2)
+            trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), tries, self._is_halted)
             with store.lock(home):
                 goal = goals.read(home, name)
                 if goal.start_number == self._goal.start_number and goal.state == "active":
                     verification.note_check(goal, trial)
                     goals.write(home, goal)
-        self._has_checked = True
+            self._has_checked = True
+
+    def _is_halted(self) -> bool:
+        return goals.read(self._home, self._goal.name).state != "active"
 
     def _add_repair(self, goal: Goal, steps: Steps) -> None:
         step = steps.add_once(REPAIR_TITLE, f"goal {goal.name}, start {goal.start_number}, repair")

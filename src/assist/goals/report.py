@@ -45,13 +45,11 @@ class Report:
     """What a run's lines add up to. `left_over` are the steps past the limit."""
 
     def __init__(self, lines: list[list[str]]) -> None:
-        half = lines[: len(lines) // 2]
-        lines = half if lines == half * 2 else lines  # some CLIs print their last message twice
         said = {
             kind: [text for verb, text in lines if verb == kind]
             for kind in ("done", "blocked", "before", "after", "note")
         }
-        before, after = (list(filter(None, said[kind])) for kind in ("before", "after"))
+        before, after = (_said_once(list(filter(None, said[kind]))) for kind in ("before", "after"))
         self.done = bool(said["done"])
         self.remark = next(filter(None, reversed(said["done"])), "")
         questions = " ".join(dict.fromkeys(filter(None, said["blocked"])))
@@ -59,6 +57,12 @@ class Report:
         self.before, self.after = before[:MOST_ADDED_STEPS], after[:MOST_ADDED_STEPS]
         self.left_over = before[MOST_ADDED_STEPS:] + after[MOST_ADDED_STEPS:]
         self.notes = list(dict.fromkeys(filter(None, said["note"])))
+
+
+def _said_once(titles: list[str]) -> list[str]:
+    """Some CLIs print their last message twice, and agents sum up. But "test, fix, test" is three steps."""
+    half = titles[: len(titles) // 2]
+    return half if titles == half * 2 else titles
 
 
 def _remark(lead: str, rest: str) -> str | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from assist.book import store, transitions
 from assist.book.index import Index
 from assist.book.task import Task
@@ -42,6 +44,10 @@ class Trial:
     def __init__(self, failure: str = "", is_flaky: bool = False) -> None:
         self.failure = failure
         self.is_flaky = is_flaky
+
+
+class Stopped(Exception):
+    """A person ended the command, so its failure says nothing."""
 
 
 def proofs_for(home: Home, goal: Goal, step: Task) -> list[Proof]:
@@ -87,7 +93,7 @@ def is_green_again(home: Home, step: Task) -> bool:
     return all(check.fail_count == "0" for check in checks)
 
 
-def attempt(launcher: Launcher, place: Checkout, proof: Proof, tries: int) -> Trial:
+def attempt(launcher: Launcher, place: Checkout, proof: Proof, tries: int, is_stopped: Callable[[], bool]) -> Trial:
     """Raises `Invalid` if the command cannot start, which no agent can be asked to mend."""
     folder, timeout = "", ""
     if check := proof.patrol_check:
@@ -99,6 +105,8 @@ def attempt(launcher: Launcher, place: Checkout, proof: Proof, tries: int) -> Tr
             raise Invalid(f"{quote(proof.command)} cannot be run: it {command.failure}")
         if not command.failure:
             return Trial(is_flaky=number > 0)
+        if is_stopped():
+            raise Stopped
     if command.child.timed_out:
         limit = "that check's" if check and check.timeout else "the goal's"
         return Trial(f"{quote(proof.command)}:\n{command.output(_OUTPUT_KEPT)}; {limit} --timeout sets that limit")
