@@ -32,6 +32,10 @@ def without_direction_marks(text: str) -> str:
     return text if text.isascii() else text.translate(_DIRECTION_MARKS)
 
 
+def unstyled(text: str) -> str:
+    return without_direction_marks(without_colours(text))
+
+
 def with_newlines(text: str) -> str:
     """Whichever way its lines ended."""
     return text.replace("\r\n", "\n").replace("\r", "\n")

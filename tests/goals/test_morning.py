@@ -312,3 +312,14 @@ def test_a_cap_needs_a_person_though_no_wake_follows(assist, goal):
     (item,) = assist("status", "--json").json["needs_person"]
     assert "The cap of 1 run is reached" in item["why"]
     assert "assist goal pause g && assist goal start g" in item["fix"]
+
+
+@pytest.mark.parametrize("runner", ["echo 'Pay \u202eyap?' >NEED-USER.md", f'{REPORT} blocked: Pay \u202eyap?"', ""])
+def test_a_question_cannot_turn_the_line_round(assist, goal, runner):
+    goal.start(runner or DONE)
+    if runner:
+        goal.wake()
+    else:
+        assist("goal", "block", "g", "--need", "Pay \u202eyap?")
+    shown = assist("status", "--json").json["needs_person"][0]["why"] + assist("goal", "log", "g").out
+    assert ("Pay yap?" in shown, "\u202e" in shown) == (True, False)

@@ -21,7 +21,7 @@ from assist.goals.status import GoalStatus, lanes_of, wanted_by
 from assist.goals.steps import Steps
 from assist.home import Home
 from assist.system import files, leases
-from assist.text import clip, counted, fold, quote, without_colours
+from assist.text import clip, counted, fold, quote, unstyled
 
 _STOP_PATIENCE = 60
 
@@ -81,7 +81,7 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
 def block(home: Home, name: str, need: str) -> None:
     """An agent that works beside others holds up only its own step."""
     with _changing(home, name) as goal:
-        if not (sentence := checked_text(secrets.mask_for(goal)(without_colours(need)))):
+        if not (sentence := checked_text(secrets.mask_for(goal)(unstyled(need)))):
             raise Invalid("--need is empty; say in one sentence what the person must do")
         is_at_work = home.unattended and any(run.step == home.task_id for run in goal.open_runs)
         if is_at_work:

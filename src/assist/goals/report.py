@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from assist.text import clip, fold, without_colours
+from assist.text import clip, fold, unstyled
 
 MOST_ADDED_STEPS = 50
 MOST_LINES = 1000  # of each kind; so that a run that prints them for ever takes bounded memory
@@ -32,7 +32,7 @@ class ReportLines:
         """The verb and the text of each."""
         if self._token not in text.lower():
             return
-        for lead, verb, rest in self._line.findall(without_colours(text)):
+        for lead, verb, rest in self._line.findall(unstyled(text)):
             said = _remark(lead, rest) if verb.lower() == "done" else re.sub(_SEPARATOR, "", rest)
             if said is not None:
                 yield [verb.lower(), _undressed(said)]

@@ -14,7 +14,7 @@ from assist.errors import Invalid
 from assist.goals import env_file
 from assist.goals.goal import Goal
 from assist.system import files
-from assist.text import without_colours
+from assist.text import unstyled
 
 SHORTEST = 8
 MASK = "***"
@@ -77,7 +77,7 @@ def from_file(goal: Goal) -> dict[str, str]:
 def read_masked(goal: Goal, path: str) -> str:
     """A file that an agent may have written."""
     try:
-        return mask_for(goal)(without_colours(files.read_text(path)))
+        return mask_for(goal)(unstyled(files.read_text(path)))
     except Invalid as error:
         raise Invalid(f"{path}: {error}") from None
 
