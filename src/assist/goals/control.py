@@ -83,10 +83,10 @@ def block(home: Home, name: str, need: str) -> None:
     with _changing(home, name) as goal:
         if not (sentence := checked_text(secrets.mask_for(goal)(unstyled(need)))):
             raise Invalid("--need is empty; say in one sentence what the person must do")
-        is_at_work = home.unattended and any(run.step == home.task_id for run in goal.open_runs)
-        if is_at_work:
+        is_by_agent = home.unattended and any(run.step == home.task_id for run in goal.open_runs)
+        if is_by_agent:
             goal.record(home.task_id).question = sentence
-        others_can_go_on = is_at_work and (goal.parallel > 1 or Steps(home, goal).stand_by)
+        others_can_go_on = is_by_agent and (goal.parallel > 1 or Steps(home, goal).stand_by)
         if not others_can_go_on:
             goal.become("blocked", home.clock(), sentence)
 
@@ -99,15 +99,21 @@ def pause(home: Home, name: str) -> None:
 
 
 def stop(home: Home, name: str) -> list[str]:
-    """Pauses the goal and ends its agents. Returns what could not be ended."""
+    """Ends the goal's agents, and pauses it unless it is over. Returns what could not be ended."""
     home.require_person("goal stop")
-    with _changing(home, name) as goal:
-        goal.become("paused", home.clock(), goal.need)
+    with _changing(home, name, even_if_closed=is_at_work(home, goals.read(home, name))) as goal:
+        if not goal.is_closed:
+            goal.become("paused", home.clock(), goal.need)
         for run in goal.open_runs:
             run.is_stopped = True
     if not (left := _end_agents(home, goal)):
         _conclude_abandoned_runs(home, goal)
+        worktree.clear_away_if_over(home, goals.read(home, name))
     return left
+
+
+def is_at_work(home: Home, goal: Goal) -> bool:
+    return bool(goal.open_runs or _holders(home, goal))
 
 
 def finish(home: Home, name: str) -> None:
@@ -119,6 +125,7 @@ def finish(home: Home, name: str) -> None:
 
 def drop(home: Home, name: str) -> list[str]:
     home.require_person("goal drop")
+    goals.read(home, name).require_open()
     # Stopped first: cut short with its steps closed, an active goal would go on to count as complete.
     left = stop(home, name)
     with _changing(home, name) as goal:
@@ -187,13 +194,14 @@ def move_step(home: Home, task_id: str, name: str) -> None:
 
 
 @contextlib.contextmanager
-def _changing(home: Home, name: str) -> Iterator[Goal]:
+def _changing(home: Home, name: str, even_if_closed: bool = False) -> Iterator[Goal]:
     goals.read(home, name)  # before the lock, which would create a mistyped root
     if home.unattended and home.goal != name:
         raise Refused(f"an unattended caller may change only its own goal, and {name} is not that")
     with store.lock(home):
         goal = goals.read(home, name)
-        goal.require_open()
+        if not even_if_closed:
+            goal.require_open()
         yield goal
         goals.write(home, goal)
 
@@ -204,7 +212,8 @@ def _settle_work(goal: Goal, steps: Steps, is_new: bool, has_new_objective: bool
     if not (goal.planned or steps.open or has_plan) and has_new_objective and goal.objective:
         goal.planned = [PlannedStep(title=goal.objective)]
     if not (goal.planned or steps.open) and (goal.state == "dropped" or (is_new and has_plan)):
-        raise Invalid("the goal has nothing to do; give --objective, --step or a --plan with open items")
+        advice = "; `assist tasks reopen ID` brings back a step that was dropped" if steps.all else ""
+        raise Invalid(f"the goal has nothing to do; give --objective, --step or a --plan with new open items{advice}")
     if not (goal.planned or steps.all):
         goal.stands_by = True
         warnings.append(f"it has no step, and waits for its first: `assist tasks add TITLE --goal {goal.name}`")
@@ -257,11 +266,15 @@ def _with_whole_file(question: str, in_file: str) -> str:
     return question.replace(shown, in_file, 1) if shown in question else f"{question}\n{in_file}"
 
 
+def _holders(home: Home, goal: Goal) -> dict[str, locks.Holder]:
+    return {owner: held for owner in map(goal.owner_of, lanes_of(goal)) if (held := locks.find(home, owner))}
+
+
 def _end_agents(home: Home, goal: Goal) -> list[str]:
     """In all lanes at once, since one may be waiting for another. Returns what could not be ended."""
     deadline = time.monotonic() + _STOP_PATIENCE
     while True:
-        holders = {owner: held for owner in map(goal.owner_of, lanes_of(goal)) if (held := locks.find(home, owner))}
+        holders = _holders(home, goal)
         ours = [owner for owner, holder in holders.items() if holder.kind != "claim"]
         if not ours or time.monotonic() > deadline:
             return [

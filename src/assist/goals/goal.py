@@ -135,6 +135,7 @@ class PlanItem(stored.Stored):
     path: str = ""
     place: str = ""  # its heading, and the list lines above it
     digest: str = ""  # of that place, and the text under it
+    title_digest: str = ""  # two titles may read the same once they are masked
 
 
 class Goal(stored.Stored):
@@ -299,7 +300,8 @@ class Goal(stored.Stored):
     def require_open(self) -> None:
         if self.is_closed:
             problem = f"goal {self.name} is {self.state}; `assist goal start {self.name}` restarts it"
-            raise AssistError.of("closed", problem)
+            advice = f", and `assist goal stop {self.name}` ends the run that is still open" if self.open_runs else ""
+            raise AssistError.of("closed", problem + advice)
 
 
 def find(home: Home, name: str) -> Goal | None:

@@ -73,6 +73,11 @@ class Lane:
         self._has_checked = True
         return Conclusion(self.place, self.launcher, run.token, summary).reach(run, remarks)
 
+    def is_still_wanted(self, run: AgentRun) -> bool:
+        goal = goals.read(self._home, self._goal.name)
+        is_same_start = goal.state == "active" and goal.start_number == run.start_number
+        return is_same_start and not goal.run_with(run.token).is_stopped
+
     def withdraw(self, run: AgentRun, cause: str = "") -> None:
         """No agent was started, so the run does not count. With a cause, the goal is blocked."""
         with store.lock(self._home):

@@ -105,9 +105,9 @@ def _wake(job: Job, goal: Goal, seats: Seats, by_timer: bool) -> Decision:
                 return decision
             if by_timer and decision.others_ready:
                 Job(home, "wake", goal.name, [BY_TIMER]).start().leave()
-            decision = _carry_out(job, lane, assignment, decision)
-            if not by_timer:
-                return decision
+            outcome = _carry_out(job, lane, assignment, decision)
+            if outcome and not by_timer:
+                return outcome
 
 
 def _take_free_lane(home: Home, goal: Goal, held: contextlib.ExitStack) -> tuple[int, Lease]:
@@ -119,11 +119,15 @@ def _take_free_lane(home: Home, goal: Goal, held: contextlib.ExitStack) -> tuple
     return last, held.enter_context(locks.Hold(home, wanted_by(home, goal, last)))
 
 
-def _carry_out(job: Job, lane: Lane, assignment: Assignment, decision: Decision) -> Decision:
+def _carry_out(job: Job, lane: Lane, assignment: Assignment, decision: Decision) -> Decision | None:
+    """None if the run was called off before its agent started."""
     run, place = assignment.run, lane.place
     try:
         launcher = lane.launcher()
         place.begin(run)
+        if not lane.is_still_wanted(run):  # a set-up can take minutes
+            lane.withdraw(run)
+            return None
         # The token is added after the masking, which might take part of it for a secret.
         task = launcher.mask_prompt(assignment.prompt(place.folder, how_to_report=""))
         prompt = f"{task}\n{REPORT_LINES.format(token=run.token)}\n"

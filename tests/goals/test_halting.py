@@ -1,0 +1,47 @@
+"""Halting a goal at awkward moments."""
+
+import pytest
+
+from support.goals import DONE, UNTIL_GO
+from support.harness import is_alive
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("calls", [["pause"], ["finish"], ["block --need wait"], ["pause", "start --model="]], ids=str)
+def test_no_agent_starts_in_a_goal_that_was_halted_during_its_set_up(assist, repo, calls):
+    repo.start(DONE, "--branch", "--setup", f'AGENT="{repo.own}"; {UNTIL_GO}')
+    wake = assist.start("wake", "run", "g")
+    repo.agent_and_supervisor()
+    for call in calls:
+        assist("goal", *call.split(), "g")
+    (repo.own / "go").touch()
+    wake.communicate()
+    assert (repo.starts, repo.runs) == ([], [])
+
+
+@pytest.mark.parametrize("flags", [(), ("--check", f'AGENT="$PWD"; {UNTIL_GO}')], ids=["agent", "check"])
+def test_stop_ends_what_a_finished_goal_still_has_at_work(assist, goal, flags):
+    goal.start(f"{UNTIL_GO}; {DONE}", *flags)
+    assist("tick")
+    at_work, _ = goal.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    assist("goal", "stop", "g")
+    assert (is_alive(at_work), goal.status["state"], goal.results) == (False, "done", [] if flags else ["stopped"])
+    assist("goal", "stop", "g", expect="closed")
+
+
+def test_dropping_a_finished_goal_names_the_way_to_end_its_agent(assist, goal):
+    goal.start(f"{UNTIL_GO}; {DONE}")
+    assist("tick")
+    agent, _ = goal.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    assert "assist goal stop g" in assist("goal", "drop", "g", expect="closed").err
+    assert is_alive(agent)
+    assist("goal", "stop", "g")
+
+
+def test_a_person_who_blocks_a_goal_with_lanes_blocks_all_of_it(assist, repo):
+    repo.start(DONE, "--parallel", "2")
+    assist("goal", "block", "g", "--need", "wait")
+    assert repo.status["state"] == "blocked"
