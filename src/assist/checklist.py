@@ -11,6 +11,7 @@ _MARKER = r"[-*+•]|\d{1,9}[.)]"
 _ITEM = re.compile(rf"\s*(?:{_MARKER}|#{{1,6}})\s*\[\s?(?P<mark>[xX✓✔~/-]?)\s?\](?![(\[:])\s*(?P<title>.*)")
 _ANY_BOX = re.compile(rf"\s*(?:{_MARKER})\s*\[.?\](?:\s|$)")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s+(.*)|$)")
+_CLOSING_HASHES = re.compile(r"(?:^|\s)#+$")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _PROSE = re.compile(r"\s*(?!\d+[.)]\s)\w")
@@ -123,7 +124,8 @@ class Checklist:
 
     def _note_heading(self, line: str, follows_item: bool) -> None:
         if heading := _HEADING.match(line):
-            self._section, self._heading = self._section + 1, (heading[1] or "").strip().rstrip("# ")
+            text = _CLOSING_HASHES.sub("", (heading[1] or "").strip())
+            self._section, self._heading = self._section + 1, text.strip()
         elif self._previous and not follows_item and _UNDERLINE.fullmatch(line):
             self._section, self._heading = self._section + 1, self._previous
 

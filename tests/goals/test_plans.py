@@ -237,3 +237,27 @@ def test_a_new_key_is_no_change_of_the_plan(assist, goal):
     goal.run()
     assist.write("env", "KEY=barley-5678\n")
     assert "counts for nothing" not in assist("goal", "start", "g", "--plan", plan).err
+
+
+@pytest.mark.slow
+def test_an_item_that_differs_from_an_old_one_only_in_a_secret_is_new(assist, goal):
+    env = assist.write("env", "A=sesame-1001\nB=sesame-1002\n")
+    goal.start(DONE, "--plan", assist.write("PLAN.md", "- [ ] Revoke sesame-1001\n"), "--env-file", env, steps=())
+    goal.run()
+    assist("goal", "start", "g", "--plan", assist.write("PLAN.md", "- [ ] Revoke sesame-1002\n"))
+    assert [step["title"] for step in goal.steps] == ["Revoke ***"] * 2
+
+
+@pytest.mark.parametrize(("line", "heading"), [("# Learn C#", "Learn C#"), ("## Learn C# ##", "Learn C#"), ("# #", "")])
+def test_only_hashes_that_stand_apart_close_a_heading(line, heading):
+    assert Checklist(f"{line}\n- [ ] a\n").items[0].heading == heading
+
+
+@pytest.mark.slow
+def test_a_dropped_goal_says_how_to_get_its_steps_back(assist, goal):
+    goal.start(DONE, "--plan", plan := assist.write("PLAN.md", "- [ ] a\n"), steps=())
+    assist("goal", "drop", "g")
+    assert "assist tasks reopen" in assist("goal", "start", "g", "--plan", plan, expect="invalid").err
+    assist("tasks", "reopen", goal.steps[0]["id"])
+    assist("goal", "start", "g")
+    assert goal.wake() == "dispatched"

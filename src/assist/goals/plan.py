@@ -8,7 +8,6 @@ from collections import Counter
 from assist.book.task import Task
 from assist.goals.goal import Goal, PlanItem, PlannedStep
 from assist.goals.plan_file import Entry, PlanFile
-from assist.goals.secrets import Mask, mask_for
 from assist.goals.steps import Steps, plan_key
 from assist.text import counted, quote
 
@@ -16,10 +15,11 @@ from assist.text import counted, quote
 def take_in(plan: PlanFile, goal: Goal, steps: Steps) -> list[str]:
     """Returns what the person should know."""
     taken = {key: step for step in steps.all if (key := plan_key(step))}
-    mask, warnings, new = mask_for(goal, plain_words_too=False), [], 0
+    warnings, new = [], 0
     goal.plan_prose[plan.path] = plan.prose
-    for key, entry in _by_key(plan, goal, taken, mask).items():
+    for key, entry in _by_key(plan, goal, taken).items():
         item = PlanItem(path=plan.path, place=entry.place, digest=_digest(f"{entry.place}\n{entry.notes}"))
+        item.title_digest = _digest(_spaced(entry.title))
         step, old = taken.get(key), goal.plan_items.get(key, item)
         if step and (warning := _disagreement(entry, step, (old.path, old.digest) != (item.path, item.digest))):
             warnings.append(warning)
@@ -31,7 +31,7 @@ def take_in(plan: PlanFile, goal: Goal, steps: Steps) -> list[str]:
     return [_summary(new, is_first=not taken), *warnings, *plan.warnings]
 
 
-def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task], mask: Mask) -> dict[str, Entry]:
+def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task]) -> dict[str, Entry]:
     """An entry is known by its place, its title, and how many before it have both. One that was moved keeps its key."""
     seen: Counter[str] = Counter()
     keys = []
@@ -41,12 +41,12 @@ def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task], mask: Mask) -> d
         keys.append(_digest(f"{seen[name]} {name}"))
     unclaimed: dict[str, list[str]] = {}  # the keys of this file's steps that are no longer in their place, by title
     present = set(keys)
-    for key, step in taken.items():
+    for key in taken:
         if key not in present and key in goal.plan_items and goal.plan_items[key].path == plan.path:
-            unclaimed.setdefault(_spaced(mask(step.first_title or step.title)), []).append(key)
+            unclaimed.setdefault(goal.plan_items[key].title_digest, []).append(key)
     found = {}
     for key, entry in zip(keys, plan.entries):
-        former_keys = None if key in taken else unclaimed.get(_spaced(mask(entry.title)))
+        former_keys = None if key in taken else unclaimed.get(_digest(_spaced(entry.title)))
         found[former_keys.pop(0) if former_keys else key] = entry
     return found
 
