@@ -82,3 +82,20 @@ def test_steps_past_the_limit_are_kept_and_a_person_is_told(assist, goal):
     goal.wake()
     assert (len(goal.steps), goal.status["state"]) == (51, "blocked")
     assert "more 53" in json.dumps(assist("tasks", "show", goal.steps[0]["id"], "--json").json)
+
+
+@pytest.mark.parametrize(
+    ("reported", "added"), [("abab", "ab"), ("aaa", "a"), ("aab", "ab"), ("ababc", "abc"), ("abca", "abca")]
+)
+def test_steps_that_are_reported_again_straight_away_count_once(reported, added):
+    assert Report([*(["after", title] for title in reported), ["done", ""]]).after == list(added)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runs", [["1 2"], ["1", "2"]], ids=["one run", "two runs"])
+def test_steps_that_differ_only_in_a_secret_are_both_added(assist, goal, runs):
+    goal.start(":", "--env-file", assist.write("env", "A=sesame-1001\nB=sesame-1002\n"))
+    for numbers in runs:
+        goal.script(f'for number in {numbers}; do {REPORT} after: Revoke sesame-100$number"; done')
+        goal.wake()
+    assert [step["title"][:10] for step in goal.steps] == ["one", "Revoke ***", "Revoke ***"]

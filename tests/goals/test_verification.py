@@ -228,12 +228,6 @@ def test_a_verification_that_is_stopped_is_neither_tried_again_nor_held_against_
     assert (tries, "rejected" in goal.prompt, goal.results) == (["try"], False, ["stopped", "done"])
 
 
-def test_a_list_of_steps_that_one_run_reports_twice_is_added_once(goal):
-    goal.start(f'for step in a b a b; do {REPORT} after: $step"; done; {DONE}')
-    goal.wake()
-    assert [step["title"] for step in goal.steps] == ["one", "a", "b"]
-
-
 @pytest.mark.slow
 def test_a_last_acceptance_check_that_is_stopped_is_not_tried_again(assist, goal):
     check = f'[ -e made ] || exit 1; AGENT="{goal.own}"; echo try >>tries; {UNTIL_GO}'

@@ -5,6 +5,7 @@ from __future__ import annotations
 from assist.book import notes
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.report import MOST_ADDED_STEPS, Report
+from assist.goals.secrets import MASK
 from assist.goals.steps import Steps
 from assist.home import Home
 
@@ -38,11 +39,14 @@ def make(home: Home, goal: Goal, steps: Steps, run: AgentRun, report: Report) ->
 
 
 def _not_yet_open(goal: Goal, steps: Steps, run: AgentRun, side: str, titles: list[str]) -> list[tuple[int, str]]:
-    """Numbered as in the report. A step's next run is likely to report what its last one did."""
+    """Numbered as in the report. A step's next run is likely to report what its last one did.
+
+    Masked titles may stand for different things, and a step too many is better than a lost one.
+    """
     earlier = (each for each in goal.runs if each.step == run.step and each.token != run.token)
     origins = tuple(f"{_origin(goal, each)}, {side} " for each in earlier)
     known = {step.first_title or step.title for step in steps.open if step.origin.startswith(origins)}
-    return [(number, title) for number, title in enumerate(titles, 1) if title not in known]
+    return [(number, title) for number, title in enumerate(titles, 1) if title not in known or MASK in title]
 
 
 def _origin(goal: Goal, run: AgentRun) -> str:

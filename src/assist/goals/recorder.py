@@ -59,6 +59,7 @@ class Recorder:
         self._summary = Summary()
         self._saved: Any = self._summary.to_data()
         self._heard: Counter[str] = Counter()
+        self._alike: dict[str, list[str]] = {}  # what was said, by its masked form
         self._unfinished = {False: bytearray(), True: bytearray()}  # the last line so far, by `is_stderr`
 
     def listen(self, output: Output) -> None:
@@ -115,7 +116,14 @@ class Recorder:
         for verb, said in self._lines.found_in(text):
             self._heard[verb] += 1
             if self._heard[verb] <= MOST_LINES:
-                self._summary.report.append([verb, self._mask(said)])
+                self._summary.report.append([verb, self._masked_apart(said)])
+
+    def _masked_apart(self, said: str) -> str:
+        """Lines that differ only in a secret are numbered, or they would be taken for repeats."""
+        alike = self._alike.setdefault(masked := self._mask(said), [])
+        if said not in alike:
+            alike.append(said)
+        return masked if said == alike[0] else f"{masked} ({alike.index(said) + 1})"
 
     def _write(self, texts: list[str]) -> None:
         if text := "\n".join(filter(None, texts)):

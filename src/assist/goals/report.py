@@ -61,8 +61,13 @@ class Report:
 
 def _said_once(titles: list[str]) -> list[str]:
     """Some CLIs print their last message twice, and agents sum up. But "test, fix, test" is three steps."""
-    half = titles[: len(titles) // 2]
-    return half if titles == half * 2 else titles
+    kept: list[str] = []
+    for title in titles:
+        kept.append(title)
+        sizes = (size for size in range(1, len(kept) // 2 + 1) if kept[-size - 1] == title)
+        if repeated := next((size for size in sizes if kept[-size:] == kept[-2 * size : -size]), 0):
+            del kept[-repeated:]
+    return kept
 
 
 def _remark(lead: str, rest: str) -> str | None:
