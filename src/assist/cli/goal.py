@@ -110,7 +110,7 @@ def run(home: Home, args: Namespace) -> str:
         for status in driver.drive(home, args.name):
             view.show(status)
     except KeyboardInterrupt:
-        if not (goal := goals.read(home, args.name)).is_closed or control.is_at_work(home, goal):
+        if control.can_be_stopped(home, goals.read(home, args.name)):
             output.note(*control.stop(home, args.name))
     status = GoalStatus(Survey(home), goals.read(home, args.name))
     view.show(status)

@@ -101,7 +101,9 @@ def pause(home: Home, name: str) -> None:
 def stop(home: Home, name: str) -> list[str]:
     """Ends the goal's agents, and pauses it unless it is over. Returns what could not be ended."""
     home.require_person("goal stop")
-    with _changing(home, name, even_if_closed=is_at_work(home, goals.read(home, name))) as goal:
+    with _changing(home, name, even_if_closed=True) as goal:
+        if not can_be_stopped(home, goal):
+            goal.require_open()
         if not goal.is_closed:
             goal.become("paused", home.clock(), goal.need)
         for run in goal.open_runs:
@@ -112,8 +114,9 @@ def stop(home: Home, name: str) -> list[str]:
     return left
 
 
-def is_at_work(home: Home, goal: Goal) -> bool:
-    return bool(goal.open_runs or _holders(home, goal))
+def can_be_stopped(home: Home, goal: Goal) -> bool:
+    """An agent or a check may outlast `goal finish`."""
+    return not goal.is_closed or bool(goal.open_runs or _holders(home, goal))
 
 
 def finish(home: Home, name: str) -> None:

@@ -75,8 +75,7 @@ class Lane:
 
     def is_still_wanted(self, run: AgentRun) -> bool:
         goal = goals.read(self._home, self._goal.name)
-        is_same_start = goal.state == "active" and goal.start_number == run.start_number
-        return is_same_start and not goal.run_with(run.token).is_stopped
+        return self._goes_on(goal) and not goal.run_with(run.token).is_stopped
 
     def withdraw(self, run: AgentRun, cause: str = "") -> None:
         """No agent was started, so the run does not count. With a cause, the goal is blocked."""
@@ -193,10 +192,14 @@ class Lane:
             trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), tries, self._is_halted)
             with store.lock(home):
                 goal = goals.read(home, name)
-                if goal.start_number == self._goal.start_number and goal.state == "active":
+                if self._goes_on(goal):
                     verification.note_check(goal, trial)
                     goals.write(home, goal)
             self._has_checked = True
+
+    def _goes_on(self, goal: Goal) -> bool:
+        """Whether it is active, and has not been restarted since this wake began."""
+        return goal.state == "active" and goal.start_number == self._goal.start_number
 
     def _is_halted(self) -> bool:
         return goals.read(self._home, self._goal.name).state != "active"

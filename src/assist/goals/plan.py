@@ -18,8 +18,8 @@ def take_in(plan: PlanFile, goal: Goal, steps: Steps) -> list[str]:
     warnings, new = [], 0
     goal.plan_prose[plan.path] = plan.prose
     for key, entry in _by_key(plan, goal, taken).items():
-        item = PlanItem(path=plan.path, place=entry.place, digest=_digest(f"{entry.place}\n{entry.notes}"))
-        item.title_digest = _digest(_spaced(entry.title))
+        digest = _digest(f"{entry.place}\n{entry.notes}")
+        item = PlanItem(path=plan.path, place=entry.place, digest=digest, title_digest=_title_digest(entry))
         step, old = taken.get(key), goal.plan_items.get(key, item)
         if step and (warning := _disagreement(entry, step, (old.path, old.digest) != (item.path, item.digest))):
             warnings.append(warning)
@@ -46,7 +46,7 @@ def _by_key(plan: PlanFile, goal: Goal, taken: dict[str, Task]) -> dict[str, Ent
             unclaimed.setdefault(goal.plan_items[key].title_digest, []).append(key)
     found = {}
     for key, entry in zip(keys, plan.entries):
-        former_keys = None if key in taken else unclaimed.get(_digest(_spaced(entry.title)))
+        former_keys = None if key in taken else unclaimed.get(_title_digest(entry))
         found[former_keys.pop(0) if former_keys else key] = entry
     return found
 
@@ -69,6 +69,10 @@ def _summary(new: int, is_first: bool) -> str:
 
 def _spaced(title: str) -> str:
     return " ".join(title.split())
+
+
+def _title_digest(entry: Entry) -> str:
+    return _digest(_spaced(entry.title))
 
 
 def _digest(text: str) -> str:
