@@ -355,7 +355,10 @@ def test_occurrences_are_listed_by_subject_and_time(assist):
     [
         ("watch = added\npath = tasks/*.{a,b}", "unknown", "braces"),
         ("command = ./nope.sh | sort", "unknown", "nope.sh"),
-        ("command = ls nothing-yet* | sort", "waiting", ""),
+        ("command = cat mistyped | sort", "unknown", "mistyped: No such file"),
+        ("command = ls nothing-yet* 2>/dev/null | sort", "waiting", ""),
+        ("command = echo looking >&2", "waiting", ""),
+        ("command = cat not-yet || true", "waiting", ""),
     ],
 )
 def test_a_source_that_can_never_fire_is_not_quiet(assist, setting, verdict, cause):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from assist.errors import Invalid, describe
@@ -50,18 +51,20 @@ def _observe(source: Source, old: Any, command: Command | None) -> Observation:
     if command.failure:
         raise Invalid(f"its command {command.failure}")
     if not command.child.stdout.strip():
-        _doubt_emptiness(bytes(command.child.stderr), had_lines=bool(old))
+        is_pipeline = bool(re.search(r"(?<!\|)\|(?!\|)", source.target))
+        # Lines that were forgotten would fire again.
+        _doubt_emptiness(bytes(command.child.stderr), any_word_counts=is_pipeline or bool(old))
     if command.child.truncated:
         raise Invalid("its command printed more than 4 MiB")
     return Observation(*watches.new_lines(bytes(command.child.stdout), old))
 
 
-def _doubt_emptiness(stderr: bytes, had_lines: bool) -> None:
+def _doubt_emptiness(stderr: bytes, any_word_counts: bool) -> None:
     """A pipeline exits as its last part does, so only its complaints tell that an earlier part failed."""
     for line in stderr.decode(errors="replace").splitlines():
         if line.partition(": ")[0].endswith("/sh") or line.endswith(_NOT_FOUND):
             raise Invalid(f"a part of its command could not be run: {line[:300]}")
-    if had_lines and (said := last_line(last_lines(stderr, 300))):  # if they were forgotten, they would fire again
+    if any_word_counts and (said := last_line(last_lines(stderr, 300))):
         raise Invalid(f"its command printed nothing but {quote(said)}; if that is no failure, send it to /dev/null")
 
 
