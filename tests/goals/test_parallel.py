@@ -261,3 +261,26 @@ def test_stop_ends_every_lane_while_the_first_waits_for_its_turn_to_land(assist,
     wait_until(lambda: [run["exit"] for run in repo.runs] == [0, 0], "both agents to end")
     assert "not ended" not in assist("goal", "stop", "g").err
     assert (repo.results, commits(repo)) == (["stopped"] * 2, [])
+
+
+@pytest.mark.parametrize(("ending", "state"), [("true", "done"), ("false", "active")])
+def test_a_second_lane_does_not_run_the_last_check_again(assist, repo, ending, state):
+    check = f'AGENT="{repo.own}"; echo check >>"$AGENT/calls"; {UNTIL_GO}; {ending}'
+    start(repo, "true", "a", "--check", check, "--setup", f'echo set-up >>"{repo.own}/calls"')
+    assist("tasks", "close", repo.steps[0]["id"])
+    first = assist.start("wake", "run", "g")
+    repo.agent_and_supervisor()
+    second = assist.start("wake", "run", "g")
+    wait_until(lambda: len(assist("lock", "list").rows) == 2, "the second lane")
+    (repo.own / "go").touch()
+    first.communicate(), second.communicate()
+    calls = lines_of(repo.own / "calls")
+    assert (calls.count("check"), repo.status["state"]) == (1 if state == "done" else 2, state)
+    assert state != "done" or (calls, list((assist.root / "worktrees").iterdir())) == (["set-up", "check"], [])
+
+
+@pytest.mark.parametrize("lanes", [1, 2])
+def test_agents_side_by_side_are_told_not_to_tick_the_plan(repo, lanes):
+    start(repo, f'cat >"$AGENT/prompt"; {DONE}', "a", lanes=lanes)
+    repo.wake()
+    assert ("Do not tick" in repo.prompt) == (lanes > 1)

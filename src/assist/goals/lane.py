@@ -46,6 +46,7 @@ class Lane:
     def __init__(self, home: Home, goal: Goal, number: int, lease: Lease | None) -> None:
         self._home, self._goal, self._number, self._lease = home, goal, number, lease
         self._has_checked = False  # an earlier wake's result is not trusted: a person may have changed files since
+        self._turn, self._has_turn = contextlib.ExitStack(), False
         self.place = worktree.Worktree(home, goal, number, self._set_up) if goal.branch else Checkout(home, goal)
 
     def launcher(self) -> Launcher:
@@ -90,7 +91,13 @@ class Lane:
         self, token: str, by_timer: bool, has_room: Callable[[Survey], bool] = lambda _: True
     ) -> tuple[Decision, Assignment | None]:
         """Reads the table and writes down what it says, under one lock: a pause comes before both or after both."""
-        home, obstacle = self._home, ""
+        with self._turn:
+            return self._decide(token, by_timer, has_room)
+
+    def _decide(
+        self, token: str, by_timer: bool, has_room: Callable[[Survey], bool]
+    ) -> tuple[Decision, Assignment | None]:
+        home, obstacle, self._has_turn = self._home, "", not self._goal.branch  # only a branch has lanes
         while True:
             with store.lock(home):
                 goal, survey = goals.read(home, self._goal.name), Survey(home)
@@ -124,10 +131,14 @@ class Lane:
                 ran = to_text(self._as_of(step))
                 steps.change(step.id, partial(transitions.done, last_run=ran, next_run="", now=home.clock()))
                 return self._nothing
-            needs_baseline = any(proof.is_goals_check for proof in verification.proofs_for(home, goal, step))
-            return partial(self._run_check, is_baseline=True) if needs_baseline and not goal.check_state else None
+            proofs = verification.proofs_for(home, goal, step)
+            if goal.check_state or not any(proof.is_goals_check for proof in proofs):
+                return None
+            return partial(self._run_check, is_baseline=True) if self._has_turn else self._take_turn
         if decision.outcome != "conclude":
             return None
+        if not self._has_turn:
+            return self._take_turn
         if goal.check and not (goal.check_is_current and self._has_checked):
             return partial(self._run_check, is_baseline=False)
         if goal.check and goal.check_failure:
@@ -182,12 +193,15 @@ class Lane:
         goals.write(home, goal)
         return decision, assignment
 
+    def _take_turn(self) -> None:
+        """It lasts until the decision is written down, so that a lane that waits for it finds nothing left to do."""
+        self._turn.enter_context(self.place.turn())
+        self._has_turn = True
+
     def _run_check(self, is_baseline: bool) -> None:
         """The baseline, before the first step, only finds out whether the check passes yet. It gets no second try."""
         home, name, tries = self._home, self._goal.name, 1 if is_baseline else 2
-        with self.place.turn(), contextlib.suppress(verification.Stopped):
-            if is_baseline and goals.read(home, name).check_state:
-                return  # another lane has just run it
+        with contextlib.suppress(verification.Stopped):
             self.place.show_accepted_work()
             trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), tries, self._is_halted)
             with store.lock(home):

@@ -116,7 +116,9 @@ def _verification(goal: Goal, proofs: list[Proof]) -> str:
 
 def _surroundings(goal: Goal) -> str:
     if goal.branch:
-        return "The folder is a git worktree of your own. Your changes are committed for you."
+        own = "The folder is a git worktree of your own. Your changes are committed for you."
+        boxes = " Do not tick the plan's boxes: that would conflict with the agents who work beside you."
+        return own + boxes if goal.plan_items and goal.parallel > 1 else own
     return f"These domains are already held for you, so do not claim or release them: {', '.join(goal.domains)}"
 
 
