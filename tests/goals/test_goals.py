@@ -21,6 +21,13 @@ def test_repeated_titles_are_separate_steps_in_order(assist, goal):
     assert assist("next", "--json", cwd=goal.dir).json["next"] is None
 
 
+def test_a_restart_says_when_it_repeats_an_open_step(assist, goal):
+    assert "already" not in goal.start(DONE, steps=("test", "test")).err
+    assist("goal", "pause", "g")
+    assert '"test" is an open step already' in assist("goal", "start", "g", "--step", "test", "--step", "new").err
+    assert [step["title"] for step in goal.steps] == ["test", "test", "test", "new"]
+
+
 def test_a_title_may_repeat_more_often_than_an_id_can_grow(goal):
     goal.start(DONE, steps=["test", "fix"] * 20)
     assert [step["title"] for step in goal.steps] == ["test", "fix"] * 20

@@ -57,7 +57,7 @@ def verification(typed: str) -> str:
 
 
 def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
-    """Returns what the person should know of the plan."""
+    """Returns what the person should know of the new steps."""
     problems, notes = [], []
     if typed.get("agent") and typed.get("runner"):
         problems.append("--agent and --runner each name the agent; give one of them")
@@ -69,9 +69,10 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
             continue
         try:
             if key == "plan":
-                notes = plan.take_in(read(typed[key]), goal, steps)
+                notes += plan.take_in(read(typed[key]), goal, steps)
             elif key == "step":
-                goal.planned += read(typed[key])
+                goal.planned += (added := read(typed[key]))
+                notes += _repeats(added, steps)
             else:
                 setattr(goal, "verification" if key == "verify" else key, read(typed[key]))
         except Invalid as error:
@@ -82,6 +83,16 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
         raise Invalid(*problems)
     goal.branch = goal.branch or goal.parallel > 1
     return notes
+
+
+def _repeats(added: list[PlannedStep], steps: Steps) -> list[str]:
+    """As when the first start's whole command is typed again."""
+    still_open = {step.title for step in steps.open}
+    return [
+        f"{quote(title)} is an open step already, and will be done again; `assist tasks close ID` drops a step"
+        for title in dict.fromkeys(planned.title for planned in added)
+        if title in still_open
+    ]
 
 
 def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
