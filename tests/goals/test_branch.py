@@ -96,14 +96,30 @@ def test_work_that_went_with_its_worktree_is_not_done(repo):
 
 
 @pytest.mark.slow
-def test_a_restart_after_a_merge_begins_at_the_persons_commit(assist, repo):
-    repo.start(f"{WRITE}; {DONE}", "--branch")
+@pytest.mark.parametrize(
+    ("calls", "is_taken"),
+    [
+        (["merge -q --no-edit assist/g"], True),
+        (["merge -q --squash assist/g", "commit -qm squashed"], True),
+        (["cherry-pick main..assist/g"], True),
+        (["cherry-pick assist/g~"], False),
+        ([], False),
+    ],
+    ids=["merged", "squashed", "rebased", "half of it", "none of it"],
+)
+def test_a_restart_begins_at_the_persons_commit_once_that_has_the_work(assist, repo, calls, is_taken):
+    repo.start(f"{WRITE}; {DONE}", "--branch", steps="ab")
     repo.run()
-    repo.git("merge", "-q", "assist/g")
+    repo.commit("earlier", "")
+    for call in calls:
+        repo.git(*call.split())
     repo.commit("later", "")
-    assist("goal", "start", "g", "--step", "two")
+    assist("goal", "start", "g", "--step", "c")
     repo.run()
-    assert (landed(repo), files(repo)) == (["two"], ["README", "later", "one.txt", "two.txt"])
+    assert (landed(repo), files(repo)) == (
+        ["c"] if is_taken else ["a", "b", "c"],
+        ["README", "a.txt", "b.txt", "c.txt", *["earlier", "later"] * is_taken],
+    )
 
 
 @pytest.mark.slow
@@ -214,7 +230,7 @@ def test_a_question_that_is_left_with_finished_work_is_asked(repo):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("commits", [True, False])
-def test_a_kept_branch_that_a_person_is_using_stays_theirs(repo, commits):
+def test_a_kept_branch_that_a_person_is_using_stays_theirs(assist, repo, commits):
     repo.start(WRITE, "--branch")
     repo.wake()
     theirs = f"touch theirs; {COMMIT}; git switch -q main" if commits else ":"
@@ -223,6 +239,8 @@ def test_a_kept_branch_that_a_person_is_using_stays_theirs(repo, commits):
     (kept,) = repo.git("branch", "--list", "assist/g@*", "--format=%(refname)").split()
     assert files(repo, kept) == ["README", "one.txt", *["theirs"] * commits]
     assert (files(repo), repo.git("status", "--short")) == (["README", "more", "one.txt"], "")
+    name = kept.removeprefix("refs/heads/")
+    assert (name in assist("goal", "status", "g").out, name in assist("report").out) == (True, True)
 
 
 @pytest.mark.slow

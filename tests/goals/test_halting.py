@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.goals import DONE, UNTIL_GO
+from support.goals import DONE, REPORT, UNTIL_GO
 from support.harness import is_alive
 
 pytestmark = pytest.mark.slow
@@ -45,3 +45,14 @@ def test_a_person_who_blocks_a_goal_with_lanes_blocks_all_of_it(assist, repo):
     repo.start(DONE, "--parallel", "2")
     assist("goal", "block", "g", "--need", "wait")
     assert repo.status["state"] == "blocked"
+
+
+def test_the_review_of_a_finished_goal_shows_a_question_that_came_too_late(assist, goal):
+    goal.start(f'{UNTIL_GO}; {REPORT} blocked: Which database?"')
+    wake = assist.start("wake", "run", "g")
+    goal.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    (goal.own / "go").touch()
+    wake.communicate()
+    assert "Which database?" in assist("goal", "status", "g").out
+    assert "Which database?" in assist("report").out

@@ -114,6 +114,7 @@ def _step(step: StepReview) -> Iterator[str]:
         step.remark and f"“{step.remark}”",
         *([" · ".join(filter(None, [facts, changed]))] if fits else [facts, changed]),
         step.kept_on and f"its work is kept on the branch {step.kept_on}",
+        *(f"the branch that you were using is now {name}" for name in step.left_on),
     ]
     for detail in filter(None, details):
         yield from (paint(line, "dim") for line in _wrapped(detail, _INDENT)[:3])

@@ -42,11 +42,13 @@ def examine(goal: Goal) -> list[str]:
     if tip := git.commit_of(ref(goal)):
         if not (goal.base and _is_within(git, goal.base, tip)):
             raise Invalid(f"the branch {name} exists and is not this goal's; rename it, or give the goal another name")
-        if _is_within(git, tip, head) and not _is_within(git, head, tip):  # the person has merged it, and gone on
+        is_merged = _is_within(git, tip, head)
+        if not _is_within(git, head, tip) and (is_merged or _is_copied(git, tip, head)):  # the person has gone on
             if git("rev-list", "--max-count=1", f"--grep=^{NOT_ACCEPTED}", f"{tip}..{head}"):
                 return [f"your HEAD has work that was not accepted, so {name} stays; delete it to go on from HEAD"]
             goal.base, goal.has_landed = head, False
             move(goal, git, "", head, tip)
+            return [] if is_merged else [f"your HEAD has the work of {name} ({tip[:8]}), so that begins anew at HEAD"]
         return []
     if git.commit_of("refs/heads/assist") or git("for-each-ref", f"{ref(goal)}/"):
         raise Invalid(f"a branch named assist, or one below {name}/, leaves git no room for {name}; rename it")
@@ -112,6 +114,14 @@ def checked_out_at(home: Home, goal: Goal, step_id: str = "") -> str:
 
 def _is_within(git: Git, commit: str, history: str) -> bool:
     return not git.attempt("merge-base", "--is-ancestor", commit, history).code
+
+
+def _is_copied(git: Git, tip: str, head: str) -> bool:
+    """Whether `head` has the same changes as the branch, commit by commit or squashed into one."""
+    if not (fork := git.attempt("merge-base", tip, head).stdout.decode().strip()):
+        return False
+    squashed = git("commit-tree", "--no-gpg-sign", "-p", fork, f"{tip}^{{tree}}", stdin="Squashed\n")
+    return any(not git("rev-list", "--cherry-pick", "--right-only", f"{head}...{each}") for each in (tip, squashed))
 
 
 def _text(path: str) -> str:

@@ -168,7 +168,9 @@ class Conclusion:
         for check in filter(None, (proof.patrol_check for proof in self._proofs)):
             if run.result == "done" and not goal.branch:
                 verification.note_mended(home, check)
-        goal.record(run.step).kept_on = self._place.settle(run, run.result == "done")
+        record = goal.record(run.step)
+        record.kept_on = self._place.settle(run, run.result == "done")
+        record.left_on = self._place.left_to_person(run)
         run.transcript_size = Transcript(home, goal.name, run.token).size()
         self._write(goal, steps)
         transcript.prune(home, goal)

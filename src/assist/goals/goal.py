@@ -118,6 +118,7 @@ class StepRecord(stored.Stored):
     seconds: int = 0
     spent: Spending | None = None
     kept_on: str = ""  # the branch with its work that was not accepted
+    left_on: list[str] = []  # earlier such branches, renamed because a person was using them
 
 
 class PlannedStep(stored.Stored):

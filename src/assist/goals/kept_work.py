@@ -27,5 +27,10 @@ def leave_to_person(home: Home, goal: Goal, git: Git, step_id: str, taken_in: Co
             git("branch", "-M", name, f"{name}.{tip[:7]}")
 
 
+def left_to_person(goal: Goal, git: Git, step_id: str) -> list[str]:
+    """The branches that were renamed."""
+    return git("for-each-ref", "--format=%(refname:lstrip=2)", f"{branch.ref(goal, step_id)}.*").split()
+
+
 def _last_of_ours(git: Git, tip: str) -> str:
     return git("rev-list", "--first-parent", "--max-count=1", f"--grep=^{branch.NOT_ACCEPTED}", tip)

@@ -35,7 +35,10 @@ class StepReview:
         self.remark = record.remark if record.result == "done" else last_line(record.failure)
         if record.result == "fruitless":
             self.remark = next((run.how_it_ended for run in reversed(goal.runs) if run.step == step.id), "")
-        self.commits, self.files, self.kept_on = [commit[:8] for commit in record.commits], record.files, record.kept_on
+        if record.result == "blocked" and goal.is_closed:  # nobody is asked any more, so it shows nowhere else
+            self.remark = next((last_line(run.output) for run in reversed(goal.runs) if run.step == step.id), "")
+        self.commits, self.files = [commit[:8] for commit in record.commits], record.files
+        self.kept_on, self.left_on = record.kept_on, record.left_on
         self.facts = list(_facts_of(goal, step, record))
 
 

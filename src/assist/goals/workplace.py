@@ -109,6 +109,10 @@ class Checkout:
         """The branch on which the step's work is kept."""
         return ""
 
+    def left_to_person(self, run: AgentRun) -> list[str]:
+        """The branches with the step's earlier work that a person was using."""
+        return []
+
     def clear_away(self) -> None:
         """The goal is over."""
 

@@ -161,6 +161,9 @@ class Worktree(Checkout):
             return ""
         return name.removeprefix("refs/heads/")
 
+    def left_to_person(self, run: AgentRun) -> list[str]:
+        return kept_work.left_to_person(self.goal, branch.checkout_git(self.goal), run.step)
+
     def clear_away(self) -> None:
         clear_away(self.home, self.goal)
 

@@ -85,6 +85,7 @@ def _step(step: StepReview) -> Html:
             paragraph(step.remark),
             tag("p.changed.quiet", *(tag("code.commit", commit) for commit in step.commits[-3:]), *changed),
             step.kept_on and tag("p.quiet", "Its work is kept on ", command(step.kept_on)),
+            *(tag("p.quiet", "The branch that you were using is now ", command(name)) for name in step.left_on),
         ),
         tag("span.quiet", " · ".join(step.facts)),
         tag(f"span.badge.{step.tone}", step.state) if step.state else "",
