@@ -1,5 +1,7 @@
 """A branch of its own, with real git."""
 
+import subprocess
+
 import pytest
 
 from support.goals import DONE, REPORT, TITLE, UNTIL_GO, Goal
@@ -103,9 +105,10 @@ def test_work_that_went_with_its_worktree_is_not_done(repo):
         (["merge -q --squash assist/g", "commit -qm squashed"], True),
         (["cherry-pick main..assist/g"], True),
         (["cherry-pick assist/g~"], False),
+        (["merge -q --squash assist/g", "commit -qm squashed", "revert --no-edit HEAD"], False),
         ([], False),
     ],
-    ids=["merged", "squashed", "rebased", "half of it", "none of it"],
+    ids=["merged", "squashed", "rebased", "half of it", "reverted", "none of it"],
 )
 def test_a_restart_begins_at_the_persons_commit_once_that_has_the_work(assist, repo, calls, is_taken):
     repo.start(f"{WRITE}; {DONE}", "--branch", steps="ab")
@@ -364,3 +367,27 @@ def test_nothing_lands_if_the_goal_is_finished_during_verification(assist, repo)
     (repo.own / "go").touch()
     wait_until(lambda: not assist("lock", "list").out, "the run's end")
     assert (landed(repo), files(repo, repo.steps[0]["kept_on"])) == ([], ["README", "one.txt"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("agents", "persons"), [("4s/1/5/", "11s/1/5/"), ("4s/^/\t/", "4s/^/  /")])
+def test_a_restart_keeps_work_that_only_looks_like_the_persons(assist, repo, agents, persons):
+    repo.commit("settings", "a\nb\nc\ntries=1\nd\ne\nf\n" * 2)
+    repo.start(f"sed -i '{agents}' settings; {DONE}", "--branch")
+    repo.run()
+    tip = repo.git("rev-parse", "assist/g")
+    subprocess.run(["sed", "-i", persons, repo.dir / "settings"], check=True)
+    repo.git("commit", "-qam", "mine")
+    assist("goal", "start", "g", "--step", "two")
+    assert repo.git("rev-parse", "assist/g") == tip
+
+
+@pytest.mark.slow
+def test_a_restart_does_not_move_a_branch_that_is_checked_out(assist, repo):
+    repo.start(f"{WRITE}; {DONE}", "--branch")
+    repo.run()
+    repo.git("worktree", "add", "-q", other := assist.scratch / "other", "assist/g")
+    repo.git("merge", "-q", "assist/g")
+    repo.commit("later", "")
+    assert f"checked out in {other}" in assist("goal", "start", "g", "--step", "two", expect="busy").err
+    assert (repo.git("-C", other, "status", "--short"), len(repo.steps)) == ("", 1)

@@ -28,6 +28,15 @@ def test_a_restart_says_when_it_repeats_an_open_step(assist, goal):
     assert [step["title"] for step in goal.steps] == ["test", "test", "test", "new"]
 
 
+def test_a_restart_says_so_also_if_the_step_is_masked(assist, goal):
+    env_file = assist.write("env", "KEY=secret0123456789\n")
+    env_file.chmod(0o600)
+    goal.start(DONE, "--env-file", env_file, steps=("Use secret0123456789",))
+    assist("goal", "pause", "g")
+    said = assist("goal", "start", "g", "--step", "Use secret0123456789").err
+    assert ("is an open step already" in said, "secret0123456789" in said) == (True, False)
+
+
 def test_a_title_may_repeat_more_often_than_an_id_can_grow(goal):
     goal.start(DONE, steps=["test", "fix"] * 20)
     assert [step["title"] for step in goal.steps] == ["test", "fix"] * 20

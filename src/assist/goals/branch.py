@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from assist.errors import Invalid, Unreadable
+from assist.errors import Busy, Invalid, Unreadable
 from assist.goals.goal import Goal
 from assist.goals.workplace import status
 from assist.home import Home
@@ -29,7 +29,7 @@ def worktrees_lock(home: Home) -> Mutex:
     return Mutex(home.path("var/worktrees.lock"), 600)
 
 
-def examine(goal: Goal) -> list[str]:
+def examine(home: Home, goal: Goal) -> list[str]:
     """Sets `goal.base`, or raises the reason why the goal can have no branch. Returns what the person should know."""
     if not goal.top:
         raise Invalid(f"--branch needs a git repository, and {goal.dir} is in none")
@@ -42,14 +42,7 @@ def examine(goal: Goal) -> list[str]:
     if tip := git.commit_of(ref(goal)):
         if not (goal.base and _is_within(git, goal.base, tip)):
             raise Invalid(f"the branch {name} exists and is not this goal's; rename it, or give the goal another name")
-        is_merged = _is_within(git, tip, head)
-        if not _is_within(git, head, tip) and (is_merged or _is_copied(git, tip, head)):  # the person has gone on
-            if git("rev-list", "--max-count=1", f"--grep=^{NOT_ACCEPTED}", f"{tip}..{head}"):
-                return [f"your HEAD has work that was not accepted, so {name} stays; delete it to go on from HEAD"]
-            goal.base, goal.has_landed = head, False
-            move(goal, git, "", head, tip)
-            return [] if is_merged else [f"your HEAD has the work of {name} ({tip[:8]}), so that begins anew at HEAD"]
-        return []
+        return _follow_person(home, goal, git, tip, head)
     if git.commit_of("refs/heads/assist") or git("for-each-ref", f"{ref(goal)}/"):
         raise Invalid(f"a branch named assist, or one below {name}/, leaves git no room for {name}; rename it")
     if goal.subfolder and git.attempt("cat-file", "-e", f"{head}:{goal.subfolder}").code:
@@ -112,16 +105,36 @@ def checked_out_at(home: Home, goal: Goal, step_id: str = "") -> str:
     return ""
 
 
+def differences(git: Git, one: str, other: str) -> list[str]:
+    return git.names("diff-tree", "-r", "--name-only", "-z", one, other) if one != other else []
+
+
+def _follow_person(home: Home, goal: Goal, git: Git, tip: str, head: str) -> list[str]:
+    """If the person has taken the branch's work and gone on, it begins anew at their commit."""
+    name, is_merged = goal.branch_name, _is_within(git, tip, head)
+    if _is_within(git, head, tip) or not (is_merged or _is_copied(git, tip, head)):
+        return []
+    if git("rev-list", "--max-count=1", f"--grep=^{NOT_ACCEPTED}", f"{tip}..{head}"):
+        return [f"your HEAD has work that was not accepted, so {name} stays; delete it to go on from HEAD"]
+    if folder := checked_out_at(home, goal):
+        raise Busy(f"{name} is checked out in {folder}, so it cannot move on to your HEAD; switch away from it")
+    goal.base, goal.has_landed = head, False
+    move(goal, git, "", head, tip)
+    return [] if is_merged else [f"your HEAD has the work of {name} ({tip[:8]}), so that begins anew at HEAD"]
+
+
 def _is_within(git: Git, commit: str, history: str) -> bool:
     return not git.attempt("merge-base", "--is-ancestor", commit, history).code
 
 
 def _is_copied(git: Git, tip: str, head: str) -> bool:
-    """Whether `head` has the same changes as the branch, commit by commit or squashed into one."""
+    """Whether each file that the branch changed is the same in `head`, as after a squash.
+
+    Git's patch ids would not do: they ignore white space, and the place of a change in its file.
+    """
     if not (fork := git.attempt("merge-base", tip, head).stdout.decode().strip()):
         return False
-    squashed = git("commit-tree", "--no-gpg-sign", "-p", fork, f"{tip}^{{tree}}", stdin="Squashed\n")
-    return any(not git("rev-list", "--cherry-pick", "--right-only", f"{head}...{each}") for each in (tip, squashed))
+    return set(differences(git, fork, tip)).isdisjoint(differences(git, tip, head))
 
 
 def _text(path: str) -> str:

@@ -31,7 +31,9 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
     if goal.until and "until" not in typed and goal.until <= home.clock():
         notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
         goal.until = 0
-    notes += _read_options(home, goal, typed, steps) + given_text.mask_secrets(home, goal, steps)
+    notes += (
+        _read_options(home, goal, typed, steps) + given_text.mask_secrets(home, goal, steps) + _repeats(goal, steps)
+    )
     abilities.require_supervisor(goal.supervised_option)
     if not has_own_domains and not typed.get("domains"):
         goal.domains = locks.domains_of(goal.dir)
@@ -46,7 +48,7 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
         goal.check_state, goal.check_has_passed = "", False
     if problems := _conflicts(goal):
         raise Invalid(*problems)
-    return notes + (branch.examine(goal) if goal.branch else []) + _warnings(home, goal)
+    return notes + (branch.examine(home, goal) if goal.branch else []) + _warnings(home, goal)
 
 
 def verification(typed: str) -> str:
@@ -57,7 +59,7 @@ def verification(typed: str) -> str:
 
 
 def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
-    """Returns what the person should know of the new steps."""
+    """Returns what the person should know of the plan."""
     problems, notes = [], []
     if typed.get("agent") and typed.get("runner"):
         problems.append("--agent and --runner each name the agent; give one of them")
@@ -69,10 +71,9 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
             continue
         try:
             if key == "plan":
-                notes += plan.take_in(read(typed[key]), goal, steps)
+                notes = plan.take_in(read(typed[key]), goal, steps)
             elif key == "step":
-                goal.planned += (added := read(typed[key]))
-                notes += _repeats(added, steps)
+                goal.planned += read(typed[key])
             else:
                 setattr(goal, "verification" if key == "verify" else key, read(typed[key]))
         except Invalid as error:
@@ -85,12 +86,12 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
     return notes
 
 
-def _repeats(added: list[PlannedStep], steps: Steps) -> list[str]:
+def _repeats(goal: Goal, steps: Steps) -> list[str]:
     """As when the first start's whole command is typed again."""
     still_open = {step.title for step in steps.open}
     return [
         f"{quote(title)} is an open step already, and will be done again; `assist tasks close ID` drops a step"
-        for title in dict.fromkeys(planned.title for planned in added)
+        for title in dict.fromkeys(planned.title for planned in goal.planned if not planned.key)
         if title in still_open
     ]
 

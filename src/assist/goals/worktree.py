@@ -98,7 +98,7 @@ class Worktree(Checkout):
             return Work(True)
         if not state.work:
             self._keep(run, state)
-        work = Work(True, self._differences(state.start, state.work))
+        work = Work(True, branch.differences(self.git, state.start, state.work))
         work.question = state.question
         return work
 
@@ -146,7 +146,7 @@ class Worktree(Checkout):
     def work_in(self, commit: str, run: AgentRun) -> Work:
         state = stored.load_or_new(self._path(run), RunState)
         before, after = (state.caught_up, state.work) if state.theirs else (f"{commit}^", commit)
-        work = Work(True, self._differences(before, after), [commit])
+        work = Work(True, branch.differences(self.git, before, after), [commit])
         work.question = state.question
         return work
 
@@ -281,7 +281,7 @@ class Worktree(Checkout):
         git, set_up, spared = self.git, self._lane.set_up, {}
         as_left = (path for path in set_up.changed if set_up.is_untouched(self.top, path))
         if present := [path for path in as_left if paths.is_file(f"{self.top}/{path}")]:
-            touched = self._differences(git.commit_of("HEAD"), commit)
+            touched = branch.differences(git, git.commit_of("HEAD"), commit)
             spared = {
                 path: files.read_bytes(f"{self.top}/{path}", 256 * files.MIB) for path in present if path not in touched
             }
@@ -301,9 +301,6 @@ class Worktree(Checkout):
         """The env file's path within the repository, if it lies there. An agent's copy of it is never committed."""
         secret = paths.real(self.goal.env_file) if self.goal.env_file else ""
         return [secret[len(self.goal.top) :].lstrip("/")] if secret and paths.is_within(secret, self.goal.top) else []
-
-    def _differences(self, one: str, other: str) -> list[str]:
-        return self.git.names("diff-tree", "-r", "--name-only", "-z", one, other) if one != other else []
 
     def _commit(self, tree: str, parents: list[str], message: str) -> str:
         options = [word for parent in dict.fromkeys(filter(None, parents)) for word in ("-p", parent)]
