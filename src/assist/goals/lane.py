@@ -203,6 +203,8 @@ class Lane:
         home, name, tries = self._home, self._goal.name, 1 if is_baseline else 2
         with contextlib.suppress(verification.Stopped):
             self.place.show_accepted_work()
+            if not self._goes_on(goals.read(home, name)):  # a set-up can take minutes
+                return
             trial = verification.attempt(self.launcher(), self.place, Proof(self._goal.check), tries, self._is_halted)
             with store.lock(home):
                 goal = goals.read(home, name)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from assist.book.task import Task
 from assist.goals import limits
 from assist.goals.goal import NEED_FILE, Goal, StepRecord
-from assist.goals.status import GoalStatus
+from assist.goals.status import GoalStatus, need_in_folder
 from assist.hints import Literal
 from assist.system import paths
 from assist.text import counted, last_line, shell_words
@@ -36,7 +36,7 @@ class StepReview:
         if record.result == "fruitless":
             self.remark = next((run.how_it_ended for run in reversed(goal.runs) if run.step == step.id), "")
         if record.result == "blocked" and goal.is_closed:  # nobody is asked any more, so it shows nowhere else
-            self.remark = next((last_line(run.output) for run in reversed(goal.runs) if run.step == step.id), "")
+            self.remark = _last_question(goal, step)
         self.commits, self.files = [commit[:8] for commit in record.commits], record.files
         self.kept_on, self.left_on = record.kept_on, record.left_on
         self.facts = list(_facts_of(goal, step, record))
@@ -75,7 +75,8 @@ class Review:
     def check(self) -> tuple[str, Tone]:
         goal = self.goal
         if not goal.check_state:
-            return ("has not run yet" if goal.check else ""), "idle"
+            unknown = "had given no result when the goal ended" if goal.is_closed else "has not run yet"
+            return (unknown if goal.check else ""), "idle"
         if goal.check_state == "passing":
             # A checkout may have been changed since, and so may a branch by a step with another verification.
             has_others = goal.verification or any(record.verification for record in goal.steps.values())
@@ -145,6 +146,12 @@ def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) ->
 
 def dollars(cost: float) -> str:
     return f"${cost:.2f}" if cost >= 0.01 or not cost else "<$0.01"
+
+
+def _last_question(goal: Goal, step: Task) -> str:
+    if not goal.branch and paths.is_taken(f"{goal.dir}/{NEED_FILE}"):
+        return need_in_folder(goal)
+    return next((last_line(run.output) for run in reversed(goal.runs) if run.step == step.id), "")
 
 
 def _facts_of(goal: Goal, step: Task, record: StepRecord) -> Iterator[str]:
