@@ -383,11 +383,35 @@ def test_a_restart_keeps_work_that_only_looks_like_the_persons(assist, repo, age
 
 
 @pytest.mark.slow
-def test_a_restart_does_not_move_a_branch_that_is_checked_out(assist, repo):
-    repo.start(f"{WRITE}; {DONE}", "--branch")
+def test_a_restart_keeps_a_step_that_undid_what_the_person_has_taken(assist, repo):
+    repo.start(f"rm made || touch made; {DONE}", "--branch", steps=("make", "remove"))
+    repo.run()
+    repo.git("merge", "-q", "--squash", "assist/g~")
+    repo.git("commit", "-qm", "the first step")
+    assert "goes on without" in assist("goal", "start", "g", "--step", "more").err
+    assert (landed(repo), files(repo)) == (["make", "remove"], ["README"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("new", "seen"), [("touch new", ["README", "new"]), ("", ["README"])])
+def test_a_changed_set_up_takes_the_place_of_the_old(assist, repo, new, seen):
+    repo.start(f'ls >"$AGENT/saw"; {DONE}', "--branch", "--setup", "touch old", steps="ab")
+    repo.wake()
+    assist("goal", "pause", "g")
+    assist("goal", "start", "g", "--setup", new, "--check", f'ls >>"{repo.own}/checked"')
+    repo.wake()
+    assert ((repo.own / "saw").read_text().split(), (repo.own / "checked").read_text().split()) == (seen, seen * 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bisects", [False, True])
+def test_a_restart_does_not_move_a_branch_that_is_checked_out(assist, repo, bisects):
+    repo.start(f"{WRITE}; {DONE}", "--branch", steps="ab")
     repo.run()
     repo.git("worktree", "add", "-q", other := assist.scratch / "other", "assist/g")
+    if bisects:
+        repo.git("-C", other, "bisect", "start", "HEAD", "HEAD~2")
     repo.git("merge", "-q", "assist/g")
     repo.commit("later", "")
     assert f"checked out in {other}" in assist("goal", "start", "g", "--step", "two", expect="busy").err
-    assert (repo.git("-C", other, "status", "--short"), len(repo.steps)) == ("", 1)
+    assert (repo.git("-C", other, "status", "--short"), len(repo.steps)) == ("", 2)

@@ -8,6 +8,14 @@ from support.harness import is_alive
 pytestmark = pytest.mark.slow
 
 
+def finish_during_a_wake(assist, goal):
+    wake = assist.start("wake", "run", "g")
+    goal.agent_and_supervisor()
+    assist("goal", "finish", "g")
+    (goal.own / "go").touch()
+    wake.communicate()
+
+
 @pytest.mark.parametrize("calls", [["pause"], ["finish"], ["block --need wait"], ["pause", "start --model="]], ids=str)
 @pytest.mark.parametrize("has_check", [False, True])
 def test_nothing_starts_in_a_goal_that_was_halted_during_its_set_up(assist, repo, calls, has_check):
@@ -52,20 +60,12 @@ def test_a_person_who_blocks_a_goal_with_lanes_blocks_all_of_it(assist, repo):
 @pytest.mark.parametrize("asking", [f'{REPORT} blocked: Which database?"', "echo 'Which database?' >NEED-USER.md"])
 def test_the_review_of_a_finished_goal_shows_a_question_that_came_too_late(assist, goal, asking):
     goal.start(f"{UNTIL_GO}; {asking}")
-    wake = assist.start("wake", "run", "g")
-    goal.agent_and_supervisor()
-    assist("goal", "finish", "g")
-    (goal.own / "go").touch()
-    wake.communicate()
+    finish_during_a_wake(assist, goal)
     assert "Which database?" in assist("goal", "status", "g").out
     assert "Which database?" in assist("report").out
 
 
 def test_a_check_that_was_overtaken_by_finish_is_not_said_to_be_yet_to_run(assist, goal):
     goal.start(DONE, "--check", f'AGENT="$PWD"; {UNTIL_GO}')
-    wake = assist.start("wake", "run", "g")
-    goal.agent_and_supervisor()
-    assist("goal", "finish", "g")
-    (goal.own / "go").touch()
-    wake.communicate()
+    finish_during_a_wake(assist, goal)
     assert "had given no result when the goal ended" in assist("goal", "status", "g").out

@@ -96,8 +96,9 @@ def checked_out_at(home: Home, goal: Goal, step_id: str = "") -> str:
     common = repositories.common_folder(goal.git_folder)
     linked = [f"{common}/worktrees/{name}" for name in files.names_in(f"{common}/worktrees")]
     for git_folder in (common, *linked):
-        # A rebase detaches HEAD, and moves the branch when it ends.
+        # A rebase or a bisection detaches HEAD, and goes back to the branch when it ends.
         named = [_text(f"{git_folder}/{name}") for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name")]
+        named.append(f"refs/heads/{_text(f'{git_folder}/BISECT_START')}")
         folder = (_text(f"{git_folder}/gitdir") or git_folder).removesuffix("/.git")
         is_ours = paths.is_within(folder, paths.real(home.path("worktrees")))
         if not is_ours and ref(goal, step_id) in (text.removeprefix("ref: ") for text in named):
@@ -112,8 +113,10 @@ def differences(git: Git, one: str, other: str) -> list[str]:
 def _follow_person(home: Home, goal: Goal, git: Git, tip: str, head: str) -> list[str]:
     """If the person has taken the branch's work and gone on, it begins anew at their commit."""
     name, is_merged = goal.branch_name, _is_within(git, tip, head)
-    if _is_within(git, head, tip) or not (is_merged or _is_copied(git, tip, head)):
+    if _is_within(git, head, tip):
         return []
+    if not (is_merged or _is_copied(git, tip, head)):
+        return [f"{name} goes on without your newer commits; merge it first or, if you have all its work, delete it"]
     if git("rev-list", "--max-count=1", f"--grep=^{NOT_ACCEPTED}", f"{tip}..{head}"):
         return [f"your HEAD has work that was not accepted, so {name} stays; delete it to go on from HEAD"]
     if folder := checked_out_at(home, goal):
@@ -128,13 +131,13 @@ def _is_within(git: Git, commit: str, history: str) -> bool:
 
 
 def _is_copied(git: Git, tip: str, head: str) -> bool:
-    """Whether each file that the branch changed is the same in `head`, as after a squash.
+    """Whether each file that any commit of the branch changed is the same in `head`, as after a squash.
 
     Git's patch ids would not do: they ignore white space, and the place of a change in its file.
     """
-    if not (fork := git.attempt("merge-base", tip, head).stdout.decode().strip()):
-        return False
-    return set(differences(git, fork, tip)).isdisjoint(differences(git, tip, head))
+    commits = git("rev-list", f"{head}..{tip}") + "\n"
+    changed = git("diff-tree", "--stdin", "--root", "-m", "-r", "--no-commit-id", "--name-only", "-z", stdin=commits)
+    return set(changed.split("\0")).isdisjoint(differences(git, tip, head))
 
 
 def _text(path: str) -> str:

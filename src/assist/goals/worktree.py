@@ -32,6 +32,7 @@ class LaneState(stored.Stored):
     FORMAT = 1
 
     git_folder: str = ""
+    set_up_command: str = ""
     set_up: SetUpFiles = SetUpFiles()
     agents_ignored: list[str] = []
 
@@ -78,8 +79,7 @@ class Worktree(Checkout):
 
     def begin(self, run: AgentRun) -> None:
         state = RunState(base=branch.head_of(self.goal, self.git))
-        if self._lane.set_up.is_gone(self.top):
-            self._set_up_anew(state.base)
+        self._renew_set_up(state.base)
         if run.mends_a_check:
             self._catch_up(state, run)
         state.start = head = state.caught_up or state.base
@@ -107,6 +107,7 @@ class Worktree(Checkout):
 
     def show_accepted_work(self) -> None:
         head = branch.head_of(self.goal, self.git)
+        self._renew_set_up(head)
         self._switch(head, head)
 
     def hindrance(self) -> str:
@@ -201,14 +202,17 @@ class Worktree(Checkout):
         Git(self.git_folder, self.top)("read-tree", "--reset", "-u", head)
         self._run_set_up()
 
-    def _set_up_anew(self, head: str) -> None:
-        """As in a new worktree, but for the ignored files that agents made."""
+    def _renew_set_up(self, head: str) -> None:
+        """If it has changed or its files are gone: as in a new worktree, but for the ignored files that agents made."""
+        if self._lane.set_up_command == self.goal.setup and not self._lane.set_up.is_gone(self.top):
+            return
         self._switch(head, head, spares_set_up=False)
         self.git("clean", "-ffdxq", *_sparing(self._lane.agents_ignored))
         files.remove(f"{self.top}.json", durable=True)  # half made, until set-up has ended
         self._run_set_up()
 
     def _run_set_up(self) -> None:
+        self._lane.set_up_command, self._lane.set_up = self.goal.setup, SetUpFiles()
         if self.goal.setup:
             self._set_up(self.folder)
             self.note_command()
