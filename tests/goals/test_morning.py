@@ -244,7 +244,10 @@ def test_the_review_imports_only_what_its_goal_needs(assist, goal, python, has_g
     argv = [python, "-I", "-S", "-X", "importtime", assist.bin / "assist.pyz", "goal", "status", "g"]
     trace = subprocess.run(argv, env=assist.environment(), capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
-    assert imported & {"subprocess", "hashlib", "assist.agents", "assist.goals.worktree"} == slow
+    assert (
+        imported & {"subprocess", "hashlib", "assist.agents", "assist.goals.worktree", "assist.goals.lane_folders"}
+        == slow
+    )
 
 
 @pytest.mark.slow

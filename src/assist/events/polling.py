@@ -52,7 +52,7 @@ def _observe(source: Source, old: Any, command: Command | None) -> Observation:
         raise Invalid(f"its command {command.failure}")
     if not command.child.stdout.strip():
         is_pipeline = bool(re.search(r"(?<!\|)\|(?!\|)", source.target))
-        # Lines that were forgotten would fire again.
+        # A pipeline may never have worked, and old lines that were forgotten would fire again.
         _doubt_emptiness(bytes(command.child.stderr), any_word_counts=is_pipeline or bool(old))
     if command.child.truncated:
         raise Invalid("its command printed more than 4 MiB")

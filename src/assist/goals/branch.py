@@ -106,15 +106,11 @@ def checked_out_at(home: Home, goal: Goal, step_id: str = "") -> str:
     return ""
 
 
-def differences(git: Git, one: str, other: str) -> list[str]:
-    return git.names("diff-tree", "-r", "--name-only", "-z", one, other) if one != other else []
-
-
 def _follow_person(home: Home, goal: Goal, git: Git, tip: str, head: str) -> list[str]:
     """If the person has taken the branch's work and gone on, it begins anew at their commit."""
-    name, is_merged = goal.branch_name, _is_within(git, tip, head)
     if _is_within(git, head, tip):
         return []
+    name, is_merged = goal.branch_name, _is_within(git, tip, head)
     if not (is_merged or _is_copied(git, tip, head)):
         return [f"{name} goes on without your newer commits; merge it first or, if you have all its work, delete it"]
     if git("rev-list", "--max-count=1", f"--grep=^{NOT_ACCEPTED}", f"{tip}..{head}"):
@@ -137,7 +133,7 @@ def _is_copied(git: Git, tip: str, head: str) -> bool:
     """
     commits = git("rev-list", f"{head}..{tip}") + "\n"
     changed = git("diff-tree", "--stdin", "--root", "-m", "-r", "--no-commit-id", "--name-only", "-z", stdin=commits)
-    return set(changed.split("\0")).isdisjoint(differences(git, tip, head))
+    return set(changed.split("\0")).isdisjoint(git.differences(tip, head))
 
 
 def _text(path: str) -> str:

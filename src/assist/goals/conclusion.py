@@ -169,8 +169,7 @@ class Conclusion:
             if run.result == "done" and not goal.branch:
                 verification.note_mended(home, check)
         record = goal.record(run.step)
-        record.kept_on = self._place.settle(run, run.result == "done")
-        record.left_on = self._place.left_to_person(run)
+        record.kept_on, record.left_on = self._place.settle(run, run.result == "done")
         run.transcript_size = Transcript(home, goal.name, run.token).size()
         self._write(goal, steps)
         transcript.prune(home, goal)

@@ -13,9 +13,9 @@ from assist.book.task import Task
 from assist.book.values import checked_text
 from assist.due.survey import Survey
 from assist.errors import Busy, Duplicate, Invalid, Refused, Usage
-from assist.goals import branch, options, secrets, worktree
+from assist.goals import branch, lane_folders, options, secrets
 from assist.goals import goal as goals
-from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, Goal, PlannedStep, Spending
+from assist.goals.goal import LONGEST_QUESTION, Goal, PlannedStep, Spending
 from assist.goals.lane import Lane
 from assist.goals.status import GoalStatus, lanes_of, wanted_by
 from assist.goals.steps import Steps
@@ -62,8 +62,7 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
     with _changing(home, name) as goal:
         status = GoalStatus(Survey(home), goal)
         step, question = _open_question(status, store.read(home, step_id).task.id if step_id else "")
-        need_file = f"{goal.dir}/{NEED_FILE}"
-        in_file = secrets.read_masked(goal, need_file).strip() if files.exists(need_file) else ""
+        in_file = secrets.read_masked(goal, goal.need_file).strip() if files.exists(goal.need_file) else ""
         # A file that the person was not shown stays, and the next wake asks its question.
         if was_shown := fold(in_file.partition("\n")[0])[:200] in question:
             question = _with_whole_file(question, in_file)
@@ -73,7 +72,7 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
             for piece in notes.in_pieces(f"Question: {question}\nAnswer: {secrets.mask_for(goal)(text)}"):
                 notes.add(home, step, piece, home.author)
         if was_shown:
-            files.remove(need_file, durable=True)
+            files.remove(goal.need_file, durable=True)
         _go_on(home, goal, [step])
     return goal
 
@@ -110,7 +109,7 @@ def stop(home: Home, name: str) -> list[str]:
             run.is_stopped = True
     if not (left := _end_agents(home, goal)):
         _conclude_abandoned_runs(home, goal)
-        worktree.clear_away_if_over(home, goals.read(home, name))
+        lane_folders.clear_away_if_over(home, goals.read(home, name))
     return left
 
 
@@ -123,7 +122,7 @@ def finish(home: Home, name: str) -> None:
     home.require_person("goal finish")
     with _changing(home, name) as goal:
         goal.become("done", home.clock())
-    worktree.clear_away_if_over(home, goal)
+    lane_folders.clear_away_if_over(home, goal)
 
 
 def drop(home: Home, name: str) -> list[str]:
@@ -137,7 +136,7 @@ def drop(home: Home, name: str) -> list[str]:
             steps.change(step.id, partial(transitions.close, now=home.clock()))
         goal.planned, goal.open_steps = [], []
         goal.become("dropped", home.clock())
-    worktree.clear_away_if_over(home, goal)
+    lane_folders.clear_away_if_over(home, goal)
     return left
 
 

@@ -262,6 +262,10 @@ class Goal(stored.Stored):
         return self.dir.removeprefix(self.top).strip("/")
 
     @property
+    def need_file(self) -> str:
+        return f"{self.dir}/{NEED_FILE}"
+
+    @property
     def open_runs(self) -> list[AgentRun]:
         return [run for run in self.runs if not run.result]
 

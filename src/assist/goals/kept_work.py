@@ -27,9 +27,12 @@ def leave_to_person(home: Home, goal: Goal, git: Git, step_id: str, taken_in: Co
             git("branch", "-M", name, f"{name}.{tip[:7]}")
 
 
-def left_to_person(goal: Goal, git: Git, step_id: str) -> list[str]:
-    """The branches that were renamed."""
-    return git("for-each-ref", "--format=%(refname:lstrip=2)", f"{branch.ref(goal, step_id)}.*").split()
+def branches(goal: Goal, git: Git, step_id: str) -> tuple[str, list[str]]:
+    """The step's branch, if it has one, and those that were left to a person."""
+    ref = branch.ref(goal, step_id)
+    own = ref.removeprefix("refs/heads/")
+    names = git("for-each-ref", "--format=%(refname:lstrip=2)", ref, f"{ref}.*").split()
+    return own if own in names else "", [name for name in names if name != own]
 
 
 def _last_of_ours(git: Git, tip: str) -> str:

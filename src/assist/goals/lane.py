@@ -12,7 +12,7 @@ from assist.due.survey import Survey
 from assist.errors import Invalid, Unreadable
 from assist.events.detection import ordered_now
 from assist.goals import goal as goals
-from assist.goals import limits, secrets, verification, worktree
+from assist.goals import lane_folders, limits, secrets, verification, worktree
 from assist.goals.conclusion import Conclusion
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.launch import Launcher
@@ -144,7 +144,7 @@ class Lane:
         if goal.check and goal.check_failure:
             self._add_repair(goal, steps)
             return self._nothing
-        if goal.branch and not all(worktree.kept(home, goal).values()):
+        if goal.branch and not all(lane_folders.kept(home, goal).values()):
             return self.place.clear_away
         return None
 

@@ -9,7 +9,7 @@ from assist import agents, locks
 from assist.book import values
 from assist.errors import Busy, Invalid
 from assist.goals import branch, env_file, given_text, plan, secrets
-from assist.goals.goal import NEED_FILE, NONE, Goal, PlannedStep
+from assist.goals.goal import NONE, Goal, PlannedStep
 from assist.goals.plan_file import PlanFile
 from assist.goals.steps import Steps
 from assist.hints import Any
@@ -160,7 +160,7 @@ def _warnings(home: Home, goal: Goal) -> list[str]:
     notes = []
     if goal.until and goal.until <= home.clock():
         notes.append(f"--until {to_text(goal.until)} has passed, so the first wake will block the goal")
-    if paths.is_taken(path := f"{goal.dir}/{NEED_FILE}"):
+    if paths.is_taken(path := goal.need_file):
         notes.append(f"{path} is still there, so the first wake will block the goal; delete it")
     notes += (
         f"--env-file: {name} has a plain word, which is masked like a secret in any step or note that is added"

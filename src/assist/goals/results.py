@@ -6,7 +6,7 @@ import re
 
 from assist.agents.trouble import CREDIT, LAUNCH, LIMIT, LOGIN, TRY_LATER
 from assist.goals import machine_limits
-from assist.goals.goal import NEED_FILE, AgentRun, Goal, Spending, StepRecord
+from assist.goals.goal import AgentRun, Goal, Spending, StepRecord
 from assist.goals.recorder import Summary
 from assist.goals.report import MOST_ADDED_STEPS, Report
 from assist.goals.steps import Steps
@@ -96,7 +96,7 @@ def decide(home: Home, goal: Goal, steps: Steps, run: AgentRun, ending: Ending) 
 
 def _was_blocked_meanwhile(goal: Goal, record: StepRecord) -> bool:
     """By `goal block`, or by a file in the folder, from which the table will read the question."""
-    has_need_file = not goal.branch and paths.is_taken(f"{goal.dir}/{NEED_FILE}")
+    has_need_file = not goal.branch and paths.is_taken(goal.need_file)
     return has_need_file or bool(record.question) or (goal.state == "blocked" and goal.parallel == 1)
 
 

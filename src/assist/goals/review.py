@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from assist.book.task import Task
 from assist.goals import limits
-from assist.goals.goal import NEED_FILE, Goal, StepRecord
+from assist.goals.goal import Goal, StepRecord
 from assist.goals.status import GoalStatus, need_in_folder
 from assist.hints import Literal
 from assist.system import paths
@@ -32,11 +32,7 @@ class StepReview:
         goal, record = status.goal, status.goal.known_of(step.id)
         self.id, self.title = step.id, step.title
         self.box, self.state, self.tone = _standing(status, step, record)
-        self.remark = record.remark if record.result == "done" else last_line(record.failure)
-        if record.result == "fruitless":
-            self.remark = next((run.how_it_ended for run in reversed(goal.runs) if run.step == step.id), "")
-        if record.result == "blocked" and goal.is_closed:  # nobody is asked any more, so it shows nowhere else
-            self.remark = _last_question(goal, step)
+        self.remark = _remark(goal, step, record)
         self.commits, self.files = [commit[:8] for commit in record.commits], record.files
         self.kept_on, self.left_on = record.kept_on, record.left_on
         self.facts = list(_facts_of(goal, step, record))
@@ -100,9 +96,9 @@ class Review:
         """Those that outlast the goal, each with the ignored files for which it is kept."""
         if not (self.goal.branch and self.goal.is_closed):
             return {}
-        from assist.goals import worktree
+        from assist.goals import lane_folders
 
-        remaining = worktree.kept(self.status.survey.home, self.goal)
+        remaining = lane_folders.kept(self.status.survey.home, self.goal)
         return {folder: ignored for folder, ignored in remaining.items() if ignored}
 
     @property
@@ -136,7 +132,7 @@ def how_to_go_on(goal: Goal, step_id: str = "", names_the_step: bool = False) ->
         is_question = bool(goal.known_of(step_id).question) or goal.state == "active"
     else:
         came_with_done = any(run.result == "done" and run.output.endswith(goal.need) for run in goal.runs[-1:])
-        is_question = bool(goal.need and came_with_done) or paths.is_taken(f"{goal.dir}/{NEED_FILE}")
+        is_question = bool(goal.need and came_with_done) or paths.is_taken(goal.need_file)
     if is_question:
         step_option = f" --step {step_id}" if names_the_step else ""
         return f"assist goal answer {goal.name}{step_option} 'YOUR ANSWER'"
@@ -148,10 +144,14 @@ def dollars(cost: float) -> str:
     return f"${cost:.2f}" if cost >= 0.01 or not cost else "<$0.01"
 
 
-def _last_question(goal: Goal, step: Task) -> str:
-    if not goal.branch and paths.is_taken(f"{goal.dir}/{NEED_FILE}"):
+def _remark(goal: Goal, step: Task, record: StepRecord) -> str:
+    is_unasked = record.result == "blocked" and goal.is_closed  # so its question shows nowhere else
+    if is_unasked and not goal.branch and paths.is_taken(goal.need_file):
         return need_in_folder(goal)
-    return next((last_line(run.output) for run in reversed(goal.runs) if run.step == step.id), "")
+    if is_unasked or record.result == "fruitless":
+        runs = (run for run in reversed(goal.runs) if run.step == step.id)
+        return next((last_line(run.output) if is_unasked else run.how_it_ended for run in runs), "")
+    return record.remark if record.result == "done" else last_line(record.failure)
 
 
 def _facts_of(goal: Goal, step: Task, record: StepRecord) -> Iterator[str]:

@@ -10,7 +10,7 @@ from assist.due.survey import Survey
 from assist.errors import Invalid, Unreadable, describe
 from assist.goals import goal as goals
 from assist.goals import limits, machine_limits
-from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, AgentRun, Goal
+from assist.goals.goal import LONGEST_QUESTION, AgentRun, Goal
 from assist.goals.steps import Steps
 from assist.goals.table import Facts, decide, questions
 from assist.goals.transcript import Transcript
@@ -234,7 +234,7 @@ def gather(survey: Survey, goal: Goal, steps: Steps) -> Facts:
 
 
 def need_in_folder(goal: Goal) -> str:
-    path = f"{goal.dir}/{NEED_FILE}"
+    path = goal.need_file
     if not paths.is_folder(goal.dir):
         return f"The goal's folder {goal.dir} is missing; restore it, or give another with --dir."
     try:

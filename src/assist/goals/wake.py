@@ -9,7 +9,7 @@ from assist import locks
 from assist.book import store
 from assist.errors import Busy, Invalid, Refused, Unreadable
 from assist.goals import goal as goals
-from assist.goals import host, results, worktree
+from assist.goals import host, lane_folders, results
 from assist.goals.goal import AgentRun, Goal
 from assist.goals.lane import Assignment, Lane
 from assist.goals.machine_limits import Seats
@@ -101,7 +101,7 @@ def _wake(job: Job, goal: Goal, seats: Seats, by_timer: bool) -> Decision:
                 machine.random_hex(12), by_timer, lambda survey: seats.take(survey.config, owner, by_timer)
             )
             if not assignment:
-                worktree.clear_away_if_over(home, goals.read(home, goal.name))
+                lane_folders.clear_away_if_over(home, goals.read(home, goal.name))
                 return decision
             if by_timer and decision.others_ready:
                 Job(home, "wake", goal.name, [BY_TIMER]).start().leave()

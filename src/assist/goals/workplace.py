@@ -105,13 +105,9 @@ class Checkout:
         """What the run has landed."""
         return Work(True, commits=[commit])
 
-    def settle(self, run: AgentRun, is_accepted: bool) -> str:
-        """The branch on which the step's work is kept."""
-        return ""
-
-    def left_to_person(self, run: AgentRun) -> list[str]:
-        """The branches with the step's earlier work that a person was using."""
-        return []
+    def settle(self, run: AgentRun, is_accepted: bool) -> tuple[str, list[str]]:
+        """The branch on which the step's work is kept, and earlier ones that a person was using."""
+        return "", []
 
     def clear_away(self) -> None:
         """The goal is over."""

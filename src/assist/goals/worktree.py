@@ -12,8 +12,9 @@ from collections.abc import Callable
 
 from assist import stored
 from assist.errors import Invalid, Unreadable
-from assist.goals import branch, kept_work, secrets
+from assist.goals import branch, kept_work, lane_folders, secrets
 from assist.goals.goal import LONGEST_QUESTION, NEED_FILE, AgentRun, Goal
+from assist.goals.lane_folders import LaneState
 from assist.goals.set_up_files import SetUpFiles, ignored_in
 from assist.goals.workplace import Checkout, Work, status
 from assist.home import Home
@@ -24,17 +25,6 @@ from assist.text import clip, fold
 
 TRAILER = "Assist-Run"
 _LISTED = 20
-
-
-class LaneState(stored.Stored):
-    """`<worktree>.json`. Without it, a worktree is half made."""
-
-    FORMAT = 1
-
-    git_folder: str = ""
-    set_up_command: str = ""
-    set_up: SetUpFiles = SetUpFiles()
-    agents_ignored: list[str] = []
 
 
 class RunState(stored.Stored):
@@ -98,7 +88,7 @@ class Worktree(Checkout):
             return Work(True)
         if not state.work:
             self._keep(run, state)
-        work = Work(True, branch.differences(self.git, state.start, state.work))
+        work = Work(True, self.git.differences(state.start, state.work))
         work.question = state.question
         return work
 
@@ -147,26 +137,20 @@ class Worktree(Checkout):
     def work_in(self, commit: str, run: AgentRun) -> Work:
         state = stored.load_or_new(self._path(run), RunState)
         before, after = (state.caught_up, state.work) if state.theirs else (f"{commit}^", commit)
-        work = Work(True, branch.differences(self.git, before, after), [commit])
+        work = Work(True, self.git.differences(before, after), [commit])
         work.question = state.question
         return work
 
-    def settle(self, run: AgentRun, is_accepted: bool) -> str:
-        git, name = branch.checkout_git(self.goal), branch.ref(self.goal, run.step)
-        if not git.commit_of(name):
-            return ""
+    def settle(self, run: AgentRun, is_accepted: bool) -> tuple[str, list[str]]:
+        git = branch.checkout_git(self.goal)
         if is_accepted:
             state = stored.load_or_new(self._path(run), RunState)
             kept_work.leave_to_person(self.home, self.goal, git, run.step, (state.earlier, state.work))
             branch.move(self.goal, git, run.step, "")
-            return ""
-        return name.removeprefix("refs/heads/")
-
-    def left_to_person(self, run: AgentRun) -> list[str]:
-        return kept_work.left_to_person(self.goal, branch.checkout_git(self.goal), run.step)
+        return kept_work.branches(self.goal, git, run.step)
 
     def clear_away(self) -> None:
-        clear_away(self.home, self.goal)
+        lane_folders.clear_away(self.home, self.goal)
 
     def _path(self, run: AgentRun) -> str:
         return self.beside_transcript(run, "worktree")
@@ -194,7 +178,7 @@ class Worktree(Checkout):
         checkout = branch.checkout_git(self.goal)
         head = branch.head_of(self.goal, checkout)
         with branch.worktrees_lock(self.home):
-            _remove(self.top, self.goal)
+            lane_folders.remove(self.top, self.goal)
             files.make_folder(os.path.dirname(self.top))
             checkout("worktree", "add", "--force", "--force", "--detach", "--no-checkout", self.top, head)
         self.git_folder = repositories.around(self.top)[1]
@@ -285,7 +269,7 @@ class Worktree(Checkout):
         git, set_up, spared = self.git, self._lane.set_up, {}
         as_left = (path for path in set_up.changed if set_up.is_untouched(self.top, path))
         if present := [path for path in as_left if paths.is_file(f"{self.top}/{path}")]:
-            touched = branch.differences(git, git.commit_of("HEAD"), commit)
+            touched = git.differences(git.commit_of("HEAD"), commit)
             spared = {
                 path: files.read_bytes(f"{self.top}/{path}", 256 * files.MIB) for path in present if path not in touched
             }
@@ -309,38 +293,6 @@ class Worktree(Checkout):
     def _commit(self, tree: str, parents: list[str], message: str) -> str:
         options = [word for parent in dict.fromkeys(filter(None, parents)) for word in ("-p", parent)]
         return self.git("commit-tree", "--no-gpg-sign", *options, tree, stdin=f"{message}\n")
-
-
-def kept(home: Home, goal: Goal) -> dict[str, list[str]]:
-    """The goal's worktrees, each with the ignored files that agents made in it."""
-    names = {name.removesuffix(".json") for name in files.names_in(home.path("worktrees"))}
-    lanes = [name.rpartition(".")[2] for name in sorted(names) if name.rpartition(".")[0] == goal.name]
-    folders = [goal.worktree(home, int(lane)) for lane in lanes if lane.isdecimal()]
-    made = {folder: stored.load_or_new(f"{folder}.json", LaneState).agents_ignored for folder in folders}
-    return {folder: [name for name in names if paths.is_taken(f"{folder}/{name}")] for folder, names in made.items()}
-
-
-def clear_away(home: Home, goal: Goal) -> None:
-    with branch.worktrees_lock(home):
-        for folder, ignored in kept(home, goal).items():
-            if not ignored:
-                _remove(folder, goal)
-
-
-def clear_away_if_over(home: Home, goal: Goal) -> None:
-    if goal.branch and goal.is_closed and not goal.open_runs:
-        clear_away(home, goal)
-
-
-def _remove(folder: str, goal: Goal) -> None:
-    """By hand, since `git worktree prune` would also forget the person's worktrees on a disk that is not mounted."""
-    files.remove(f"{folder}.json", durable=True)
-    entries = f"{repositories.common_folder(goal.git_folder)}/worktrees"
-    for entry in (f"{entries}/{name}" for name in files.names_in(entries)):
-        with contextlib.suppress(OSError, Invalid):
-            if os.fsdecode(files.read_bytes(f"{entry}/gitdir")).strip() == f"{folder}/.git":
-                files.remove_tree(entry)
-    files.remove_tree(folder)
 
 
 def _sparing(names: list[str]) -> list[str]:

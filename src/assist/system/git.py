@@ -77,6 +77,10 @@ class Git:
         """Empty if there is none."""
         return self.attempt("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}").stdout.decode().strip()
 
+    def differences(self, one: str, other: str) -> list[str]:
+        """The paths in which two commits differ."""
+        return self.names("diff-tree", "-r", "--name-only", "-z", one, other) if one != other else []
+
     def attempt(self, *words: str, stdin: str | None = None) -> Child:
         return self._run(words, self._safe_environment, stdin)
 
