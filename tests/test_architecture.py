@@ -15,10 +15,10 @@ LAYERS = [
     "timer packaging",
     "hooks mcp page wiki transfer",
     "attention",
+    "actions",
     "goals",
-    "checks actions",
-    "goals.secrets",
-    "goals.goal goals.env_file agents jobs locks timer.heartbeat",
+    "checks drafts",
+    "agents jobs locks heartbeat",
     "due",
     "events",
     "book shell checklist",
@@ -66,7 +66,7 @@ def imports(text):
 
 
 def part_of(module):
-    return next(part for part in (".".join(module[:2]), module[0]) if part in DEPTH)
+    return module[0]
 
 
 @pytest.mark.slow

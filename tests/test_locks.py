@@ -115,36 +115,13 @@ def stored_by_0_1_0(assist, name, **keys):
     return assist.write(f"locks/{name}.json", json.dumps(lock))
 
 
-def test_a_claim_of_0_1_0_holds_and_is_renamed(assist):
-    old = stored_by_0_1_0(assist, "team:A")
+def test_a_claim_of_0_1_0_holds_until_it_is_released(assist):
+    stored_by_0_1_0(assist, "team:A")
     claim(assist, "team:A", "other", expect="busy")
     claim(assist, "me", "app")
-    assert not old.exists()
     assert '"team:A" holds' in claim(assist, "next", "team:A", expect="busy").err
     assist("lock", "release", "team:A")
     assert [path.name for path in assist.root.glob("locks/*")] == ["me.json"]
-
-
-def test_a_wake_and_a_supervisor_of_0_1_0_keep_their_names_until_they_end(assist):
-    holder = assist.start("lock", "run", "x", "--domains", "app", "--", "sh", "-c", "echo; exec sleep 99")
-    holder.stdout.readline()
-    for ending in ("json", "lease"):
-        (assist.root / f"locks/x.{ending}").rename(assist.root / f"locks/goal:night.{ending}")
-    stored_by_0_1_0(assist, "goal:night", kind="run")
-    wake = stored_by_0_1_0(assist, "goal:hosted", token="t")
-    try:
-        claim(assist, "me", "free")
-        for owner in ("goal:night", "goal:hosted"):
-            assert (assist.root / f"locks/{owner}.json").exists()
-            claim(assist, owner, "other", expect="busy")
-            claim(assist, "next", owner, expect="busy")
-    finally:
-        holder.kill()
-        holder.communicate()
-    assist("lock", "break", "goal:hosted")
-    claim(assist, "goal:night", "goal:night")
-    assert not wake.exists()
-    assert list(assist.root.glob("locks/*:*")) == []
 
 
 def test_a_damaged_lock_is_cleared_by_the_command_that_is_shown(assist):

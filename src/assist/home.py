@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from assist.errors import Invalid, NoRoot, Refused
 from assist.system import paths
 from assist.text import quote
-from assist.timing.instants import Instant, read_instant
+from assist.timing.instants import Instant
+from assist.timing.spellings import read_instant
 
 
 class Home:

@@ -1,7 +1,6 @@
 """The names of the files in `locks/`, without their endings. Every disk can hold them, and tell them apart.
 
-A plain owner is its own name. Any other gets a checksum, and is named inside its file. 0.1.0 takes such a name for an
-owner too, so a process of that version that is still running respects the lock.
+A plain owner is its own name. Any other gets a checksum, and is named inside its file.
 """
 
 from __future__ import annotations

@@ -192,18 +192,9 @@ def _require_free(home: Home, wanted: Holder) -> None:
     if holder := held.in_the_way(wanted) or find(home, wanted.owner):
         raise Busy(str(holder))
     for name in _names(home):
-        if not (holder := held.by_name.get(name)):
+        if name not in held.by_name:
             files.remove(_file(home, name, "lease"))
             files.remove(_file(home, name))
-        elif holder.kind == "claim" and not holder.token:  # a supervisor or a wake ends its lock under the old name
-            _rename(home, name, holder)
-
-
-def _rename(home: Home, name: str, holder: Holder) -> None:
-    """Cut short, it leaves the claim under one of its names, and whole."""
-    if name == lock_names.literal(holder.owner) != (new := lock_names.of(holder.owner)):
-        stored.save(_file(home, name), holder)
-        files.rename(_file(home, name), _file(home, new))
 
 
 def _read(home: Home, name: str) -> Holder | None:
@@ -230,7 +221,7 @@ def _names(home: Home) -> list[str]:
 
 
 def _name_of(home: Home, owner: str) -> str:
-    """That of 0.1.0, for as long as there is a lock of exactly that name."""
+    """A claim that 0.1.0 stored keeps its name until it is released."""
     old, new = lock_names.literal(owner), lock_names.of(owner)
     return old if old != new and paths.is_taken(_file(home, old)) and old in _names(home) else new
 

@@ -1,8 +1,8 @@
 import pytest
 
-from assist.actions import dependencies
 from assist.book import store
 from assist.book.task import LATER_KEYS
+from assist.drafts import dependencies
 from assist.home import Home
 from support.harness import NOW, later
 

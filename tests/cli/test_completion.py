@@ -6,7 +6,6 @@ import termios
 
 import pytest
 
-from assist.cli.candidates import listed_in
 from assist.cli.main import GROUPS, commands_of
 from support.harness import lines_of, wait_until
 from support.terminal import Terminal
@@ -72,16 +71,17 @@ def test_a_bad_or_missing_root_offers_no_ids_and_says_nothing(assist, root):
     assert not assist.root.exists()
 
 
-def test_only_a_list_of_words_in_a_help_is_taken_for_choices():
-    lists = {
-        settings["metavar"]
+def test_an_argument_offers_only_words_that_its_help_names():
+    offers = [
+        (settings["metavar"], word, settings["help"])
         for group in GROUPS
         for command in commands_of(group).table.values()
         for _, settings in command.options
-        if "metavar" in settings and listed_in(settings["help"])
-    }
-    assert lists >= {"KIND", "STATE", "VERDICT", "CLI", "SHELL"}
-    assert lists.isdisjoint({"RULE", "ID", "CMD", "LENGTH", "TIME", "TEXT", "TRIGGER", "EVENT", "D"})
+        if not callable(settings.get("offers"))
+        for word in settings.get("offers", ())
+    ]
+    assert {metavar for metavar, _, _ in offers} >= {"KIND", "STATE", "VERDICT", "CLI", "SHELL", "FORMAT", "P"}
+    assert [(word, help) for _, word, help in offers if word not in help] == []
 
 
 class Shell:

@@ -11,7 +11,8 @@ from assist.errors import Invalid
 from assist.goals.report import Report, ReportLines
 from assist.home import Home
 from assist.text import fold
-from assist.timing.instants import END_OF_TIME, from_text, read_instant, to_text
+from assist.timing.instants import END_OF_TIME, from_text, to_text
+from assist.timing.spellings import read_instant
 from support.harness import NOW
 
 pytestmark = pytest.mark.slow

@@ -2,7 +2,8 @@ import pytest
 
 from assist.errors import Invalid
 from assist.timing import recurrence
-from assist.timing.instants import MINUTE, read_instant
+from assist.timing.instants import MINUTE
+from assist.timing.spellings import read_instant
 
 
 @pytest.mark.parametrize(

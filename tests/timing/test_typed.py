@@ -5,7 +5,8 @@ import pytest
 
 from assist.errors import Invalid
 from assist.timing import recurrence, zones
-from assist.timing.instants import DAY, HOUR, from_text, from_wall, read_instant, to_text, to_wall
+from assist.timing.instants import DAY, HOUR, from_text, from_wall, to_text, to_wall
+from assist.timing.spellings import read_instant
 
 NOW = from_text("2027-01-04T02:00:00Z")  # Monday 10:00 in Taipei
 

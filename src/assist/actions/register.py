@@ -6,16 +6,15 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from assist.actions import permissions, repeats
-from assist.actions.drafts import Draft
 from assist.actions.own_goal import masked
 from assist.book import folders, store, transitions
 from assist.book.index import Index
 from assist.book.task import Task
+from assist.drafts.draft import Draft, armed
 from assist.errors import Invalid
 from assist.home import Home
 from assist.system import paths
 from assist.text import quote
-from assist.timing.instants import from_text, to_text
 
 
 def add(home: Home, typed: Mapping[str, str], finish: Callable[[Task], Task] = Task) -> tuple[Task, list[str]]:
@@ -82,17 +81,6 @@ def refuse_second_copy(home: Home, task: Task) -> list[str]:
         if twin.is_open and twin.is_standing and twin.id != task.id:
             raise store.duplicate(task, twin)
     return notes
-
-
-def armed(home: Home, draft: Draft) -> Task:
-    """`created` is a whole second, so an event from earlier in that second must be marked as coming before it."""
-    task = draft.task
-    if not task.event:
-        return task
-    from assist.events.detection import begin_waiting
-
-    earlier = begin_waiting(home, task.event, task.subject, min(from_text(task.created), home.clock()))
-    return task if earlier is None or draft.given.get("created") else task.but(armed=to_text(earlier))
 
 
 def _filed(task: Task) -> Task:

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 
 from assist.book.task import Task, clean
 from assist.errors import Invalid
-from assist.timing.instants import DAY, SECOND, Instant, from_text, read_instant
+from assist.timing.instants import DAY, SECOND, Instant, from_text
+from assist.timing.spellings import read_instant
 
 _TIMES = {"at": "trigger", "trigger": "trigger", "due": "due"}
 

@@ -7,8 +7,8 @@ from assist.attention.items import Fix, Item
 from assist.checks import history
 from assist.due.survey import Survey
 from assist.errors import AssistError, describe
+from assist.heartbeat import Heartbeat
 from assist.text import counted
-from assist.timer.heartbeat import Heartbeat
 from assist.timing.instants import to_whole_text
 
 TYPE_CHECKING = False

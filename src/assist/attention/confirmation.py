@@ -6,8 +6,8 @@ from assist.agents.hook_settings import installed_clis
 from assist.book.slots import awaited_slot, credible_last_run
 from assist.book.task import Task
 from assist.config import Config
+from assist.heartbeat import Heartbeat
 from assist.home import Home
-from assist.timer.heartbeat import Heartbeat
 from assist.timing import display
 from assist.timing.instants import Instant, from_text
 

@@ -10,8 +10,8 @@ from assist.due.survey import Survey
 from assist.goals.listing import read_all
 from assist.goals.review import how_to_go_on
 from assist.goals.status import GoalStatus
+from assist.heartbeat import Heartbeat
 from assist.text import clip, counted, fold, quote, shell_words
-from assist.timer.heartbeat import Heartbeat
 from assist.timing.instants import DAY, to_whole_text
 
 TYPE_CHECKING = False

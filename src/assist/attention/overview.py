@@ -13,9 +13,9 @@ from assist.book import folders
 from assist.due.ready import rank
 from assist.due.survey import Survey
 from assist.errors import Unreadable, describe
+from assist.heartbeat import Heartbeat
 from assist.system import files, paths
 from assist.text import shell_words
-from assist.timer.heartbeat import Heartbeat
 from assist.timing.instants import HOUR, from_text, to_whole_text
 
 TYPE_CHECKING = False

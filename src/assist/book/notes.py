@@ -13,7 +13,8 @@ from assist.errors import Invalid
 from assist.home import Home
 from assist.system import files, paths
 from assist.text import fold, printable, with_newlines
-from assist.timing.instants import SECOND, Instant, read_instant, to_text, whole_second
+from assist.timing.instants import SECOND, Instant, to_text, whole_second
+from assist.timing.spellings import read_instant
 
 NOTE_LIMIT = 64 * 1024
 _FILE_LIMIT = 8 * files.MIB

@@ -12,7 +12,8 @@ from assist.book.task import Task
 from assist.errors import Invalid, describe
 from assist.home import Home
 from assist.system import files
-from assist.timing.instants import DAY, WEEK, Instant, read_instant, to_whole_text
+from assist.timing.instants import DAY, WEEK, Instant, to_whole_text
+from assist.timing.spellings import read_instant
 
 
 class Search:

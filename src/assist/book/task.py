@@ -9,7 +9,8 @@ from assist.book import values
 from assist.book.values import is_id as is_id
 from assist.errors import Invalid
 from assist.hints import Any
-from assist.timing.instants import Instant, from_text, respell
+from assist.timing.instants import Instant, from_text
+from assist.timing.spellings import respell
 
 
 class Field:

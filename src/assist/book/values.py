@@ -10,8 +10,9 @@ from assist.errors import Invalid
 from assist.system import paths
 from assist.text import fold, quote
 from assist.timing import durations
-from assist.timing.instants import Instant, respell
+from assist.timing.instants import Instant
 from assist.timing.recurrence import canonical
+from assist.timing.spellings import respell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from assist.actions.drafts import Draft
 from assist.actions.questions import Question, open_questions
 from assist.attention.confirmation import deadline, when_due
 from assist.cli import output
+from assist.drafts.draft import Draft
 from assist.errors import Invalid, Usage
 from assist.home import Home
 

@@ -1,28 +1,24 @@
 """What may come next on a command line, read from the tables of commands.
 
-An argument says what it takes by its metavar (`ID`, `DIR`, `FILE`), by being a goal, or by listing words in its help.
+An argument says what it takes by its metavar (`ID`, `DIR`, `FILE`), or by what it `offers`.
 """
 
 from __future__ import annotations
 
 import os
-import re
 from argparse import REMAINDER
 
 from assist.book.index import Index
-from assist.book.values import is_name
 from assist.cli import terminal
 from assist.cli.commands import Command
 from assist.cli.main import GROUPS, commands_of
 from assist.errors import AssistError
 from assist.hints import Any
 from assist.home import Home
-from assist.system import files
 
 _MOST_IDS = 200  # shells take seconds to lay out thousands, and nobody reads them
 _ROOM = 60
 _STATE_WANTED = {"tasks reopen": "done", "tasks resume": "paused"}
-_LISTED = r"(?:^(?:only )?|one of |[:;] |, or )([a-z0-9-]+(?:(?:, |,? or )[a-z0-9-]+)+)(?:$|;)"
 
 
 def candidates(words: list[str]) -> list[str]:
@@ -86,22 +82,16 @@ def _arguments(name: str, command: Command, typed: list[str], begun: str) -> lis
         return []
     if not (option or position.positionals):
         return _lines(helps, begun)
-    key, settings = (option, position.options[option]) if option else position.positionals[0]
+    settings = position.options[option] if option else position.positionals[0][1]
     metavar = settings.get("metavar")
     if metavar in ("DIR", "FILE"):
         return [metavar]
     if metavar == "ID" or (metavar == "ID TEXT" and not position.has_positional):
         found = _ids(_STATE_WANTED.get(name, ""), begun, typed)
     else:
-        is_goal = key == "--goal" or settings["help"] == "the goal"
-        found = dict.fromkeys(_goals() if is_goal else listed_in(settings["help"]), "")
+        offers = settings.get("offers", ())
+        found = dict.fromkeys(offers() if callable(offers) else offers, "")
     return [lead + line for line in _lines(found, begun)]
-
-
-def listed_in(help: str) -> list[str]:
-    """The words of a help such as "only pending, paused or done"."""
-    found = re.search(_LISTED, re.sub(r" \(.*?\)", "", help))
-    return re.split(r",? or |, ", found[1]) if found else []
 
 
 def _takes_many(settings: dict[str, Any]) -> bool:
@@ -115,10 +105,6 @@ def _ids(state: str, begun: str, typed: list[str]) -> dict[str, str]:
     if begun and not tasks:
         tasks = [task for task in index.select(True) if task.id.startswith(begun)]
     return {task.id: task.title for task in reversed(tasks[-_MOST_IDS:]) if task.id not in typed}
-
-
-def _goals() -> list[str]:
-    return list(filter(is_name, files.stems_in(Home.from_environment(os.environ).path("goals"), ".json")))
 
 
 def _lines(described: dict[str, str], begun: str) -> list[str]:

@@ -11,6 +11,7 @@ from assist.cli import output
 from assist.errors import Invalid, Usage
 from assist.hints import Any
 from assist.home import Home
+from assist.system import files
 from assist.text import quote
 
 TYPE_CHECKING = False
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def option(name: str, metavar: str, help: str, **settings: Any) -> Option:
+    """`settings` are argparse's, but for `offers`: the words that Tab completes, or a function that finds them."""
     return name, {"metavar": metavar, "help": help, **settings}
 
 
@@ -30,6 +32,11 @@ def flag(name: str, help: str) -> Option:
     return name, {"action": "store_true", "help": help}
 
 
+def goal_names() -> list[str]:
+    return list(filter(values.is_name, files.stems_in(Home.from_environment(os.environ).path("goals"), ".json")))
+
+
+GOAL = option("name", "NAME", "the goal", offers=goal_names)
 JSON = flag("--json", "print JSON")
 TABLE = (JSON, option("--columns", "A,B", "pick and order the columns"))
 DRY_RUN = flag("--dry-run", "write nothing")

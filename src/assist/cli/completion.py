@@ -88,7 +88,7 @@ _SCRIPTS = {"bash": _BASH, "zsh": _ZSH, "fish": _FISH}
 @commands.add(
     "completion",
     "Print the script that has Tab complete commands, options, goals and ids",
-    option("shell", "SHELL", "bash, zsh or fish"),
+    option("shell", "SHELL", "bash, zsh or fish", offers=_SCRIPTS),
     option("typed", "SHELL [-- WORD...]", "", nargs=REMAINDER),
     examples="bash >> ~/.bashrc\nzsh >> ~/.zshrc\nfish > ~/.config/fish/completions/assist.fish",
     root=False,

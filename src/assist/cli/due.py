@@ -20,7 +20,8 @@ from assist.events import testimony
 from assist.home import Home
 from assist.text import counted
 from assist.timing import display
-from assist.timing.instants import read_instant, to_text
+from assist.timing.instants import to_text
+from assist.timing.spellings import read_instant
 
 commands = Commands()
 
@@ -35,7 +36,7 @@ _EVENT = (option("name", "NAME", "the event"), option("subject", "SUBJECT", "wha
     "due run",
     "Detect events, then list what is due or cannot be told",
     flag("--all", "every open task"),
-    option("--only", "VERDICT", f"only one of {', '.join(VERDICTS)}"),
+    option("--only", "VERDICT", f"only one of {', '.join(VERDICTS)}", offers=VERDICTS),
     DRY_RUN,
     *TABLE,
     examples="--only due --columns id,as_of,title\n--all --json",
@@ -127,7 +128,7 @@ def why(home: Home, args: Namespace) -> str:
     root=False,
 )
 def preview(home: Home, args: Namespace) -> None:
-    from assist.actions.drafts import Draft
+    from assist.drafts.draft import Draft
 
     if not (typed := given(args, _RECURRENCES)):
         raise Usage("--recur is missing; see `assist due preview --help`")

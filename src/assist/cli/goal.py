@@ -6,27 +6,33 @@ import sys
 from argparse import Namespace
 
 from assist.cli import output, terminal
-from assist.cli.commands import JSON, TABLE, Commands, flag, number, option
+from assist.cli.commands import GOAL, JSON, TABLE, Commands, flag, goal_names, number, option
 from assist.cli.review import LiveView, review, run_list
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
 from assist.goals import goal as goals
 from assist.goals import listing, transcript
 from assist.goals.status import GoalStatus
+from assist.heartbeat import Heartbeat
 from assist.home import Home
 from assist.system import abilities
 from assist.text import counted, fold, quote
-from assist.timer.heartbeat import Heartbeat
 
 commands = Commands()
 
-NAME = option("name", "NAME", "the goal")
+
+def _agent_names() -> tuple[str, ...]:
+    from assist.agents import NAMES
+
+    return NAMES
+
+
 _COLUMNS = ("name", "state", "progress", "runs", "next_wake", "message")
 _LOG_COLUMNS = ("started", "step", "seconds", "result", "exit", "title", "output")
 _MORE_LOG_COLUMNS = ("run", "lane", "cost", "tokens", "commits", "verified")
 _START_OPTIONS = (
     option("--dir", "DIR", "the folder that the agent works in"),
-    option("--agent", "CLI", "claude, codex, gemini, copilot or opencode"),
+    option("--agent", "CLI", "claude, codex, gemini, copilot or opencode", offers=_agent_names),
     option("--runner", "CMD", "instead: any command that reads its prompt from stdin"),
     option("--objective", "TEXT", "what the goal is for; with no step, also the first step"),
     option("--step", "TEXT", "a step; repeat it for more", action="append"),
@@ -57,7 +63,7 @@ _START_OPTIONS = (
 @commands.add(
     "goal start",
     "Start a goal, or restart a stopped one",
-    NAME,
+    GOAL,
     *_START_OPTIONS,
     examples="parser --dir ~/app --agent claude --plan PLAN.md --check 'make test' --max-cost 20\nparser",
 )
@@ -74,7 +80,7 @@ def start(home: Home, args: Namespace) -> None:
     output.note(*notes, _timer_warning(home, goal))
 
 
-@commands.add("goal rehearse", "Try the goal's agent once, as the timer would start it", NAME, JSON, examples="parser")
+@commands.add("goal rehearse", "Try the goal's agent once, as the timer would start it", GOAL, JSON, examples="parser")
 def rehearse(home: Home, args: Namespace) -> str:
     from assist.goals.rehearsal import rehearse
     from assist.timer.script import TickScript
@@ -98,7 +104,7 @@ def rehearse(home: Home, args: Namespace) -> str:
     return "ok" if found.has_passed else "check-failed"
 
 
-@commands.add("goal run", "Drive a goal in the foreground, until it is done or blocked", NAME, examples="parser")
+@commands.add("goal run", "Drive a goal in the foreground, until it is done or blocked", GOAL, examples="parser")
 def run(home: Home, args: Namespace) -> str:
     from assist.goals import control, driver
 
@@ -121,7 +127,7 @@ def run(home: Home, args: Namespace) -> str:
 @commands.add(
     "goal status",
     "Review one goal, or list all",
-    option("name", "NAME", "the goal", nargs="?"),
+    option("name", "NAME", "the goal", nargs="?", offers=goal_names),
     *TABLE,
     examples="parser\nparser --json",
 )
@@ -143,7 +149,7 @@ def status_(home: Home, args: Namespace) -> str:
 @commands.add(
     "goal log",
     "List a goal's runs, or show what one of them said and did",
-    NAME,
+    GOAL,
     option("--run", "N", "the transcript of this run"),
     flag("-f", "follow that run, or else the latest and those after it"),
     flag("--follow", "the same"),
@@ -171,7 +177,7 @@ def log(home: Home, args: Namespace) -> None:
 @commands.add(
     "goal answer",
     "Answer a goal's question, and let it go on",
-    NAME,
+    GOAL,
     option("text", "TEXT", "your answer", nargs="+"),
     option("--step", "ID", "the step that asked, if several did", default=""),
     examples="parser 'Use the second grammar.'",
@@ -190,7 +196,7 @@ def answer(home: Home, args: Namespace) -> None:
 @commands.add(
     "goal block",
     "Stop a goal because it needs a person",
-    NAME,
+    GOAL,
     option("--need", "TEXT", "one sentence that the person can act on", required=True),
     examples="parser --need 'Choose between the two grammars in NOTES.md.'",
 )
@@ -200,7 +206,7 @@ def block(home: Home, args: Namespace) -> None:
     control.block(home, args.name, args.need)
 
 
-@commands.add("goal pause", "Start no more agents, and let those at work finish", NAME, examples="parser")
+@commands.add("goal pause", "Start no more agents, and let those at work finish", GOAL, examples="parser")
 def pause(home: Home, args: Namespace) -> None:
     from assist.goals import control
 
@@ -208,7 +214,7 @@ def pause(home: Home, args: Namespace) -> None:
     output.note(_state_now(home, args.name))
 
 
-@commands.add("goal stop", "End a goal's agents now, and pause it", NAME, examples="parser")
+@commands.add("goal stop", "End a goal's agents now, and pause it", GOAL, examples="parser")
 def stop(home: Home, args: Namespace) -> None:
     from assist.goals import control
 
@@ -216,7 +222,7 @@ def stop(home: Home, args: Namespace) -> None:
     output.note(*not_ended, _state_now(home, args.name))
 
 
-@commands.add("goal finish", "Declare a goal done", NAME, examples="parser")
+@commands.add("goal finish", "Declare a goal done", GOAL, examples="parser")
 def finish(home: Home, args: Namespace) -> None:
     from assist.goals import control
 
@@ -224,7 +230,7 @@ def finish(home: Home, args: Namespace) -> None:
     output.note(_state_now(home, args.name))
 
 
-@commands.add("goal drop", "Give a goal up: end its agents and close its open steps", NAME, examples="parser")
+@commands.add("goal drop", "Give a goal up: end its agents and close its open steps", GOAL, examples="parser")
 def drop(home: Home, args: Namespace) -> None:
     from assist.goals import control
 
@@ -235,7 +241,7 @@ def drop(home: Home, args: Namespace) -> None:
 @commands.add(
     "goal host",
     "Print the prompts and steps for a host's own hourly scheduler",
-    NAME,
+    GOAL,
     option("--ids", "A,B", "the ids of the two automations"),
     option("--db", "FILE", "the host's SQLite file, to check the lanes in; only read"),
     JSON,

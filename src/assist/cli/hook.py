@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-_CLI = option("cli", "CLI", "claude, codex, gemini or copilot")
+_CLI = option("cli", "CLI", "claude, codex, gemini or copilot", offers=agents.WITH_HOOKS)
 _LARGEST_INPUT = 64 * files.MIB
 _SECONDS_OF_SILENCE = 2
 
@@ -80,7 +80,7 @@ def remove(home: Home, args: Namespace) -> None:
 @commands.add(
     "hook run",
     "Answer a CLI's hook, given its JSON on stdin; always exits 0",
-    option("cli", "CLI", "claude, codex, gemini, copilot or plain"),
+    option("cli", "CLI", "claude, codex, gemini, copilot or plain", offers=(*agents.WITH_HOOKS, "plain")),
     examples="plain\nclaude < input.json",
     root=False,
 )

@@ -18,7 +18,7 @@ from assist.system import abilities, program
 
 commands = Commands(default="mcp serve")
 
-_CLI = option("cli", "CLI", "claude, codex, gemini, copilot or opencode")
+_CLI = option("cli", "CLI", "claude, codex, gemini, copilot or opencode", offers=agents.NAMES)
 
 
 # Each call looks for the root itself: a model can read a tool's error, but not why a server died.

@@ -32,7 +32,7 @@ def parse(name: str, command: Command, argv: list[str]) -> argparse.Namespace | 
             setattr(args, option, rest[1:])
             parser.usage, rest = f"%(prog)s {settings['metavar']}", []
         else:
-            arguments.add_argument(option, **settings)
+            arguments.add_argument(option, **{key: value for key, value in settings.items() if key != "offers"})
     if "-h" in words or "--help" in words:
         examples = "".join(f"\n  assist {name} {example}".rstrip(" ") for example in command.examples.splitlines())
         parser.description, parser.epilog = command.summary, f"examples:{examples}"

@@ -22,7 +22,9 @@ commands = Commands(default="schedule status")
     "schedule install",
     "Have systemd, launchd or cron call `assist tick`",
     option("--every", "LENGTH", "the period (the installed timer's, else 1m)"),
-    option("--backend", "NAME", "systemd, launchd or cron (the one in use, else the first that works)"),
+    option(
+        "--backend", "NAME", "systemd, launchd or cron (the one in use, else the first that works)", offers=BACKENDS
+    ),
     flag("--print", "show what would be installed, and write nothing"),
     examples="\n--every 5m\n--backend cron --print",
 )

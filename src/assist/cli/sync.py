@@ -28,6 +28,8 @@ from assist.wiki.snapshot import SYNCED
 
 commands = Commands()
 
+_PAGES = ("new", "keep")
+
 _REMOTE_VARIABLE = "ASSIST_SYNC_REMOTE"
 _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
 
@@ -36,14 +38,14 @@ _BOXES = {"open": "[ ]", "ticked": "[x]", "": ""}
     "sync",
     "Apply the wiki's ticks and new lines, and publish this book's page",
     option("--remote", "URL", "the wiki's git URL (ASSIST_SYNC_REMOTE, else `remote` under [sync])"),
-    option("--page", "CHOICE", "new or keep (in a copied root: a new page, or the original's)"),
+    option("--page", "CHOICE", "new or keep (in a copied root: a new page, or the original's)", offers=_PAGES),
     DRY_RUN,
     JSON,
     examples="--remote git@example.com:team/project.wiki.git\n--dry-run",
 )
 def sync(home: Home, args: Namespace) -> str:
     abilities.require_supervisor("`sync`")
-    if page := choice("--page", args.page, ("new", "keep")):
+    if page := choice("--page", args.page, _PAGES):
         home.require_person("sync --page")
     config = Config(home)
     remote = _remote(args.remote, config)

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from functools import cache
 
 from assist.actions import changes, permissions, register
-from assist.actions.drafts import Draft
 from assist.book import store
 from assist.book.index import Index
 from assist.book.task import OPTIONS, Task
 from assist.book.values import KINDS, STATES
 from assist.cli import output, task_table
-from assist.cli.commands import JSON, TABLE, Commands, choice, flag, given, option
+from assist.cli.commands import JSON, TABLE, Commands, choice, flag, given, goal_names, option
+from assist.drafts.draft import Draft
 from assist.errors import AssistError, Duplicate, Invalid, Usage, describe
 from assist.home import Home
 from assist.system import paths, streams
@@ -32,8 +32,8 @@ _AS = option("--as", "OWNER", "your owner name (ASSIST_LOCK_OWNER)", dest="calle
 _WORDS = option("words", "WORD", "only those with each word in title, action, tags or notes", nargs="*")
 _TAG = option("--tag", "WORD", "only those with this tag", dest="tags", action="append")
 FILTERS = (
-    option("--state", "STATE", "only pending, paused or done"),
-    option("--kind", "KIND", "only todo or check"),
+    option("--state", "STATE", "only pending, paused or done", offers=STATES),
+    option("--kind", "KIND", "only todo or check", offers=KINDS),
     option("--repo", "DIR", "only those of this folder"),
     _TAG,
     option("--owner", "OWNER", "only those that this owner holds"),
@@ -48,8 +48,16 @@ _RUN = (
 _VERIFY = option("--verify", "CMD", "for a step: must pass for it to be done, or none")
 _FIELD_NAMES = [name for name in OPTIONS if name != "title"]
 _SPELLINGS = {"tags": ["--tag"], "priority": ["--priority", "-p"]}
+_OFFERS = {"kind": KINDS, "priority": ("high", "medium", "low")}
 _FIELDS = [
-    option(spelling, each.metavar, each.help, dest=name, action="append" if each.repeats else "store")
+    option(
+        spelling,
+        each.metavar,
+        each.help,
+        dest=name,
+        action="append" if each.repeats else "store",
+        offers=_OFFERS.get(name, ()),
+    )
     for name, each in OPTIONS.items()
     if name != "title"
     for spelling in _SPELLINGS.get(name, [f"--{name}"])
@@ -63,7 +71,7 @@ _FIELDS = [
     option("--title", "TITLE", "the same"),
     *_FIELDS,
     option("--created", "TIME", "when it was registered (now)"),
-    option("--goal", "NAME", "make it the last step of this goal"),
+    option("--goal", "NAME", "make it the last step of this goal", offers=goal_names),
     option("--before", "ID", "with --goal: put it before this step"),
     _VERIFY,
     flag("--update", "change the open task with this title and repo, if there is one"),
@@ -296,7 +304,7 @@ def snooze(home: Home, args: Namespace) -> None:
     "Change a task; an empty value clears a field",
     _ID,
     *_FIELDS,
-    option("--goal", "NAME", "make it the last step of this goal"),
+    option("--goal", "NAME", "make it the last step of this goal", offers=goal_names),
     _VERIFY,
     option("--title", "TITLE", "new words; the id stays"),
     option("--created", "TIME", "refused: the id is made from it"),

@@ -11,9 +11,9 @@ from assist.book import store
 from assist.cli import output
 from assist.cli.commands import Commands, flag, option
 from assist.errors import AssistError, describe
+from assist.heartbeat import DEFAULT_PERIOD
 from assist.home import Home
 from assist.system import abilities, program
-from assist.timer.heartbeat import DEFAULT_PERIOD
 from assist.timer.tick import Tick
 from assist.timing import durations
 

@@ -26,7 +26,7 @@ _TERMINAL_COLUMNS = ("id", "priority", "state", "recur", "due", "tags", "title")
     "import",
     "Add the tasks of another tool's file that the book does not have yet",
     option("file", "FILE", "the file, or - for stdin"),
-    option("--format", "FORMAT", f"{', '.join(READERS)} (by the file's name)"),
+    option("--format", "FORMAT", f"{', '.join(READERS)} (by the file's name)", offers=READERS),
     DRY_RUN,
     JSON,
     examples="todo.txt --dry-run\n.beads/issues.jsonl\n- --format taskwarrior",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from assist.cli import output
-from assist.cli.commands import JSON, Commands, option
+from assist.cli.commands import GOAL, JSON, Commands, option
 from assist.due.survey import Survey
 from assist.errors import Unreadable
 from assist.goals import goal as goals
@@ -16,10 +16,8 @@ from assist.system import abilities
 
 commands = Commands()
 
-_NAME = option("name", "NAME", "the goal")
 
-
-@commands.add("wake run", "Wake a goal now, and wait for its agent", _NAME, JSON, examples="parser --json")
+@commands.add("wake run", "Wake a goal now, and wait for its agent", GOAL, JSON, examples="parser --json")
 def run(home: Home, args: Namespace) -> str:
     abilities.require_supervisor("`wake run`")
     _detect_events(home, args.name)
@@ -33,7 +31,7 @@ def run(home: Home, args: Namespace) -> str:
     return _show(args, decision)
 
 
-@commands.add("wake begin", "A host-woken agent's first call: what to do, if anything", _NAME, JSON, examples="parser")
+@commands.add("wake begin", "A host-woken agent's first call: what to do, if anything", GOAL, JSON, examples="parser")
 def begin(home: Home, args: Namespace) -> str:
     _detect_events(home, args.name)
     decision, token, instructions = wake.begin(home, args.name)
@@ -43,7 +41,7 @@ def begin(home: Home, args: Namespace) -> str:
 @commands.add(
     "wake end",
     "That agent's last call: conclude its run and release the domains",
-    _NAME,
+    GOAL,
     option("token", "TOKEN", "from `wake begin`"),
     JSON,
     examples="parser 5be1c07d44a9",

@@ -17,7 +17,8 @@ from assist.home import Home
 from assist.system import abilities, paths, repositories
 from assist.text import quote
 from assist.timing import durations
-from assist.timing.instants import read_instant, to_text, whole_second
+from assist.timing.instants import to_text, whole_second
+from assist.timing.spellings import read_instant
 
 MOST_LANES = 64
 

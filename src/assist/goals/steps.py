@@ -76,8 +76,7 @@ class Steps:
 
     def add(self, typed: Mapping[str, str], before: str = "", after: str = "") -> tuple[Task, list[str]]:
         """`after` is a value for that key that needs no checking."""
-        from assist.actions.drafts import Draft  # whatever only looks at a goal need not load these
-        from assist.actions.register import armed
+        from assist.drafts.draft import Draft, armed  # whatever only looks at a goal need not load these
 
         fields = {"repo": self._goal.dir, **typed, "goal": self._goal.name, "step": self.number_before(before)}
         draft = Draft(self._home, fields)

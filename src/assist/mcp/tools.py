@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from assist.actions import changes, claims, permissions, register
-from assist.actions.drafts import Draft
 from assist.actions.questions import open_questions
 from assist.attention.confirmation import delivery_gaps, understood
 from assist.attention.status import Next, Status
@@ -14,6 +13,7 @@ from assist.book.index import Index
 from assist.book.search import Search
 from assist.book.task import OPTIONS, Task
 from assist.book.values import KINDS, STATES, checked_text
+from assist.drafts.draft import Draft
 from assist.due.explain import explanation
 from assist.due.ready import ready
 from assist.due.survey import Survey

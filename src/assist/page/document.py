@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from assist.attention.status import FIRST_STEPS, Status
 from assist.book import store
 from assist.errors import AssistError, describe
+from assist.heartbeat import Heartbeat
 from assist.home import Home
 from assist.page import freshness, lists
 from assist.page.checks import checks
@@ -16,7 +17,6 @@ from assist.page.markup import Html, command, join, section, tag
 from assist.page.review import reviews
 from assist.page.timeline import timeline
 from assist.system import paths, program
-from assist.timer.heartbeat import Heartbeat
 from assist.timing import display
 from assist.timing.instants import Instant, to_wall
 

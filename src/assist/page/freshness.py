@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from assist.config import Config
+from assist.heartbeat import MISSED_PERIODS, Heartbeat
 from assist.home import Home
 from assist.page.markup import Html, command, tag
 from assist.system import paths
-from assist.timer.heartbeat import MISSED_PERIODS, Heartbeat
 from assist.timing import durations
 from assist.timing.instants import MINUTE, Instant
 

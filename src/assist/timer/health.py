@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from assist.errors import Unreadable
+from assist.heartbeat import Heartbeat
 from assist.home import Home
 from assist.text import quote, shell_words
 from assist.timer.backends.backend import Backend
-from assist.timer.heartbeat import Heartbeat
 from assist.timer.installation import Installation
 from assist.timing.instants import to_whole_text
 

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 
+from assist import heartbeat
 from assist.book.index import Index
 from assist.errors import Invalid, Unreadable
 from assist.goals.listing import read_all
 from assist.home import Home
 from assist.system import files
-from assist.timer import heartbeat
 from assist.timer.backends.backend import Backend, written
 from assist.timer.backends.cron import Cron
 from assist.timer.backends.launchd import Launchd

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property, partial
 
-from assist import jobs
+from assist import heartbeat, jobs
 from assist.checks.round import Round
 from assist.due.survey import Survey
 from assist.errors import describe, outcome_of
 from assist.home import Home
 from assist.jobs import Job
 from assist.system import files
-from assist.timer import heartbeat
 from assist.timing.instants import END_OF_TIME
 
 TYPE_CHECKING = False

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from assist.errors import Invalid
 from assist.hints import Any
 from assist.text import quote
-from assist.timing.instants import Instant, read_instant
+from assist.timing.instants import Instant
+from assist.timing.spellings import read_instant
 from assist.transfer.entry import Entry, is_someday
 
 _GAP = re.compile(r"[\s,]+")

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from assist.errors import Invalid
 from assist.text import quote, without_colours
-from assist.timing.instants import Instant, read_instant, to_text, to_whole_text
+from assist.timing.instants import Instant, to_text, to_whole_text
+from assist.timing.spellings import read_instant
 from assist.transfer.entry import Entry, OnLine, Source, as_tags, is_someday, origin_of
 from assist.transfer.repeats import recurrence_of
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from assist.actions import dependencies
 from assist.book import comments
 from assist.book.slots import slot_after
 from assist.book.task import DEFAULTS, SHORT_FORMS, Task, clean
 from assist.book.values import skipped_clock
+from assist.drafts import dependencies
 from assist.errors import Invalid
 from assist.home import Home
 from assist.system import abilities, paths
 from assist.text import fold, quote
 from assist.timing import recurrence, zones
-from assist.timing.instants import Instant, to_text, whole_second
+from assist.timing.instants import Instant, from_text, to_text, whole_second
 
 
 class Draft:
@@ -138,3 +138,14 @@ class Draft:
 
 
 _NEVER = "check its UNTIL, and that its INTERVAL and BY parts can meet"
+
+
+def armed(home: Home, draft: Draft) -> Task:
+    """`created` is a whole second, so an event from earlier in that second must be marked as coming before it."""
+    task = draft.task
+    if not task.event:
+        return task
+    from assist.events.detection import begin_waiting
+
+    earlier = begin_waiting(home, task.event, task.subject, min(from_text(task.created), home.clock()))
+    return task if earlier is None or draft.given.get("created") else task.but(armed=to_text(earlier))

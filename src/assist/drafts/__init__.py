@@ -1,0 +1,1 @@
+"""Makes a task of what someone typed."""
