@@ -50,7 +50,7 @@ def prepare(home: Path) -> None:
 def play(home: Path, start: int) -> None:
     """Runs the goal `parser` from that second on. An agent ends when the clock has reached its time."""
     from assist.goals import goal as goals
-    from assist.goals.wake import BY_TIMER
+    from assist.goals.wake.job import BY_TIMER
     from assist.home import Home
     from assist.jobs import Job
 

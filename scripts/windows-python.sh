@@ -5,36 +5,13 @@
 # so that Arm and x86-64 take the same path and Wine finds its own libraries.
 set -eu
 recipe=$(cksum <"$0")
+scripts=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "${1:?give a folder}"
 cd "$1"
 dir=$PWD
 [ "$(cat ready 2>/dev/null)" != "$recipe $dir" ] || exit 0
-rm -rf ready apt root qemu prefix
-mkdir -p apt/lists/partial apt/archives/partial
-touch apt/status
-
-# apt_for ARCHITECTURE ARGS...: apt with lists and a cache of its own, for a machine on which nothing is installed.
-apt_for() {
-    architecture=$1
-    shift
-    apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures::="$architecture" \
-        -o APT::Sandbox::User="$(id -un)" -o Debug::NoLocking=1 \
-        -o Dir::State="$dir/apt" -o Dir::State::status="$dir/apt/status" -o Dir::Cache="$dir/apt" "$@"
-}
-
-# unpack ARCHITECTURE PACKAGE FOLDER: the package and all that it depends on.
-unpack() {
-    apt_for "$1" update
-    apt_for "$1" install -y --download-only --no-install-recommends "$2" >/dev/null
-    for package in apt/archives/*.deb; do dpkg -x "$package" "$3"; done
-    rm apt/archives/*.deb
-}
-
-unpack amd64 wine64 root
-unpack "$(dpkg --print-architecture)" qemu-user-static qemu
-rm -r apt
-mkdir -p root/lib64
-ln -sf "$dir/$(find root -path '*/x86_64-linux-gnu/ld-linux-x86-64.so.2')" root/lib64/ld-linux-x86-64.so.2
+rm -rf ready root qemu prefix
+"$scripts/x86-64.sh" wine64
 
 # Wine loads its zlib only if the DLL's header marks it as built in, which installing the package would have done.
 zlib=root/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/zlib1.dll

@@ -44,8 +44,8 @@ ONLY_IN = {
     ("system/", "cli/"): r"\bprint\(|sys\.std(in|out|err)|^import argparse",
     (
         "stored.py",
-        "goals/plan_file.py",
-        "goals/secrets.py",
+        "goals/plans/reading.py",
+        "goals/sessions/secrets.py",
         "agents/",
         "hooks/",
         "mcp/",

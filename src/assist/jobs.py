@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 # The module whose function `work(job, *arguments)` does each job.
 _MODULES = {
     "check": "assist.checks.supervisor",
-    "wake": "assist.goals.wake",
+    "wake": "assist.goals.wake.job",
     "notify": "assist.attention.notify",
     "report": "assist.page.file",
     "sync": "assist.wiki.schedule",

@@ -50,6 +50,10 @@ class Stored:
     def verify(self) -> None:
         """Raises `ValueError` for what the annotations cannot say."""
 
+    def but(self: Kind, **changes: Any) -> Kind:
+        """A shallow copy."""
+        return type(self)(**{**{key: getattr(self, key) for key in type(self).__annotations__}, **changes})
+
     def to_data(self) -> dict[str, Any]:
         known = {key: _written(shape, getattr(self, key)) for key, shape in type(self).__annotations__.items()}
         return {**({"format": self.FORMAT} if self.FORMAT else {}), **known, **self._unknown}
@@ -59,14 +63,21 @@ def load(path: str, kind: type[Kind], advice: str = "") -> Kind | None:
     """None if there is no file. `advice` says what to do about one that is damaged."""
     try:
         text = files.read_text(path, 64 * files.MIB)
-        import json
+    except FileNotFoundError:
+        return None
+    except Invalid as error:
+        raise Damaged(f"{path} is damaged ({error}); {advice}") from None
+    return decoded(text, kind, path, advice)
 
+
+def decoded(text: str, kind: type[Kind], path: str, advice: str = "") -> Kind:
+    import json
+
+    try:
         data = json.loads(text)
         found = data.get("format", 1) if isinstance(data, dict) else 1
         if found <= kind.FORMAT:
             return _restore(kind, data if found == kind.FORMAT else kind.migrate(data))
-    except FileNotFoundError:
-        return None
     except (Invalid, LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise Damaged(f"{path} is damaged ({cause_of(error)}); {advice}") from None
     raise Invalid(f"{path} has format {found}, which needs a newer assist; this one reads up to format {kind.FORMAT}")
@@ -81,9 +92,13 @@ def load_or_new(path: str, kind: type[Kind]) -> Kind:
 
 
 def save(path: str, value: Stored, durable: bool = True) -> None:
+    files.replace(path, encoded(value.to_data()).encode() + b"\n", durable=durable)
+
+
+def encoded(data: object) -> str:
     import json
 
-    files.replace(path, json.dumps(value.to_data(), separators=(",", ":")).encode() + b"\n", durable=durable)
+    return json.dumps(data, separators=(",", ":"))
 
 
 def note_time(path: str, time: Instant) -> None:

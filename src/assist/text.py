@@ -56,6 +56,10 @@ def last_line(output: str) -> str:
     return output.rpartition("\n")[2]
 
 
+def first_of(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 

@@ -8,7 +8,7 @@ import pytest
 from assist.book.record import Record
 from assist.config import Config
 from assist.errors import Invalid
-from assist.goals.report import Report, ReportLines
+from assist.goals.sessions.report import Report, ReportLines
 from assist.home import Home
 from assist.text import fold
 from assist.timing.instants import END_OF_TIME, from_text, to_text

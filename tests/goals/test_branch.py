@@ -92,7 +92,7 @@ def test_an_agent_cannot_leave_unverified_work_on_the_branch(repo, how):
 
 
 def test_work_that_went_with_its_worktree_is_not_done(repo):
-    repo.start(f'touch new; {COMMIT}; git worktree remove --force "$PWD"; {DONE}', "--branch")
+    repo.start(f'touch new; {COMMIT}; rm -rf "$PWD"; {DONE}', "--branch")
     repo.wake()
     assert (repo.results, landed(repo)) == (["rejected"], [])
 
@@ -384,7 +384,7 @@ def test_a_restart_keeps_work_that_only_looks_like_the_persons(assist, repo, age
 
 @pytest.mark.slow
 def test_a_restart_keeps_a_step_that_undid_what_the_person_has_taken(assist, repo):
-    repo.start(f"rm made || touch made; {DONE}", "--branch", steps=("make", "remove"))
+    repo.start(f'rm made || touch made; {REPORT} because: made must go"; {DONE}', "--branch", steps=("make", "remove"))
     repo.run()
     repo.git("merge", "-q", "--squash", "assist/g~")
     repo.git("commit", "-qm", "the first step")

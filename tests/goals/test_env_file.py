@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from assist.errors import Invalid
-from assist.goals import env_file
+from assist.goals.sessions import env_file
 
 
 @pytest.fixture

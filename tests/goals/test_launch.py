@@ -1,11 +1,13 @@
-from assist.goals import control, wake
+from assist.goals import control
+from assist.goals.wake import job as wake
 from assist.home import Home
 from assist.jobs import Job
 from assist.timing.instants import from_text
 from support.harness import NOW
 
 
-def test_the_runner_is_the_only_process_and_its_command_line_has_no_task_text(fp, tmp_path):
+def test_the_runner_is_the_only_process_and_its_command_line_has_no_task_text(fp, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))  # with no git
     runner = ["/bin/sh", "-c", "no-such-agent --print"]
     recorded = fp.register(runner, returncode=75)  # any other command line is an error
     home = Home(str(tmp_path / "root"), lambda: from_text(NOW))

@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from assist.goals import recorder, secrets, wake
-from assist.goals.secrets import Mask
+from assist.goals.sessions import recorder, secrets
+from assist.goals.sessions.secrets import Mask
+from assist.goals.wake import job as wake
 from assist.home import Home
 from assist.jobs import Job
 from assist.timing.instants import from_text
@@ -300,4 +301,5 @@ def test_a_secret_in_the_name_of_a_file_is_not_stored(assist, repo):
     (env := assist.scratch / "env").write_text(f"KEY={KEY}\n")
     repo.start(f'touch "cache-$KEY"; {DONE}', "--env-file", env, steps="ab")
     repo.run()
-    assert [path for path, data in assist.files().items() if b"very-secret" in data] == []
+    exposed = [path for path, data in assist.files().items() if b"very-secret" in data]
+    assert [path for path in exposed if assist.root / "snapshots" not in path.parents] == []  # those must have the file

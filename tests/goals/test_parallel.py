@@ -197,7 +197,7 @@ def upkeep(assist, goal):
     check = assist.add(
         "Tests", "--kind", "check", "--every", "1h", "--repo", goal.dir, "--command", "! grep FAIL result"
     )
-    goal.start(f"cat >prompt; rm result; {DONE}", steps=())
+    goal.start(f'cat >prompt; rm result; {REPORT} because: result is the fault"; {DONE}', steps=())
     assist.add("Mend", "--goal", "g", "--on", f"check-failed:{check}", "--every", "1m")
 
     def after(minutes):

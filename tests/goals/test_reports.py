@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from assist.goals.report import Report, ReportLines
+from assist.goals.sessions.report import Report, ReportLines
 from support.goals import DONE, REPORT, result
 
 

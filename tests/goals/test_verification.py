@@ -8,6 +8,7 @@ import pytest
 from support.goals import DONE, REPORT, UNTIL_GO
 from support.harness import lines_of, wait_until
 
+MEND = f'rm broken && {REPORT} because: broken is the fault"'
 SAVE = 'cat >"$AGENT/prompt"'
 CHECK = "if [ -e broken ]; then echo '2 tests fail'; exit 1; fi"
 
@@ -44,7 +45,7 @@ def test_three_rejections_in_a_row_block_without_a_pause(goal):
 @pytest.mark.slow
 def test_a_check_binds_only_once_it_has_passed(goal):
     (goal.dir / "broken").touch()
-    goal.start(f"[ $(wc -l <starts) = 2 ] && rm broken || touch broken; {DONE}", "--check", CHECK, steps="abc")
+    goal.start(f"[ $(wc -l <starts) = 2 ] && {MEND} || echo still >broken; {DONE}", "--check", CHECK, steps="abc")
     assert [goal.wake() for _ in range(3)] == ["dispatched"] * 3
     assert [(run["result"], run["verified"]) for run in goal.runs] == [
         ("done", None),
@@ -116,9 +117,7 @@ def test_a_hosts_agent_is_verified_too(assist, goal):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("repair", "results", "state"), [("rm broken", ["done"], "done"), (":", ["rejected"] * 3, "blocked")]
-)
+@pytest.mark.parametrize(("repair", "results", "state"), [(MEND, ["done"], "done"), (":", ["rejected"] * 3, "blocked")])
 def test_a_failing_acceptance_check_gets_up_to_three_repair_runs(assist, goal, repair, results, state):
     (goal.dir / "broken").touch()
     goal.start(f"{SAVE}; grep -q '> 2 tests fail' prompt && {repair}; {DONE}", "--check", CHECK)
@@ -168,7 +167,7 @@ def test_reading_git_runs_nothing_that_an_agent_planted_and_writes_nothing(assis
 def test_the_review_does_not_say_that_a_check_passes_which_cannot_be_run(assist, goal):
     (check := goal.dir / "check").write_text("true\n")
     check.chmod(0o700)
-    goal.start(f"rm check; {DONE}", "--check", "./check")
+    goal.start(f'rm check; {REPORT} because: check is in the way"; {DONE}', "--check", "./check")
     goal.wake()
     review = assist("goal", "status", "g").out
     assert ("passed when it last ran" in review, "waits to be verified" in review) == (True, True)
@@ -225,7 +224,7 @@ def test_a_verification_that_is_stopped_is_neither_tried_again_nor_held_against_
     (goal.own / "go").touch()
     assist("goal", "start", "g")
     goal.wake()
-    assert (tries, "rejected" in goal.prompt, goal.results) == (["try"], False, ["stopped", "done"])
+    assert (tries, "and rejected" in goal.prompt, goal.results) == (["try"], False, ["stopped", "done"])
 
 
 @pytest.mark.slow

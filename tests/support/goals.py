@@ -24,10 +24,14 @@ class Goal:
         self.assist = assist
         self.dir = self.own = assist.scratch / folder
         self.dir.mkdir()
+        (self.dir / ".gitignore").write_text(
+            "/starts\n/pids\n/go\n/agent.sh\n/prompt\n/supervisor\n"
+        )  # no work of a run's
 
     def with_git(self):
         self.own = self.assist.scratch / "agent"
         self.own.mkdir()
+        (self.dir / ".gitignore").unlink()
         self.git("init", "-q", "-b", "main")
         self.commit("README", "first\n")
         return self

@@ -27,7 +27,7 @@ def masked(home: Home, text: str) -> str:
     if not is_name(home.goal):
         return text
     from assist.goals import goal as goals
-    from assist.goals.secrets import mask_for
+    from assist.goals.sessions.secrets import mask_for
 
     goal = goals.find(home, home.goal)
     return mask_for(goal)(text) if goal else text

@@ -13,7 +13,7 @@ from assist.text import fold, quote
 
 _READING = (
     *("status", "next", "doctor", "report", "tasks list", "tasks show", "patrol log", "schedule status", "lock list"),
-    "export",
+    *("export", "goal diff"),
     *("tasks ready", "due next", "due why", "due preview", "due agenda", "goal status", "goal log", "goal host"),
 )
 _ROUNDS = ("tick", "patrol run", "due run", "due events", "due emit", "sync", "wake run", "wake begin", "wake end")

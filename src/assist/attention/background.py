@@ -13,7 +13,7 @@ from assist.timing.instants import to_whole_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from assist.goals.status import GoalStatus
+    from assist.goals.views.status import GoalStatus
 
 _RETRY = {"sync": "assist sync", "report": "assist report", "notify": "assist patrol run", "check": "assist patrol run"}
 

@@ -14,8 +14,8 @@ from assist.book import store
 from assist.book.slips import slips
 from assist.due.survey import Survey
 from assist.errors import AssistError, Invalid, describe
-from assist.goals import env_file
 from assist.goals.goal import Goal
+from assist.goals.sessions import env_file
 from assist.home import Home
 from assist.system import abilities, paths, trust
 from assist.text import counted, fold, quote, shell_words

@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from assist import locks
 from assist.attention.items import Fix, Item
 from assist.due.survey import Survey
+from assist.goals.causes import Cause
+from assist.goals.goal import Goal
 from assist.goals.listing import read_all
-from assist.goals.review import how_to_go_on
-from assist.goals.status import GoalStatus
+from assist.goals.views.review import how_to_go_on, is_for_answering
+from assist.goals.views.status import GoalStatus
+from assist.goals.views.wording import words
 from assist.heartbeat import Heartbeat
 from assist.text import clip, counted, fold, quote, shell_words
 from assist.timing.instants import DAY, to_whole_text
@@ -52,32 +55,35 @@ def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
         )
     if goal.state == "done" and status.survey.now - goal.changed < NEWS_OF_A_FINISHED_GOAL:
         yield Item("finished", goal.name, f"the goal is {status.message}", Fix(), occurrence, goal.objective)
-    asked = status.questions if goal.need or goal.parallel > 1 or status.facts.stands_by else {}
-    for step_id, question in asked.items():
+    asked = status.needs if goal.need or goal.parallel > 1 or status.facts.stands_by else {}
+    for step_id, need in asked.items():
         # A step's question is the same matter before and after it has brought the whole goal to a stop.
-        runs = max((run.number for run in goal.runs if run.step == step_id), default=0)
         yield _Blocked(
-            goal.name, question, how_to_go_on(goal, step_id, len(asked) > 1), f"{goal.start_number} {step_id} {runs}"
+            goal, need, f"{goal.start_number} {step_id} {goal.state_of(step_id).last_run}", step_id, len(asked) > 1
         )
     if goal.need and goal.need not in asked.values():
-        yield _Blocked(goal.name, goal.need, how_to_go_on(goal), occurrence)
+        yield _Blocked(goal, goal.need, occurrence)
     if goal.state != "active":
         return
     has_no_timer = goal.is_hosted or timer.state != "alive"
-    if held_up := next((run.held_up for run in goal.open_runs if run.held_up and run not in status.running), ""):
+    if why_not := next((run.waits_for for run in goal.open_runs if run.waits_for and run not in status.running), None):
         yield Item(
-            "unsure", goal.name, f"finished work is waiting: {held_up}", Fix(review, "see to that, then"), occurrence
+            "unsure",
+            goal.name,
+            f"finished work is waiting: {words(why_not)}",
+            Fix(review, "see to that, then"),
+            occurrence,
         )
     elif status.decision.outcome == "unsure":
         yield Item(
             "unsure",
             goal.name,
-            f"the goal cannot go on: {status.decision.message}",
+            f"the goal cannot go on: {status.next_thing}",
             Fix(review, "mend that, then"),
             occurrence,
         )
-    elif has_no_timer and status.decision.outcome == "blocked" and status.decision.message not in asked.values():
-        yield _Blocked(goal.name, status.decision.message, how_to_go_on(goal), occurrence)  # as the next wake will find
+    elif has_no_timer and status.decision.outcome == "blocked" and status.decision.why not in asked.values():
+        yield _Blocked(goal, status.decision.why, occurrence)  # as the next wake will find
     elif has_no_timer and (since := status.unwoken_since()):
         why = f"the goal has work to do, but nothing has woken it since {to_whole_text(since)}"
         by_host = Fix(f"assist goal host {goal.name}", "give it an --agent, or")
@@ -85,10 +91,13 @@ def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
 
 
 class _Blocked(Item):
-    def __init__(self, name: str, need: str, command: str, occurrence: str) -> None:
-        self._need = clip(fold(need), 600)
-        fix = Fix(command, "" if " answer " in command else "see to that, then")
-        super().__init__("blocked", name, f"the goal needs you: {quote(self._need, 600)}", fix, occurrence)
+    def __init__(
+        self, goal: Goal, need: Cause, occurrence: str, step_id: str = "", names_the_step: bool = False
+    ) -> None:
+        self._need = clip(fold(words(need)), 600)
+        first = "" if is_for_answering(goal, need, step_id) else "see to that, then"
+        fix = Fix(how_to_go_on(goal, need, step_id, names_the_step), first)
+        super().__init__("blocked", goal.name, f"the goal needs you: {quote(self._need, 600)}", fix, occurrence)
 
     def why_for_person(self, when: Clock) -> str:
         return f"the goal needs you: {self._need}"

@@ -21,7 +21,7 @@ from assist.timing.instants import HOUR, from_text, to_whole_text
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assist.attention.kinds import Section
-    from assist.goals.status import GoalStatus
+    from assist.goals.views.status import GoalStatus
     from assist.locks import Holder
 
 OLD_LOCK = 4 * HOUR  # a lock, or a claim on a task, that is this old needs a person

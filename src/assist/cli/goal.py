@@ -11,8 +11,9 @@ from assist.cli.review import LiveView, review, run_list
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
 from assist.goals import goal as goals
-from assist.goals import listing, transcript
-from assist.goals.status import GoalStatus
+from assist.goals import listing
+from assist.goals.views import log as transcript
+from assist.goals.views.status import GoalStatus
 from assist.heartbeat import Heartbeat
 from assist.home import Home
 from assist.system import abilities
@@ -27,6 +28,7 @@ def _agent_names() -> tuple[str, ...]:
     return NAMES
 
 
+_STEP = option("step", "STEP", "a step's id, or its first digits", nargs="?", default="")
 _COLUMNS = ("name", "state", "progress", "runs", "next_wake", "message")
 _LOG_COLUMNS = ("started", "step", "seconds", "result", "exit", "title", "output")
 _MORE_LOG_COLUMNS = ("run", "lane", "cost", "tokens", "commits", "verified")
@@ -82,7 +84,7 @@ def start(home: Home, args: Namespace) -> None:
 
 @commands.add("goal rehearse", "Try the goal's agent once, as the timer would start it", GOAL, JSON, examples="parser")
 def rehearse(home: Home, args: Namespace) -> str:
-    from assist.goals.rehearsal import rehearse
+    from assist.goals.sessions.rehearsal import rehearse
     from assist.timer.script import TickScript
 
     abilities.require_supervisor("`goal rehearse`")
@@ -106,7 +108,8 @@ def rehearse(home: Home, args: Namespace) -> str:
 
 @commands.add("goal run", "Drive a goal in the foreground, until it is done or blocked", GOAL, examples="parser")
 def run(home: Home, args: Namespace) -> str:
-    from assist.goals import control, driver
+    from assist.goals import control
+    from assist.goals.wake import driver
 
     abilities.require_supervisor("`goal run`")
     if (goal := goals.read(home, args.name)).state != "active":
@@ -168,10 +171,46 @@ def log(home: Home, args: Namespace) -> None:
             output.pieces([transcript.whole(home, args.name, wanted)])
         return
     status = GoalStatus(Survey(home), goals.read(home, args.name))
-    if args.json or args.columns or not output.on_terminal() or not status.goal.runs:
+    if args.json or args.columns or not output.on_terminal() or not status.runs:
         output.records(args, _LOG_COLUMNS, status.log(), status.survey.now, "No run yet.", _MORE_LOG_COLUMNS)
     else:
         output.lines(run_list(status))
+
+
+@commands.add(
+    "goal diff",
+    "Print what a goal or one step changed, as a patch",
+    GOAL,
+    _STEP,
+    flag("--stat", "only the files"),
+    examples="parser\nparser 3f2a --stat",
+)
+def diff(home: Home, args: Namespace) -> str:
+    from assist.cli import changes
+
+    return changes.diff(home, args.name, args.step, args.stat)
+
+
+@commands.add(
+    "goal undo", "Take out what a goal or one step changed, and reopen the steps", GOAL, _STEP, examples="parser 3f2a"
+)
+def undo(home: Home, args: Namespace) -> None:
+    from assist.cli import changes
+
+    changes.undo(home, args.name, args.step)
+
+
+@commands.add(
+    "goal restore",
+    "List what a goal keeps for you, or bring one of those things back",
+    GOAL,
+    option("id", "KEPT", "its id, as the review or an undo gives it", nargs="?", default=""),
+    examples="parser\nparser 7c01d9e4",
+)
+def restore(home: Home, args: Namespace) -> None:
+    from assist.cli import changes
+
+    changes.restore(home, args.name, args.id)
 
 
 @commands.add(
@@ -187,8 +226,8 @@ def answer(home: Home, args: Namespace) -> None:
 
     goal = control.answer(home, args.name, " ".join(args.text), args.step)
     output.note(_state_now(home, goal.name), _timer_warning(home, goal))
-    if (decision := GoalStatus(Survey(home), goal).decision).outcome == "blocked":
-        output.note(f"its next wake will block it again: {decision.message}")
+    if (status := GoalStatus(Survey(home), goal)).decision.outcome == "blocked":
+        output.note(f"its next wake will block it again: {status.next_thing}")
     if goal.is_hosted:
         output.note("if its agents have paused the host's two automations, enable them again")
 
@@ -248,7 +287,7 @@ def drop(home: Home, args: Namespace) -> None:
     examples="parser\nparser --ids 41,42 --db ~/host/automations.db",
 )
 def host_(home: Home, args: Namespace) -> None:
-    from assist.goals import host
+    from assist.goals.wake import host
 
     goal = goals.read(home, args.name)
     abilities.require_supervisor(goal.supervised_option)

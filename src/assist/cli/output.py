@@ -33,6 +33,11 @@ def lines(text: Iterable[str]) -> None:
         sys.stdout.write("\n".join(batch) + "\n")
 
 
+def exactly(data: bytes) -> None:
+    flush()
+    sys.stdout.buffer.write(data)
+
+
 def pieces(texts: Iterable[str]) -> None:
     """Each as soon as it comes."""
     for text in texts:

@@ -69,7 +69,7 @@ def _look(home: Home, args: Namespace, task_id: str) -> _Seen | None:
             return _Seen(task)
         from assist.goals import goal as goals
 
-        return _Seen(task, goals.read(home, task.goal).record(task.id).verification)
+        return _Seen(task, goals.read(home, task.goal).state_of(task.id).verification)
     except (AssistError, OSError):
         return None  # the command itself says what is wrong
 

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 
 from assist.cli import output, terminal
 from assist.cli.terminal import fit, pad, paint
-from assist.goals.chart import Bar, Chart
-from assist.goals.goal import AgentRun
-from assist.goals.review import TONES, Review, StepReview, dollars
-from assist.goals.status import Activity, GoalStatus
+from assist.goals.runs import history
+from assist.goals.runs.run import Run
+from assist.goals.views.chart import Bar, Chart
+from assist.goals.views.review import TONES, Review, StepReview, dollars
+from assist.goals.views.status import Activity, GoalStatus
+from assist.goals.views.wording import output_of
 from assist.system import paths
-from assist.text import fold
+from assist.text import first_of, fold
 from assist.timing import display
 from assist.timing.durations import roughly
 from assist.timing.instants import SECOND, Instant, to_wall
@@ -39,9 +41,8 @@ def review(status: GoalStatus) -> Iterator[str]:
     yield from _section("Steps", [line for step in found.steps for line in _step(step)])
     yield from _section("Runs", list(_chart(status)))
     yield from _section("Result", list(_result(found)))
-    asked = [
-        line for text, command in found.questions for line in (*_wrapped(text, "  "), paint(f"  → {command}", "cyan"))
-    ]
+    yield from _section("No longer in place", _with_commands(found.losses()), "yellow")
+    asked = _with_commands(found.questions)
     yield from _section("Needs you", asked, "red")
     if goal.state == "paused" and not asked:
         yield from ("", paint(f"→ assist goal start {goal.name}", "cyan"))
@@ -49,11 +50,11 @@ def review(status: GoalStatus) -> Iterator[str]:
 
 
 def run_list(status: GoalStatus) -> Iterator[str]:
-    for run in status.goal.runs:
+    for run in status.runs:
         result, started = status.result_of(run), display.local(run.started, status.survey.now)
         took = f" after {roughly(run.seconds * SECOND)}" if run.ended else ""
         yield f"{run.number:>3}  {started}  {run.title}: {paint(result, _colour_of(result))}{took}"
-        yield from (paint(f"     {fold(line)}", "dim") for line in run.output.splitlines()[-3:])
+        yield from (paint(f"     {fold(line)}", "dim") for line in output_of(run).splitlines()[-3:])
     yield from ("", paint(f"`assist goal log {status.goal.name} --run N` shows all of one run.", "dim"))
 
 
@@ -68,16 +69,19 @@ class LiveView:
     """A line for each run that ends and, on a terminal, the agents at work beneath them."""
 
     def __init__(self) -> None:
-        self._told: set[str] | None = None
+        self._told: set[int] | None = None
         self._waiting = ""
         self._drawn = 0
 
     def show(self, status: GoalStatus) -> None:
-        ended, now = [run for run in status.goal.runs if run.result], status.survey.now
+        goal, now = status.goal, status.survey.now
         if self._told is None:  # those from before `goal run` are no news
-            self._told = {run.token for run in ended}
-        news = [_news_of(run) for run in ended if run.token not in self._told]
-        self._told.update(run.token for run in ended)
+            self._told = {run.number for run in status.runs if not run.is_open}
+        news = []
+        for number in history.numbers(status.survey.home, goal.name):
+            if number not in self._told and (run := history.read(status.survey.home, goal.name, number)):
+                news.append(_news_of(run))
+                self._told.add(number)
         is_waiting = status.decision.outcome in ("idle", "busy", "unsure") and not status.live_lanes
         waiting = status.message if is_waiting else ""
         if waiting and waiting != self._waiting:
@@ -94,7 +98,7 @@ class LiveView:
         self._drawn = len(at_work)
 
 
-def _news_of(run: AgentRun) -> str:
+def _news_of(run: Run) -> str:
     facts = [roughly(run.seconds * SECOND)]
     if run.cost:
         facts.append(dollars(run.cost))
@@ -107,7 +111,7 @@ def _news_of(run: AgentRun) -> str:
 def _step(step: StepReview) -> Iterator[str]:
     colour = _COLOURS[step.tone]
     yield _row(paint(f"[{step.box}]", colour), step.id, step.title, step.state, colour)
-    changed = _first_of(step.files, _FILES_SHOWN)
+    changed = first_of(step.files, _FILES_SHOWN)
     facts = " · ".join(filter(None, [*step.facts, " ".join(step.commits[-3:])]))
     fits = len(f"{_INDENT}{facts} · {changed}") <= min(_room(), _WIDEST)
     details = [
@@ -121,7 +125,7 @@ def _step(step: StepReview) -> Iterator[str]:
 
 
 def _chart(status: GoalStatus) -> Iterator[str]:
-    if not status.goal.runs:
+    if not status.runs:
         return
     width, margin = max(min(_room(), 100) - 12, 20), " " * 10
     chart = Chart(status, width, narrowest=1)
@@ -156,15 +160,16 @@ def _result(found: Review) -> Iterator[str]:
     elif goal.state == "done" and any(step.state == "not verified" for step in found.steps):
         yield paint("  It had no acceptance check", "yellow")
     if changed := found.uncommitted():
-        yield from _wrapped(f"Not committed: {_first_of(changed, 8)}", "  ")
-    for folder, ignored in found.kept_worktrees().items():
+        yield from _wrapped(f"Not committed: {first_of(changed, 8)}", "  ")
+    for folder, names in found.kept_worktrees().items():
         yield from _wrapped(
-            f"{folder} is kept, for the ignored files that an agent made: {', '.join(ignored[:5])}", "  "
+            f"{folder} is kept, for what an agent made that is in no commit: {first_of(names, 5)}", "  "
         )
 
 
-def _first_of(names: list[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+def _with_commands(texts: list[tuple[str, str]]) -> list[str]:
+    pairs = ((_wrapped(text, "  "), [paint(f"  → {command}", "cyan")] * bool(command)) for text, command in texts)
+    return [line for wrapped, command in pairs for line in (*wrapped, *command)]
 
 
 def _section(heading: str, lines: list[str], colour: str = "") -> list[str]:

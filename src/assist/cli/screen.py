@@ -17,7 +17,7 @@ from assist.timing.instants import Instant, to_wall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from assist.goals.status import GoalStatus
+    from assist.goals.views.status import GoalStatus
 
     Entry = TypeVar("Entry")
 

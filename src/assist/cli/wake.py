@@ -9,7 +9,9 @@ from assist.cli.commands import GOAL, JSON, Commands, option
 from assist.due.survey import Survey
 from assist.errors import Unreadable
 from assist.goals import goal as goals
-from assist.goals import host, wake
+from assist.goals.views.wording import outcome_as_json, words
+from assist.goals.wake import host
+from assist.goals.wake import job as wake
 from assist.home import Home
 from assist.jobs import Job
 from assist.system import abilities
@@ -35,7 +37,7 @@ def run(home: Home, args: Namespace) -> str:
 def begin(home: Home, args: Namespace) -> str:
     _detect_events(home, args.name)
     decision, token, instructions = wake.begin(home, args.name)
-    return _show(args, {**decision.as_json(), "token": token or None, "instructions": instructions})
+    return _show(args, {**outcome_as_json(decision), "token": token or None, "instructions": instructions})
 
 
 @commands.add(
@@ -48,7 +50,7 @@ def begin(home: Home, args: Namespace) -> str:
 )
 def end(home: Home, args: Namespace) -> str:
     run = wake.end(home, args.name, args.token)
-    message = wake.summary(run) if run else "the run was concluded already"
+    message = words(wake.summary(run)) if run else "the run was concluded already"
     judged = {"outcome": (run and run.result) or "unsure", "step": run.step if run else None, "message": message}
     return _show(args, {**judged, "instructions": host.what_next(goals.read(home, args.name))})
 

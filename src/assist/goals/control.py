@@ -13,12 +13,19 @@ from assist.book.task import Task
 from assist.book.values import checked_text
 from assist.due.survey import Survey
 from assist.errors import Busy, Duplicate, Invalid, Refused, Usage
-from assist.goals import branch, lane_folders, options, secrets
 from assist.goals import goal as goals
-from assist.goals.goal import LONGEST_QUESTION, Goal, PlannedStep, Spending
-from assist.goals.lane import Lane
-from assist.goals.status import GoalStatus, lanes_of, wanted_by
+from assist.goals import options
+from assist.goals.causes import cause
+from assist.goals.goal import LONGEST_QUESTION, Goal, PlannedStep
+from assist.goals.runs.run import Spending
+from assist.goals.sessions import secrets
 from assist.goals.steps import Steps
+from assist.goals.views.status import GoalStatus
+from assist.goals.views.wording import words
+from assist.goals.wake.facts import lanes_of, wanted_by
+from assist.goals.wake.lane import Lane
+from assist.goals.work import lane_folders
+from assist.goals.work.branch import Branch
 from assist.home import Home
 from assist.system import files, leases
 from assist.text import clip, counted, fold, quote, unstyled
@@ -46,13 +53,15 @@ def start(home: Home, name: str, typed: options.Typed) -> tuple[Goal, list[str]]
             if goal.is_repair(step):  # the check decides anew whether one is needed
                 steps.change(step.id, partial(transitions.close, now=home.clock()))
         _go_on(home, goal, list(goal.steps))
+        goal.rests = []
         goal.become("active", home.clock())
         goal.started, goal.spent, goal.start_number = goal.changed, Spending(), goal.start_number + 1
         steps.remember()
         goals.write(home, goal)
         steps.write_planned()
     if goal.branch:
-        branch.head_of(goal, branch.checkout_git(goal))
+        Branch(home, goal).make()
+    lane_folders.expire_snapshots(home)
     return goal, warnings
 
 
@@ -77,23 +86,24 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
     return goal
 
 
-def block(home: Home, name: str, need: str) -> None:
+def block(home: Home, name: str, text: str) -> None:
     """An agent that works beside others holds up only its own step."""
     with _changing(home, name) as goal:
-        if not (sentence := checked_text(secrets.mask_for(goal)(unstyled(need)))):
+        if not (sentence := checked_text(secrets.mask_for(goal)(unstyled(text)))):
             raise Invalid("--need is empty; say in one sentence what the person must do")
         is_by_agent = home.unattended and any(run.step == home.task_id for run in goal.open_runs)
+        need = cause("question" if is_by_agent else "told", text=sentence)
         if is_by_agent:
-            goal.record(home.task_id).question = sentence
+            goal.state_of(home.task_id).question = need
         others_can_go_on = is_by_agent and (goal.parallel > 1 or Steps(home, goal).stand_by)
         if not others_can_go_on:
-            goal.become("blocked", home.clock(), sentence)
+            goal.become("blocked", home.clock(), need)
 
 
 def pause(home: Home, name: str) -> None:
     """An open question stays. A person knows of their own pause; of an agent's they must be told."""
     with _changing(home, name) as goal:
-        by_agent = "An unattended agent paused the goal; read its log." if home.unattended else ""
+        by_agent = cause("paused-by-agent") if home.unattended else None
         goal.become("paused", home.clock(), goal.need or by_agent)
 
 
@@ -156,7 +166,7 @@ def add_step(
         step, warnings = steps.add(masked, before, "" if "after" in typed else steps.after_of(before))
         steps.make_wait(before, step)
         if command:
-            goal.record(step.id).verification = command
+            goal.state_of(step.id).verification = command
     return step, warnings
 
 
@@ -166,7 +176,7 @@ def set_verification(home: Home, task_id: str, verify: str) -> None:
     if not step.goal:
         raise Invalid(f"--verify: task {step.id} is no step of a goal")
     with _changing(home, step.goal) as goal:
-        goal.record(step.id).verification = options.verification(verify)
+        goal.state_of(step.id).verification = options.verification(verify)
 
 
 def move_step(home: Home, task_id: str, name: str) -> None:
@@ -200,12 +210,10 @@ def _changing(home: Home, name: str, even_if_closed: bool = False) -> Iterator[G
     goals.read(home, name)  # before the lock, which would create a mistyped root
     if home.unattended and home.goal != name:
         raise Refused(f"an unattended caller may change only its own goal, and {name} is not that")
-    with store.lock(home):
-        goal = goals.read(home, name)
+    with goals.changing(home, name) as goal:
         if not even_if_closed:
             goal.require_open()
         yield goal
-        goals.write(home, goal)
 
 
 def _settle_work(goal: Goal, steps: Steps, is_new: bool, has_new_objective: bool, has_plan: bool) -> list[str]:
@@ -231,19 +239,18 @@ def _go_on(home: Home, goal: Goal, step_ids: list[str]) -> None:
     """A person has seen to these steps, so their questions and brakes start over."""
     if goal.state != "active":
         goal.become("active", home.clock())
-    goal.deferrals = 0
-    for record in filter(None, map(goal.steps.get, step_ids)):
-        record.question, record.results = "", []
-    for run in goal.runs:
-        run.held_up = ""  # the next wake finds out whether it still is
-        if run.result == "fruitless" and run.step in step_ids:
-            run.rest_until = 0
+    goal.deferrals = goal.failures = 0
+    goal.rests = [rest for rest in goal.rests if not rest.step or rest.step not in step_ids]
+    for state in filter(None, map(goal.steps.get, step_ids)):
+        state.question, state.results = None, []
+    for run in goal.open_runs:
+        run.waits_for = None  # the next wake finds out whether it still does
 
 
 def _open_question(status: GoalStatus, step_id: str) -> tuple[str, str]:
     """The step that an answer is for, and what it asks."""
-    goal, steps, asked = status.goal, status.steps, status.questions
-    need = goal.need or status.facts.need
+    goal, steps, asked = status.goal, status.steps, {key: words(need) for key, need in status.needs.items()}
+    need = words(goal.need or status.facts.need)
     if step_id and not (steps.get(step_id) and (step_id in asked or need)):
         raise Invalid(f"task {step_id} is no step of goal {goal.name} that has a question")
     if not step_id and len(asked) > 1:

@@ -2,123 +2,55 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
+
 from assist import stored
+from assist.book import store
 from assist.book.task import Task
 from assist.book.values import is_name
 from assist.errors import AssistError, Invalid, NotFound
+from assist.goals.causes import Cause, cause
+from assist.goals.runs import history
+from assist.goals.runs.history import StepSummary
+from assist.goals.runs.run import Run, Spending
 from assist.hints import Any
 from assist.home import Home
-from assist.system import paths, repositories
-from assist.text import clip, last_line, quote
+from assist.system import paths
+from assist.text import quote
 from assist.timing import durations
-from assist.timing.instants import DAY, SECOND, Instant, whole_second
+from assist.timing.instants import Instant, whole_second
 
 STATES = ("active", "blocked", "paused", "done", "dropped")
 DEFAULT_TIMEOUT = "2h"
-RUNS_KEPT = 100
+_FAILURES_IN_A_ROW = 3
 NEED_FILE = "NEED-USER.md"
 LONGEST_QUESTION = 1000  # of what that file says, this much is stored and shown
 NONE = "none"  # for `--timeout` and `--verify`
 
 
-class AgentRun(stored.Stored):
-    """Written before the launch. It is open, with no `result`, until it is concluded."""
-
-    token: str
-    start_number: int
-    step: str
-    started: Instant
-    number: int = 0
-    lane: int = 1
-    title: str = ""
-    steps_before: int = 0
-    failures_before: str = ""
-    as_of: Instant = 0  # what a recurring step's `last_run` becomes
-    mends_a_check: bool = False
-    budget: float | None = None
-    boot: str = ""  # until the machine restarts, a run with no transcript was never launched
-
-    said_done: bool = False  # through `tasks done` or MCP
-    is_stopped: bool = False
-    held_up: str = ""  # why its work cannot be verified or landed now
-
-    ended: Instant = 0
-    exit: int = -1  # unknown
-    result: str = ""
-    output: str = ""
-    remark: str = ""
-    cost: float | None = None
-    tokens: int | None = None
-    session: str = ""
-    denied: list[str] = []
-    to_allow: list[str] = []  # the flags that would have let it work
-    commits: list[str] = []
-    verified: bool | None = None
-    is_flaky: bool = False
-    is_free: bool = False  # deferred before it did any work
-    rest_until: Instant = 0
-    transcript_size: int = 0
-
-    @property
-    def seconds(self) -> int:
-        """How long it took, once it has ended."""
-        return (self.ended - self.started) // SECOND
-
-    @property
-    def how_it_ended(self) -> str:
-        said = clip(last_line(self.output), 200)
-        if self.exit > 0:
-            return f"exit {self.exit}: {said}" if said else f"exit {self.exit}"
-        return said or ("it said nothing" if self.exit == 0 else "it said nothing, and nobody saw how it ended")
-
-
-class Spending(stored.Stored):
-    """What some runs have cost. `cost` and `tokens` are None while no run has told them."""
-
-    runs: int = 0
-    cost: float | None = None
-    tokens: int | None = None
-    dearest_cost: float = 0
-    most_tokens: int = 0
-    without_cost: int = 0  # the number of runs that did not tell theirs
-    without_tokens: int = 0
-
-    def add(self, run: AgentRun) -> None:
-        if run.cost is not None:
-            self.cost = round((self.cost or 0) + run.cost, 8)
-            self.dearest_cost = max(self.dearest_cost, run.cost)
-        if run.tokens is not None:
-            self.tokens = (self.tokens or 0) + run.tokens
-            self.most_tokens = max(self.most_tokens, run.tokens)
-        if run.is_free:
-            return
-        self.runs += 1
-        if run.cost is None:
-            self.without_cost += 1
-        if run.tokens is None:
-            self.without_tokens += 1
-
-
-class StepRecord(stored.Stored):
-    """What the goal knows of a step beyond its task file. It outlasts the runs that it sums up."""
+class StepState(stored.Stored):
+    """What the next runs need to know of a step beyond its task file."""
 
     verification: str = ""  # only a person sets it, so it is not in the task file
-    question: str = ""
+    question: Cause | None = None
     results: list[str] = []  # since it was last done, answered or restarted; deferrals aside
-    failure: str = ""  # why its last `done` was rejected
+    rejection: Cause | None = None  # of its last `done`
     conflicts: list[list[str]] = []  # the files of each merge that failed since it was last done
+    last_run: int = 0
+    last_words: str = ""
     last_done: Instant = 0
-
-    result: str = ""
-    remark: str = ""
-    verified: bool | None = None
-    is_flaky: bool = False
-    commits: list[str] = []
-    files: list[str] = []
-    seconds: int = 0
-    spent: Spending | None = None
     kept_on: str = ""  # the branch with its work that was not accepted
     left_on: list[str] = []  # earlier such branches, renamed because a person was using them
+
+
+class Rest(stored.Stored):
+    """A time in which the timer starts no run: on a step that got nowhere or, after a limit, on any."""
+
+    since: Instant = 0
+    until: Instant = 0
+    step: str = ""
+    cause: Cause | None = None
 
 
 class PlannedStep(stored.Stored):
@@ -140,11 +72,11 @@ class PlanItem(stored.Stored):
 
 
 class Goal(stored.Stored):
-    FORMAT = 2
+    FORMAT = 3
 
     name: str
     state: str = "active"
-    need: str = ""
+    need: Cause | None = None
     changed: Instant = 0  # when `state` last did
 
     objective: str = ""
@@ -171,6 +103,7 @@ class Goal(stored.Stored):
 
     top: str = ""  # of the checkout that holds `dir`; with `git_folder`, as found at the start
     git_folder: str = ""
+    fits_snapshots: bool | None = True  # None until the folder of a goal from an older format has been examined
     base: str = ""  # the commit at which its branch began
     has_landed: bool = False
     stands_by: bool = False  # it was started with nothing to do, and waits for its first step
@@ -180,18 +113,22 @@ class Goal(stored.Stored):
     spent: Spending  # since the last start
     total: Spending
     deferrals: int = 0  # in a row
+    rests: list[Rest] = []
+    failures: int = 0  # of git or the disk, since a run was last closed
     conflicted: list[str] = []  # the files in which merges have failed
+    last_landed: list[list[str]] = []  # the files of the last two steps, if it has several lanes
     check_state: str = ""  # "passing" or "failing", once it has run
     check_has_passed: bool = False
     check_is_current: bool = False  # no run has begun or landed since
-    check_failure: str = ""
+    check_failure: Cause | None = None
 
     plan_prose: dict[str, str] = {}  # what each plan says outside its items, by its path
     plan_items: dict[str, PlanItem] = {}  # by their `key`
     planned: list[PlannedStep] = []
     open_steps: list[str] = []  # so that a step whose file is lost is missed
-    steps: dict[str, StepRecord] = {}
-    runs: list[AgentRun] = []
+    steps: dict[str, StepState] = {}
+    runs: list[Run] = []  # `write` moves the closed ones to the history
+    earlier: dict[str, StepSummary] = {}  # of runs that the history may no longer have
 
     @classmethod
     def new(cls, name: str) -> Goal:
@@ -199,16 +136,9 @@ class Goal(stored.Stored):
 
     @classmethod
     def migrate(cls, data: Any) -> Any:
-        steps: dict[str, Any] = {}
-        for number, run in enumerate(data["runs"], 1):
-            run["number"] = number
-            record = steps.setdefault(run["step"], {"results": []})
-            record["result"] = run["result"]
-            if run["start_number"] == data["start_number"] and run["result"] not in ("", "deferred"):
-                record["results"].append(run["result"])
-        count = data.pop("run_count") - sum(not run["result"] for run in data["runs"])
-        spent, planned = {"runs": max(count, 0)}, [{"title": title} for title in data["planned"]]
-        return {**data, "steps": steps, "spent": spent, "total": spent, "planned": planned}
+        from assist.goals.migration import to_format_3
+
+        return to_format_3(data)
 
     def verify(self) -> None:
         durations.length(self.every)
@@ -220,6 +150,16 @@ class Goal(stored.Stored):
     def is_repair(self, step: Task) -> bool:
         """Whether it is the one step that assist adds by itself."""
         return step.origin.startswith(f"goal {self.name}, start ") and step.origin.endswith(", repair")
+
+    @property
+    def repair_origin(self) -> str:
+        return f"goal {self.name}, start {self.start_number}, repair"
+
+    def is_held_to_check(self, step: Task) -> bool:
+        """Whether nothing else verifies it in the check's place."""
+        return bool(self.check) and (
+            self.is_repair(step) or not (self.verification or self.state_of(step.id).verification)
+        )
 
     @property
     def is_closed(self) -> bool:
@@ -253,21 +193,16 @@ class Goal(stored.Stored):
         return f"assist/{self.name}"
 
     @property
-    def repository(self) -> tuple[str, str]:
-        """`top` and `git_folder`. If the start found none, an agent may have made a repository since."""
-        return (self.top, self.git_folder) if self.top else repositories.around(self.dir)
-
-    @property
     def subfolder(self) -> str:
-        return self.dir.removeprefix(self.top).strip("/")
+        return self.dir.removeprefix(self.top).strip("/") if self.top else ""
 
     @property
     def need_file(self) -> str:
         return f"{self.dir}/{NEED_FILE}"
 
     @property
-    def open_runs(self) -> list[AgentRun]:
-        return [run for run in self.runs if not run.result]
+    def open_runs(self) -> list[Run]:
+        return [run for run in self.runs if run.is_open]
 
     @property
     def lock_owner(self) -> str:
@@ -279,16 +214,12 @@ class Goal(stored.Stored):
     def worktree(self, home: Home, lane: int) -> str:
         return f"{paths.real(home.path('worktrees'))}/{self.name}.{lane}"
 
-    def run_with(self, token: str) -> AgentRun:
+    def run_with(self, token: str) -> Run:
         return next(run for run in self.runs if run.token == token)
 
-    def record(self, step_id: str) -> StepRecord:
-        """For changing: a step that has none is given one."""
-        return self.steps.setdefault(step_id, self.known_of(step_id))
-
-    def known_of(self, step_id: str) -> StepRecord:
-        """For reading: it is blank for a step that has no record."""
-        return self.steps.get(step_id) or StepRecord()
+    def state_of(self, step_id: str) -> StepState:
+        """A step that has none is given a blank one, which is not written."""
+        return self.steps.setdefault(step_id, self.steps.get(step_id) or StepState())
 
     def next_slot(self, after: Instant) -> Instant:
         return min(self.slots(after).values())
@@ -299,8 +230,27 @@ class Goal(stored.Stored):
         firsts = {"A": self.started, "B": self.started + every}
         return {name: first + ((after - first) // (2 * every) + 1) * 2 * every for name, first in firsts.items()}
 
-    def become(self, state: str, now: Instant, need: str = "") -> None:
-        self.state, self.need, self.changed = state, need, whole_second(now)
+    def become(self, state: str, now: Instant, need: Cause | None = None) -> None:
+        self.state = state
+        self.need = need
+        self.changed = whole_second(now)
+
+    def note_check(self, failure: Cause | None) -> None:
+        """The check has run on the goal's accepted work."""
+        self.check_state = "failing" if failure else "passing"
+        self.check_failure = failure
+        self.check_has_passed = self.check_has_passed or not failure
+        self.check_is_current = True
+
+    def note_failure(self, error: Exception, now: Instant) -> Cause:
+        """Of git or the disk. It is tried again, unless it keeps happening."""
+        self.failures += 1
+        if self.failures < _FAILURES_IN_A_ROW:
+            return cause("failed-once", problem=error)
+        need = cause("cannot-go-on", problem=error)
+        if self.state == "active":
+            self.become("blocked", now, need)
+        return need
 
     def require_open(self) -> None:
         if self.is_closed:
@@ -331,11 +281,26 @@ def read(home: Home, name: str) -> Goal:
 
 
 def write(home: Home, goal: Goal) -> None:
-    """Of the runs before the last `RUNS_KEPT`, only those stay that are open or that a daily cap may still count."""
-    yesterday = home.clock() - DAY
-    needed = [run for run in goal.runs[:-RUNS_KEPT] if not run.result or (run.started > yesterday and not run.is_free)]
-    goal.runs[:-RUNS_KEPT] = needed
+    for run in goal.runs:
+        if not run.is_open:
+            history.add(home, goal.name, run)
+    goal.runs = goal.open_runs
+    blank = vars(StepState())
+    goal.steps = {step_id: state for step_id, state in goal.steps.items() if vars(state) != blank}
     stored.save(path_of(home, goal.name), goal)
+
+
+@contextlib.contextmanager
+def changing(home: Home, name: str) -> Iterator[Goal]:
+    with store.lock(home):
+        goal = read(home, name)
+        yield goal
+        write(home, goal)
+
+
+def runs_of(home: Home, goal: Goal) -> Iterator[Run]:
+    """Newest first, each read only when it is asked for."""
+    return history.newest_first(home, goal.name, goal.runs)
 
 
 def path_of(home: Home, name: str) -> str:

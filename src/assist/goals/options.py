@@ -8,14 +8,17 @@ from collections.abc import Callable, Mapping, Sequence
 from assist import agents, locks
 from assist.book import values
 from assist.errors import Busy, Invalid
-from assist.goals import branch, env_file, given_text, plan, secrets
 from assist.goals.goal import NONE, Goal, PlannedStep
-from assist.goals.plan_file import PlanFile
+from assist.goals.plans import given_text, intake
+from assist.goals.plans.reading import PlanFile
+from assist.goals.sessions import env_file, secrets
 from assist.goals.steps import Steps
+from assist.goals.work.branch import Branch
+from assist.goals.work.checkout import Checkout
 from assist.hints import Any
 from assist.home import Home
-from assist.system import abilities, paths, repositories
-from assist.text import quote
+from assist.system import abilities, git, paths, repositories
+from assist.text import first_of, quote
 from assist.timing import durations
 from assist.timing.instants import to_text, whole_second
 from assist.timing.spellings import read_instant
@@ -41,7 +44,7 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
     has_moved = (old_dir, old_branch) != (goal.dir, goal.branch)
     if has_moved and goal.open_runs:
         raise Busy(f"a run is still open in the old folder; `assist goal stop {goal.name}` first")
-    if old_dir != goal.dir or not goal.top:
+    if old_dir != goal.dir or not (goal.top and paths.is_folder(goal.git_folder)):
         goal.top, goal.git_folder = repositories.around(goal.dir)
     if goal.check_has_passed and goal.check not in ("", old_check) and not goal.is_closed:
         notes.append("the new check verifies steps only once it has passed; until then they are accepted unverified")
@@ -49,7 +52,22 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
         goal.check_state, goal.check_has_passed = "", False
     if problems := _conflicts(goal):
         raise Invalid(*problems)
-    return notes + (branch.examine(home, goal) if goal.branch else []) + _warnings(home, goal)
+    return notes + _examine_folder(home, goal) + _warnings(home, goal)
+
+
+def _examine_folder(home: Home, goal: Goal) -> list[str]:
+    goal.fits_snapshots = True
+    if goal.branch:
+        return Branch(home, goal).examine()
+    if problem := git.why_unusable() if abilities.RUNS_COMMANDS else "assist runs no git on native Windows":
+        return [
+            f"{problem}, so the goal goes without snapshots: nothing that an agent erases is put back, and there is no `goal diff` or `goal undo`"
+        ]
+    if large := Checkout(home, goal).examine() if paths.is_folder(goal.dir) else []:
+        return [
+            f"{first_of(large, 5)} cannot be put back or undone, since snapshots leave out uncommitted files over 100 MiB"
+        ]
+    return []
 
 
 def verification(typed: str) -> str:
@@ -72,7 +90,7 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
             continue
         try:
             if key == "plan":
-                notes = plan.take_in(read(typed[key]), goal, steps)
+                notes = intake.take_in(read(typed[key]), goal, steps)
             elif key == "step":
                 goal.planned += read(typed[key])
             else:

@@ -8,10 +8,11 @@ from functools import partial
 from assist.book import notes, store
 from assist.book.index import Index
 from assist.book.task import Task
-from assist.errors import NotFound
+from assist.errors import Invalid, NotFound
 from assist.goals import goal as goals
 from assist.goals.goal import NONE, Goal
 from assist.home import Home
+from assist.text import quote
 from assist.timing.instants import to_text
 
 PLAN = "plan"  # the author of a plan's notes
@@ -39,6 +40,23 @@ class Steps:
 
     def get(self, step_id: str) -> Task | None:
         return next((step for step in self.all if step.id == step_id), None)
+
+    def named(self, typed: str) -> Task | None:
+        """By its id or the first digits of that, if any are given."""
+        digits = typed.strip().lower()
+        found = [step for step in self.all if step.id == digits] or [
+            step for step in self.all if step.id.startswith(digits)
+        ]
+        if not typed or (digits and len(found) == 1):
+            return found[0] if typed else None
+        if not found:
+            raise NotFound(
+                f"goal {self._goal.name} has no step {quote(typed)}; `assist goal status {self._goal.name}` shows their ids"
+            )
+        raise Invalid(
+            f"{len(found)} steps begin with {quote(typed)}; give more digits",
+            *(f"{step.id} {quote(step.title)}" for step in found[:10]),
+        )
 
     def position(self, step_id: str) -> int | None:
         return next((position for position, step in enumerate(self.all) if step.id == step_id), None)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from assist.goals.chart import Bar, Chart
-from assist.goals.review import TONES, Review, StepReview, dollars
-from assist.goals.status import Activity, GoalStatus
+from assist.goals.views.chart import Bar, Chart
+from assist.goals.views.review import TONES, Review, StepReview, dollars
+from assist.goals.views.status import Activity, GoalStatus
 from assist.page.markup import LONGEST_TEXT, Html, command, join, more, paragraph, tag, title
-from assist.text import clip
+from assist.text import clip, first_of
 from assist.timing.instants import Instant
 
 _MOST_GOALS = 10
@@ -48,7 +48,7 @@ def _activity(agent: Activity, now: Instant) -> Html:
 
 
 def _chart(status: GoalStatus) -> str:
-    if not status.goal.runs:
+    if not status.runs:
         return ""
     chart = Chart(status, _CHART_CELLS, narrowest=6)
     tracks = (
@@ -99,9 +99,10 @@ def _result(review: Review) -> str:
         check and tag("p", tag("code", clip(review.goal.check, 200)), " ", tag(f"b.{tone}", clip(check, 300))),
         paragraph(f"Not committed: {listed}" if changed else ""),
         *(
-            paragraph(f"{folder} is kept, for the ignored files that an agent made")
-            for folder in review.kept_worktrees()
+            paragraph(f"{folder} is kept, for what an agent made that is in no commit: {first_of(names, 5)}")
+            for folder, names in review.kept_worktrees().items()
         ),
+        *(join(paragraph(text), way_back and tag("p", command(way_back))) for text, way_back in review.losses()),
         *(
             join(tag("p", tag("b.bad", "Needs you: "), clip(text, LONGEST_TEXT)), tag("p", command(reply)))
             for text, reply in review.questions

@@ -25,8 +25,8 @@ def hear_exit_codes() -> None:
 class Child:
     """After `run`, `code` is the exit status as a shell gives it.
 
-    The last `keep` bytes of each stream are in `stdout` and `stderr`. With `streams`, they go to those two
-    descriptors instead.
+    The last `keep` bytes of each stream are in `stdout` and `stderr`. With `streams`, they go to those
+    descriptors instead. `stdin` is bytes or a descriptor. It inherits `holds`, so their locks last as long as it does.
     """
 
     def __init__(
@@ -36,18 +36,28 @@ class Child:
         environment: Mapping[str, str],
         *,
         timeout: float | None,
-        stdin: bytes | None = None,
+        stdin: bytes | int | None = None,
         merge_stderr: bool = False,
         keep: int = 1 << 16,
         streams: Sequence[int] = (),
         lease: Lease | None = None,
+        holds: Sequence[int] = (),
     ) -> None:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.code = 0
         self.timed_out = self.truncated = False
-        self._argv, self._folder, self._environment, self._timeout = argv, folder, environment, timeout
-        self._stdin, self._keep, self._lease = stdin, keep, lease
-        self._streams = streams or [subprocess.PIPE, subprocess.STDOUT if merge_stderr else subprocess.PIPE]
+        self._argv = argv
+        self._folder = folder
+        self._environment = environment
+        self._timeout = timeout
+        self._stdin = subprocess.DEVNULL if stdin is None else stdin
+        self._keep = keep
+        self._lease = lease
+        self._holds = [lease.descriptor, *holds] if lease else holds
+        self._streams = [
+            *streams,
+            *[subprocess.PIPE, subprocess.STDOUT if merge_stderr else subprocess.PIPE][len(streams) :],
+        ]
 
     def start(self) -> None:
         abilities.require_supervisor(f"running {self._argv[0]}")
@@ -57,10 +67,10 @@ class Child:
                 self._argv,
                 cwd=self._folder,
                 env=self._environment,
-                stdin=subprocess.DEVNULL if self._stdin is None else _readable(self._stdin, opened),
+                stdin=self._stdin if isinstance(self._stdin, int) else _readable(self._stdin, opened),
                 stdout=self._streams[0],
                 stderr=self._streams[1],
-                pass_fds=[self._lease.descriptor] if self._lease else [],
+                pass_fds=self._holds,
                 start_new_session=True,
             )
         self._deadline = float("inf") if self._timeout is None else time.monotonic() + self._timeout

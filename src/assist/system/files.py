@@ -113,10 +113,12 @@ def overwrite(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
-def append(path: str, data: bytes) -> None:
-    """With no fsync."""
+def append(path: str, data: bytes, durable: bool = False) -> None:
     with open(create(path, os.O_WRONLY | os.O_APPEND), "wb") as file:
         file.write(data)
+        if durable:
+            file.flush()
+            _sync(file.fileno())
 
 
 def try_to_touch(path: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from operator import attrgetter
 
+from assist.hints import Any
 from assist.system.halves import in_halves
 from assist.system.native import IS_WINDOWS, os
 
@@ -19,7 +20,10 @@ _identity = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 def if_settled(path: str, before_reading_ns: int) -> int:
-    status = os.stat(path)
+    return of_status(os.stat(path), before_reading_ns)
+
+
+def of_status(status: Any, before_reading_ns: int) -> int:
     return hash(_identity(status)) if status.st_ctime_ns < before_reading_ns - _SETTLING_NS else UNSURE
 
 

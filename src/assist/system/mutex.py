@@ -8,7 +8,7 @@ from assist.errors import Busy
 from assist.system import files
 from assist.system.native import fcntl, os
 
-_held: set[str] = set()
+_held: dict[str, int] = {}
 
 
 class Mutex:
@@ -19,9 +19,10 @@ class Mutex:
         self._patience = patience
         self._descriptor: int | None = None
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> int:
+        """The descriptor, for a child that must keep the mutex should this process be killed."""
         if self._path in _held:
-            return
+            return _held[self._path]
         descriptor = files.create(self._path, os.O_RDONLY)
         deadline, pause = time.monotonic() + self._patience, 0.001
         while not try_lock(descriptor):
@@ -30,12 +31,12 @@ class Mutex:
                 raise Busy(f"another process holds {self._path}; try again, or look for a stopped `assist`")
             time.sleep(pause)
             pause = min(pause * 1.5, 0.02)
-        self._descriptor = descriptor
-        _held.add(self._path)
+        self._descriptor = _held[self._path] = descriptor
+        return descriptor
 
     def __exit__(self, *exception: object) -> None:
         if self._descriptor is not None:
-            _held.remove(self._path)
+            del _held[self._path]
             os.close(self._descriptor)
             self._descriptor = None
 

@@ -69,18 +69,20 @@ class Tick:
     def _start_wakes(self) -> None:
         if files.exists(self._home.path("goals")):
             from assist.goals.listing import read_all
+            from assist.goals.work.lane_folders import expire_snapshots
             from assist.locks import Held
 
             held = Held.if_readable(self._home)
             for goal in read_all(self._home, END_OF_TIME)[0]:
                 self._try(partial(self._wake, goal, held))
+            self._try(partial(expire_snapshots, self._home))
 
     def _wake(self, goal: Goal, held: Held | None) -> None:
-        from assist.goals.status import GoalStatus
+        from assist.goals.views.status import GoalStatus
 
         if (status := GoalStatus(self.survey, goal, held)).wants_a_wake:
             (job := Job(self._home, "wake", goal.name, ["timer"])).start().leave()
-            self.happened.append(("wake", goal.name, status.decision.message))
+            self.happened.append(("wake", goal.name, status.next_thing))
             self._awaited.add(job.key)
 
 

@@ -1,0 +1,293 @@
+"""Takes a run from phase to phase. Each transition does one outside thing, can be repeated, and stores the next phase.
+
+So recovery after a kill is the normal path: read the phase, and advance it. A run's cost is written down before its
+verification begins, and its step is closed only after that.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+
+from assist.book import notes, store
+from assist.book.task import Task
+from assist.errors import Invalid, NotFound, Unreadable
+from assist.goals import goal as goals
+from assist.goals.causes import Cause, cause
+from assist.goals.evidence import proofs, trials
+from assist.goals.goal import Goal
+from assist.goals.runs import additions, closing, result
+from assist.goals.runs.run import Run
+from assist.goals.sessions.executor import Executor
+from assist.goals.sessions.recorder import Summary, summary_of
+from assist.goals.sessions.report import Report, ReportLines, reasons_in
+from assist.goals.sessions.transcript import Transcript
+from assist.goals.steps import Steps
+from assist.goals.work.checkout import Checkout
+from assist.goals.work.journal import folder_of
+from assist.goals.work.place import Place
+from assist.goals.work.worktree import Worktree
+from assist.home import Home
+from assist.system import abilities, git, paths
+from assist.system.leases import Lease
+from assist.system.mutex import Mutex
+from assist.text import last_lines
+from assist.timing.instants import whole_second
+
+_OUTPUT_KEPT = 1500
+
+
+class Conductor:
+    """Of one lane's runs. `goal` is as it was when the wake began."""
+
+    def __init__(self, home: Home, goal: Goal, lane: int, lease: Lease | None) -> None:
+        self._home = home
+        self._goal = goal
+        self._lane = lane
+        self._lease = lease
+        self._remarks: list[Cause] = []
+        self._summary: tuple[str, Summary] | None = None
+
+    @cached_property
+    def place(self) -> Place:
+        home, goal = self._home, self._goal
+        if goal.branch:
+            return Worktree(home, goal, self._lane, self._set_up)
+        # A goal that has had snapshots never goes on without.
+        has_git = paths.is_taken(folder_of(home, goal.name)) or (abilities.RUNS_COMMANDS and not git.why_unusable())
+        if has_git and goal.fits_snapshots is None:
+            from assist.goals.work.upgrade import examine
+
+            examine(home, goal)
+        return Checkout(home, goal) if has_git and goal.fits_snapshots else Place(home, goal)
+
+    def executor(self) -> Executor:
+        return Executor(self._home, self._goal, self.place.folder, self._lease)
+
+    def turn(self) -> contextlib.AbstractContextManager[object]:
+        """Keeps other lanes from landing, or from running the check, meanwhile."""
+        path = self._home.path(f"var/landing/{self._goal.name}.lock")
+        return Mutex(path, float("inf")) if self._goal.branch else contextlib.nullcontext()
+
+    def goes_on(self, goal: Goal) -> bool:
+        """Whether it is active, and has not been restarted since this wake began."""
+        return goal.state == "active" and goal.start_number == self._goal.start_number
+
+    def begin(self, run: Run) -> Run | None:
+        """Assigned to working: the folder is made ready, and the agent may start. None if it is no longer wanted."""
+        try:
+            found = self.place.begin(run)
+            with self._changing(run) as (goal, run):
+                if self.goes_on(goal) and not run.is_stopped:  # a set-up can take minutes
+                    run.phase, run.found = "working", found
+        except OSError as error:
+            raise Unreadable(f"the run cannot be written down: {error}") from None
+        if run.phase == "working":
+            return run
+        self.withdraw(run)
+        return None
+
+    def withdraw(self, run: Run, need: Cause | None = None) -> None:
+        """No agent was started, so the run does not count."""
+        with self._changing(run) as (goal, run):
+            goal.runs.remove(run)
+            if need and goal.state == "active":
+                goal.become("blocked", self._home.clock(), need)
+
+    def advance(self, run: Run, remarks: list[Cause]) -> Run | None:
+        """As far as it can go now, once its agent has ended. `remarks` say how. None if no agent was started."""
+        if run.phase == "assigned":
+            self.withdraw(run)
+            return None
+        transitions = {
+            "working": self._collect,
+            "collected": self._take_in,
+            "queued": self._verify,
+            "landing": self._land,
+            "judged": self._close,
+        }
+        self._remarks = remarks
+        with contextlib.ExitStack() as turn:
+            try:
+                while run.is_open:
+                    if run.phase in ("queued", "landing"):
+                        turn.enter_context(self.turn())
+                    run = transitions[run.phase](run)
+            except _MustWait as wait:
+                return self._wait(run, wait.args[0])
+            except Invalid as error:
+                return self._wait(run, cause("told", text=error), cause("cannot-verify", problem=error))
+            except Unreadable as error:
+                with self._changing(run) as (goal, run):
+                    why = goal.note_failure(error, self._home.clock())
+                    run.waits_for = None if why.kind == "failed-once" else why
+        return run
+
+    def _collect(self, run: Run) -> Run:
+        """Working to collected: the second snapshot is taken, and what the run cost is written down."""
+        home, place = self._home, self.place
+        if run.is_from_older_format:
+            from assist.goals.work import upgrade
+
+            upgrade.read_output_of_format_1(home, self._goal, run)
+        summary = self._summary_of(run)
+        reasons = Report(summary.report).reasons + self._reasons_in_notes(run)
+        found = (
+            upgrade.collect(place, run, reasons)
+            if run.is_from_older_format
+            else place.collect(run, summary.ended, reasons)
+        )
+        with self._changing(run) as (_, run):
+            run.phase, run.found = "collected", found
+            if not run.ended:
+                self._note_end(run, summary)
+        return run
+
+    def _take_in(self, run: Run) -> Run:
+        """Collected to queued or judged: what it erased is put back, and its report is applied."""
+        if run.found.must_put_back:
+            self.place.put_back(run)
+        summary = self._summary_of(run)
+        report = Report(summary.report)
+        with self._changing(run) as (goal, run):
+            run.phase = "judged"
+            if not (step := self._step_of(goal, run)) or goal.state == "dropped":
+                return run
+            additions.make(self._home, goal, run, report)
+            is_claimed = step.is_finished or ((report.done or run.said_done) and step.state == "pending")
+            to_pass = proofs.for_step(self._home, goal, step) if is_claimed else []
+            has_own_proof = not all(proof.is_goals_check for proof in to_pass)
+            run.claims_done = is_claimed and not run.found.obstacle and (has_own_proof or not result.is_denied(run))
+            is_untried = not (run.found.has_changed or run.found.rejection or goal.state_of(run.step).kept_on)
+            if run.claims_done and run.mends_a_check and goal.branch and is_untried:
+                run.claims_done = False
+                run.found = run.found.but(question=cause("nothing-to-mend", branch=goal.branch_name))
+            if run.claims_done and not run.found.rejection and (to_pass or goal.branch):
+                run.phase = "queued"
+        return run
+
+    def _verify(self, run: Run) -> Run:
+        """Queued to landing or judged: the commands that it must pass are run, on a branch on what would land."""
+        place, work, goal = self.place, run.found.work, goals.read(self._home, self._goal.name)
+        step, rejection = self._step_of(goal, run), None
+        to_pass = proofs.for_step(self._home, goal, step) if step else []
+        if isinstance(place, Worktree) and work:
+            work, rejection = place.stage(run, work)
+            if work.commit and work.commit == work.onto:  # it has landed before a kill
+                return self._store(run, phase="landing", found=run.found.but(work=work))
+        if _is_called_off(goal, run):
+            return self._store(run, phase="judged", claims_done=False, verified=None)
+        if isinstance(place, Worktree) and work and to_pass and not rejection:
+            self._require_free(place)
+            place.show(work.commit, work.commit)
+        try:
+            verdict = trials.verify(
+                self.executor, place, goal, [] if rejection else to_pass, lambda: self._is_stopped(run)
+            )
+        except trials.Stopped:
+            return run
+        with self._changing(run) as (goal, run):
+            run.found = run.found.but(work=work, rejection=rejection or verdict.rejection)
+            run.phase = "landing" if work and not run.found.rejection else "judged"
+            run.verified, run.is_flaky, run.waits_for = verdict.verified, verdict.is_flaky, None
+            goal.check_is_current = False
+            if verdict.of_check and not (work and run.found.rejection):  # rejected work is not on the branch
+                goal.note_check(verdict.of_check.failure)
+        return run
+
+    def _land(self, run: Run) -> Run:
+        """Landing to judged, under the book's lock: the branch does not move once `goal finish` has returned."""
+        place, work = self.place, run.found.work
+        assert isinstance(place, Worktree) and work
+        with self._changing(run) as (goal, run):
+            found = None
+            if work.onto == work.commit or not _is_called_off(goal, run):
+                if work.onto != work.commit:
+                    self._require_free(place)
+                found = place.land(run, work)
+            if found:
+                run.phase, run.found, goal.has_landed = "judged", found, True
+            else:
+                run.phase, goal.check_is_current = "queued", False
+        return run
+
+    def _close(self, run: Run) -> Run:
+        """Judged to closed: the run gets its result, and its step and goal follow from that."""
+        with self._changing(run) as (goal, run):
+            self._step_of(goal, run)
+            closing.close(self.place, goal, run, self._summary_of(run))
+        return run
+
+    @contextlib.contextmanager
+    def _changing(self, run: Run) -> Iterator[tuple[Goal, Run]]:
+        with goals.changing(self._home, self._goal.name) as goal:
+            yield goal, goal.run_with(run.token)
+
+    def _store(self, run: Run, **changes: object) -> Run:
+        with self._changing(run) as (goal, run):
+            goal.runs[goal.runs.index(run)] = run = run.but(**changes)
+        return run
+
+    def _wait(self, run: Run, why: Cause | None, need: Cause | None = None) -> Run:
+        if run.waits_for == why and not need:  # writing would only wake `goal run`
+            return run
+        with self._changing(run) as (goal, run):
+            run.waits_for = why
+            if need and goal.state == "active":
+                goal.become("blocked", self._home.clock(), need)
+        return run
+
+    def _require_free(self, place: Worktree) -> None:
+        if obstacle := place.branch.obstacle():
+            raise _MustWait(obstacle)
+
+    def _step_of(self, goal: Goal, run: Run) -> Task | None:
+        """None if it is no step of the goal any more."""
+        with contextlib.suppress(Invalid, NotFound):
+            if (step := store.read(self._home, run.step).task).goal == goal.name:
+                return step
+        if Steps(self._home, goal).doubt():
+            raise _MustWait(None)
+        return None
+
+    def _summary_of(self, run: Run) -> Summary:
+        if not self._summary or self._summary[0] != run.token:
+            self._summary = run.token, summary_of(self._home, self._goal, run.token)
+        return self._summary[1]
+
+    def _reasons_in_notes(self, run: Run) -> list[str]:
+        """For an agent that reports by commands or MCP."""
+        try:
+            return reasons_in(note.text for note in notes.read(self._home, run.step) if note.time >= run.started)
+        except (Invalid, OSError):
+            return []
+
+    def _note_end(self, run: Run, summary: Summary) -> None:
+        printed = Transcript(self._home, self._goal.name, run.token).ending(4 * _OUTPUT_KEPT)
+        run.said = last_lines(ReportLines(run.token).removed_from(printed).encode(), _OUTPUT_KEPT)
+        run.remarks = [*self._remarks, *([cause("ended", reason=summary.ended_for)] if summary.ended_for else [])]
+        run.remarks += [cause("recording-cut-short")] if self._lease and not summary.is_whole else []
+        run.ended = whole_second(self._home.clock())
+        run.exit = -1 if summary.exit is None else summary.exit
+        run.cost = summary.cost
+        run.tokens = summary.tokens
+        run.session = summary.session
+        run.denied = summary.denied
+        run.remark = Report(summary.report).remark
+
+    def _is_stopped(self, run: Run) -> bool:
+        return goals.read(self._home, self._goal.name).run_with(run.token).is_stopped
+
+    def _set_up(self, folder: str) -> None:
+        if failure := self.executor().command(self._goal.setup, folder).failure:
+            raise Invalid(f"--setup {failure}")
+
+
+class _MustWait(Exception):
+    """Its argument is the cause, unless the wake table will give that."""
+
+
+def _is_called_off(goal: Goal, run: Run) -> bool:
+    """A person who has finished a goal may be merging its branch."""
+    return goal.run_with(run.token).is_stopped or (goal.is_closed and goal.branch)

@@ -1,0 +1,1 @@
+"""Starting a program, and reading what it says."""

@@ -1,0 +1,1 @@
+"""What people and agents are told of a goal. Only these modules turn a cause into a sentence."""

@@ -1,0 +1,1 @@
+"""What a wake does: the pure table, the facts that it reads, and the lanes that act on it."""

@@ -1,0 +1,80 @@
+"""What a goal or a step changed, from the journal: without what the person did before it or between its runs."""
+
+from __future__ import annotations
+
+from assist.errors import Refused
+from assist.goals import goal as goals
+from assist.goals.goal import Goal
+from assist.goals.work.changes import Changes, blob_of, news, olds, same, without
+from assist.goals.work.journal import ASIDE, Entry
+from assist.goals.work.store import Store
+from assist.home import Home
+
+
+def work_of(home: Home, goal: Goal, store: Store, step_id: str, is_all_needed: bool = False) -> list[Entry]:
+    """Of work that was not accepted on a branch, only a step's last state counts, while that is kept."""
+    if is_all_needed and (problem := unrecorded(home, goal, store, step_id)):
+        raise Refused(f"{problem}, so nothing was changed")
+    work = store.journal.work(step_id)
+    last = {entry.step: entry for entry in work}
+    at_work = {run.step for run in goal.open_runs}
+    return [
+        entry
+        for entry in work
+        if entry.where != ASIDE
+        or (entry is last[entry.step] and (goal.state_of(entry.step).kept_on or entry.step in at_work))
+    ]
+
+
+def unrecorded(home: Home, goal: Goal, store: Store, step_id: str) -> str:
+    """Why some of that work is not known, if some is not."""
+    entries = store.journal.entries()
+    missing = [
+        run.number
+        for run in goals.runs_of(home, goal)
+        if step_id in ("", run.step) and not run.is_open and run.token not in entries and not run.is_free
+        if run.found.has_changed is None or run.found.files
+    ]
+    runs = f"run {missing[0]}" if len(missing) == 1 else f"{len(missing)} of those runs"
+    return (
+        f"there is no snapshot of {runs}: it ran without git, under an older assist, or too long ago" if missing else ""
+    )
+
+
+def layers(store: Store, work: list[Entry], may_merge: bool) -> list[Changes]:
+    """The changes, one after another. There is more than one layer only where another's edit came between two."""
+    found: list[Changes] = [{}]
+    depth: dict[str, int] = {}
+    for entry in work:
+        latest = {path: found[depth[path]][path] for path in entry.changes if path in depth}
+        broken = {
+            path: entry.changes[path] for path, (_, new) in latest.items() if not same(new, entry.changes[path][0])
+        }
+        merged, conflicts = store.carry(broken, news(latest)) if may_merge and broken else ({}, list(broken))
+        for path, (old, new) in entry.changes.items():
+            if path in latest and path not in conflicts:
+                latest[path][1] = merged.get(path, new)
+                continue
+            depth[path] = depth.get(path, -1) + 1
+            found += [{}] * (depth[path] == len(found))
+            found[depth[path]][path] = [old, new]
+    return [{path: change for path, change in layer.items() if not same(*change)} for layer in found]
+
+
+def patch(store: Store, work: list[Entry], stat_width: int = 0) -> tuple[bytes, list[str]]:
+    """Also returns the large files whose versions are no longer kept. With `stat_width`, only the files are listed."""
+    sizes = store.sizes(version for entry in work for change in entry.changes.values() for version in change)
+    form = [f"--stat={stat_width}", "--summary"] if stat_width else ["--patch", "--binary"]
+    pieces, dropped = [], []
+    for layer in filter(None, layers(store, work, may_merge=True)):
+        sizes.update(store.sizes(version for version in news(layer).values() if blob_of(version) not in sizes))
+        dropped += [
+            path
+            for path, change in layer.items()
+            if any(each[:2] == "10" and blob_of(each) not in sizes for each in change)
+        ]
+        trees = [store.changed("", side(without(layer, dropped))) for side in (olds, news)]
+        pieces.append(
+            store.git.output("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", *form, *trees)
+        )
+    return b"".join(pieces), dropped
