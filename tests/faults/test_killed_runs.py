@@ -1,7 +1,6 @@
 """Kills a wake at every write of a run, and lets the next wakes carry on."""
 
 import itertools
-import shutil
 import subprocess
 
 import pytest
@@ -22,26 +21,23 @@ def test_no_kill_leaves_an_unverified_step_closed_or_a_paid_run_uncounted(assist
     goal = Goal(assist).with_git()
     agent = f"if [ -e lie ]; then rm lie; touch truth; else touch lie; fi; {claim}"
     goal.start(agent, "--verify", "test -e truth", *flags, as_claude=True)
-    folders, log, kept = (assist.root, goal.dir, goal.own), assist.scratch / "calls", assist.scratch / "before"
-    driver = [python, "-I", "-S", PROJECT / "tests/support/faulty.py", assist.bin / "assist.pyz", "crash"]
+    log = assist.scratch / "calls"
+    driver = [python, "-I", "-S", PROJECT / "tests/support/faulty.py", assist.bin / "assist.pyz", "kill"]
     for is_true in (False, True):  # first a run that is rejected, then one that is accepted
-        for folder in folders:
-            shutil.copytree(folder, kept / str(is_true) / folder.name, symlinks=True)
-        for number in itertools.count(1):
-            for folder in folders:
-                shutil.rmtree(folder)
-                shutil.copytree(kept / str(is_true) / folder.name, folder, symlinks=True)
-            subprocess.run(
-                [*driver, str(number), log, "wake", "run", "g"], env=assist.environment(), capture_output=True
-            )
-            if "FAULT" not in log.read_text():
-                break
-            wait_until(lambda: not assist("lock", "list").out)
-            assert is_true or goal.steps[0]["state"] == "pending", number
-            assert goal.status["runs"] >= len(goal.starts), number
-            wait_until(lambda: goal.wake() in ("complete", "inactive"))
-            assert (goal.runs[-1]["verified"], goal.results.count("done")) == (True, 1), number
-            assert goal.status["runs"] >= len(goal.starts) >= (goal.status["cost"] or 0), number
-            assert len(lines_of(goal.own / "starts")) <= 4
-            assert not flags or goal.git("rev-list", "--count", "main..assist/g") == "1", number
+        with goal.rewinding() as rewind:
+            for number in itertools.count(1):
+                rewind()
+                subprocess.run(
+                    [*driver, str(number), log, "wake", "run", "g"], env=assist.environment(), capture_output=True
+                )
+                if "FAULT" not in log.read_text():
+                    break
+                wait_until(lambda: not assist("lock", "list").out)
+                assert is_true or goal.steps[0]["state"] == "pending", number
+                assert goal.status["runs"] >= len(goal.starts), number
+                wait_until(lambda: goal.wake() in ("complete", "inactive"))
+                assert (goal.runs[-1]["verified"], goal.results.count("done")) == (True, 1), number
+                assert goal.status["runs"] >= len(goal.starts) >= (goal.status["cost"] or 0), number
+                assert len(lines_of(goal.own / "starts")) <= 4
+                assert not flags or goal.git("rev-list", "--count", "main..assist/g") == "1", number
         assert number > 10

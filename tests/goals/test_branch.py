@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support.goals import DONE, REPORT, TITLE, UNTIL_GO, Goal
+from support.goals import COMMIT, DONE, REPORT, TITLE, UNTIL_GO, Goal
 from support.harness import wait_until
 
 WRITE = f'echo "$PWD" >"{TITLE}.txt"'
@@ -77,9 +77,6 @@ def test_what_an_agent_adds_to_the_files_of_set_up_lands(repo):
     repo.start(f"touch gen/mine; echo two >>lock; {DONE}", "--branch", "--setup", setup)
     repo.run()
     assert (files(repo), repo.git("show", "assist/g:lock")) == (["README", "gen/mine", "lock"], "one\ntwo")
-
-
-COMMIT = "git add -A; git -c user.name=a -c user.email=a@b commit -qm mine"
 
 
 @pytest.mark.slow

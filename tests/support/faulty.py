@@ -1,4 +1,7 @@
-"""`faulty.py ARCHIVE MODE N LOG ARGS...` runs assist, and fails or crashes at its Nth write, fsync or rename."""
+"""`faulty.py ARCHIVE MODE N LOG ARGS...` runs assist, and fails or crashes at its Nth write, fsync or rename.
+
+The mode `kill` is for long commands. It leaves out the points at which a crash leaves what one at another point does.
+"""
 
 import errno
 import mmap
@@ -21,16 +24,18 @@ def sabotage(name):
             log.write(f"{name}{' FAULT' * is_target}\n")
         if not is_target:
             return real(*args)
+        if mode == "kill" and name == "replace":
+            real(*args)
         if name == "write":
             real(args[0], args[1][: len(args[1]) // 2])
-        if mode == "crash":
+        if mode != "fail":
             os.kill(os.getpid(), signal.SIGKILL)
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     setattr(os, name, call)
 
 
-for name in ("write", "fsync", "replace"):
+for name in ("write", "replace") if mode == "kill" else ("write", "fsync", "replace"):
     sabotage(name)
 sys.path.append(archive)
 from assist.cli.main import main  # noqa: E402

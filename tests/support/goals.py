@@ -1,6 +1,10 @@
 """A goal named `g` with a stand-in agent."""
 
+import contextlib
 import json
+import os
+import re
+import shutil
 import subprocess
 
 from support.harness import lines_of, wait_until
@@ -8,6 +12,7 @@ from support.harness import lines_of, wait_until
 REPORT = 'echo "ASSIST $ASSIST_RUN_TOKEN'
 DONE = f'{REPORT} done"'
 UNTIL_GO = 'echo $$ $PPID >"$AGENT/pids"; until [ -e "$AGENT/go" ]; do sleep 0.02; done'
+COMMIT = "git add -A; git -c user.name=a -c user.email=a@b commit -qm mine"
 TITLE = """$(sed -n 's/^title=//p' "$ASSIST_HOME/tasks/$ASSIST_TASK_ID")"""
 
 
@@ -46,6 +51,61 @@ class Goal:
         (self.dir / name).write_text(text)
         self.git("add", name)
         self.git("commit", "-qm", name)
+
+    def add_submodule(self, name):
+        self.git("init", "-q", "-b", "main", source := self.assist.scratch / "library")
+        (source / "code").write_text("code\n")
+        self.git("-C", source, "add", ".")
+        self.git("-C", source, "commit", "-qm", "code")
+        self.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", source, name)
+        self.git("commit", "-qm", name)
+
+    def write(self, texts):
+        for name, text in texts.items():
+            (self.dir / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.dir / name).write_bytes(text.encode())
+
+    def tree(self, folder=None):
+        """The mode and the content of each file and link, but for git's own."""
+        folder = folder or self.dir
+        paths = (path for path in folder.rglob("*") if ".git" not in path.relative_to(folder).parts)
+        return {
+            str(path.relative_to(folder)): (
+                path.lstat().st_mode,
+                os.readlink(path) if path.is_symlink() else path.read_bytes(),
+            )
+            for path in paths
+            if path.is_symlink() or path.is_file()
+        }
+
+    def paste(self, printed):
+        """Runs each command that was printed to bring something back."""
+        commands = re.findall(r"assist (goal restore g \w+)", printed)
+        assert commands, printed
+        for command in commands:
+            self.assist(*command.split())
+
+    def stored_bytes(self):
+        return subprocess.run(
+            ["git", "--git-dir", self.assist.root / "snapshots/g", "cat-file", "--batch", "--batch-all-objects"],
+            capture_output=True,
+            check=True,
+        ).stdout
+
+    @contextlib.contextmanager
+    def rewinding(self):
+        """Gives a function that returns the root and both folders to what they are now."""
+        folders, kept = {self.assist.root, self.dir, self.own}, self.assist.scratch / "before"
+
+        def rewind():
+            for folder in folders:
+                shutil.rmtree(folder)
+                shutil.copytree(kept / folder.name, folder, symlinks=True)
+
+        for folder in folders:
+            shutil.copytree(folder, kept / folder.name, symlinks=True)
+        yield rewind
+        shutil.rmtree(kept)
 
     def start(self, agent, *flags, steps=("one",), as_claude=False, **options):
         self.script(agent)

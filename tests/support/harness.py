@@ -12,6 +12,7 @@ from assist.errors import EXIT_CODES
 PROJECT = Path(__file__).resolve().parents[2]
 NOW = "2027-01-04T09:00:00Z"  # a Monday
 NOBODY = 65534
+PATH = os.pathsep.join(filter(None, [os.environ.get("ASSIST_TEST_GIT"), os.defpath]))  # the folder of another git
 
 
 def later(start=NOW, **delta):
@@ -62,7 +63,7 @@ class Assist:
         self.home = scratch / "home"
         self.root = scratch / "root"
         self.now = NOW
-        self.env = {"PATH": os.defpath, "HOME": str(self.home), "ASSIST_HOME": str(self.root), "TZ": "UTC"}
+        self.env = {"PATH": PATH, "HOME": str(self.home), "ASSIST_HOME": str(self.root), "TZ": "UTC"}
         self._process_options = process_options
         self.home.mkdir()
 

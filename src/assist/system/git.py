@@ -157,7 +157,9 @@ def lay_out(git_folder: str, hash_name: str, more_settings: str = "") -> None:
 
 def detach_head(git_folder: str, commit: str, durable: bool = False) -> None:
     """In a repository that `lay_out` has made."""
-    files.replace(f"{git_folder}/HEAD", f"{commit or 'ref: refs/heads/main'}\n".encode(), durable=durable)
+    path, data = f"{git_folder}/HEAD", f"{commit or 'ref: refs/heads/main'}\n".encode()
+    if not paths.is_file(path) or files.read_bytes(path) != data:
+        files.replace(path, data, durable=durable)
 
 
 def listing(names: Iterable[str]) -> str:

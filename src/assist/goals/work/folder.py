@@ -9,6 +9,7 @@ import stat
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 
 from assist import stored
 from assist.goals.goal import NEED_FILE
@@ -16,7 +17,7 @@ from assist.goals.work import objects
 from assist.goals.work.changes import SUBMODULE, Changes, Versions, blob_of, folders_above, is_among
 from assist.goals.work.store import RAW, Store
 from assist.system import entries, files, fingerprints, paths
-from assist.system.git import detach_head, lay_out, listing
+from assist.system.git import Git, detach_head, lay_out, listing
 from assist.system.mutex import Mutex
 
 LARGEST_FILE = 100 * files.MIB
@@ -75,9 +76,15 @@ class Folder:
         self._is_raw = not lane
         self._rules = rules
         self._hidden = set(hidden)
-        self._private_git = store.git_in(top, self.git_folder)
-        self._raw_git = store.git_in(top)
         self._holds: list[int] = []
+
+    @cached_property
+    def _private_git(self) -> Git:
+        return self._store.git_in(self.top, self.git_folder)
+
+    @cached_property
+    def _raw_git(self) -> Git:
+        return self._store.git_in(self.top)
 
     def snapshot(self, head: str, owners_index: str = "", forced: Callable[[], list[str]] = list) -> Snapshot:
         """`forced` gives the ignored files that the folder's own repository tracks, in `owners_index`."""
