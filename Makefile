@@ -4,8 +4,9 @@ TOOLS := $(VENV)/.installed
 PYTEST := $(VENV)/bin/python -m pytest
 AGENT_CLIS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assist-ci/agent-clis
 WINDOWS_PYTHON ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assist-ci/windows
+CURRENT_GIT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assist-ci/git
 
-.PHONY: build run night test test-slow test-cron test-browser test-agents test-windows record-agents lint bench pictures clean
+.PHONY: build run night test test-slow test-git test-cron test-browser test-agents test-windows record-agents lint bench pictures clean
 
 build:
 	$(PYTHON) build.py
@@ -21,6 +22,11 @@ test: $(TOOLS)
 
 test-slow: $(TOOLS)
 	$(PYTEST) -q -n auto -m "slow and not windows"
+
+test-git: $(TOOLS)
+	scripts/current-git.sh "$(CURRENT_GIT)"
+	ASSIST_TEST_GIT="$(abspath $(CURRENT_GIT))/bin" $(PYTEST) -q -n auto -m "not exhaustive" \
+		$(addprefix tests/goals/test_,branch.py erasing.py lanes.py undo.py) $(ARGS)
 
 test-cron: $(TOOLS)
 	$(PYTEST) -q -m cron

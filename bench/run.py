@@ -16,7 +16,7 @@ import steps
 import transfer
 from setting import Setting, install
 
-PARTS = ("speed", "calendars", "sync", "archive", "night", "steps", "backlog", "import")
+PARTS = ("speed", "calendars", "sync", "archive", "night", "steps", "trees", "backlog", "import")
 
 
 def main():
@@ -52,6 +52,9 @@ def main():
             night.night(Setting(installed, scratch / "night"))
         if "steps" in args.parts:
             steps.steps(installed, scratch, 5)
+        if "trees" in args.parts:
+            steps.large_repository(installed, scratch)
+            steps.long_goals(installed, scratch)
         for size in (100, 10_000) if "backlog" in args.parts else ():
             backlog.backlog(book(f"backlog-{size}", size), size, 21)
         if "import" in args.parts:

@@ -2,6 +2,10 @@
 
 `0.1.0` is a root. `0.1.0-home` is a whole home folder, /srv/example, in the middle of a night: a supervisor was killed
 after its agent had reported, and a host's agent holds its claim.
+
+`0.2.0-home.tar.gz` is such a home with four goals and their repositories. In `plain`, a checkout, and in `working`, on a
+branch, the supervisor was killed during the second run on the second step. In `verifying` it was killed during that
+run's check, and `asking` waits for an answer with its worktree in place.
 """
 
 import json
@@ -10,7 +14,7 @@ import subprocess
 
 import pytest
 
-from support.harness import NOW, PROJECT, Assist, later, wait_until
+from support.harness import NOW, PROJECT, Assist, later, lines_of, wait_until
 
 
 @pytest.mark.slow
@@ -96,3 +100,72 @@ def test_the_hook_and_the_timer_script_that_it_installed_work(upgraded):
     upgraded("goal", "pause", "night")
     run(f"sh {upgraded.root}/var/tick.sh")
     wait_until(lambda: upgraded("patrol", "log", "--columns", "result").out.count("passed") == 2)
+
+
+@pytest.fixture
+def home_of_0_2_0(assist):
+    subprocess.run(
+        ["tar", "-xzmf", PROJECT / "tests/stored/0.2.0-home.tar.gz", "--no-same-owner"], cwd=assist.home, check=True
+    )
+    for path in filter(lambda path: path.is_file(), assist.home.rglob("*")):
+        if b"/srv/example" in (data := path.read_bytes()):
+            path.write_bytes(data.replace(b"/srv/example", bytes(assist.home)))
+    assist.root, assist.env["ASSIST_HOME"] = assist.home / ".assist", None
+    return assist
+
+
+def git(assist, name, *words):
+    return subprocess.run(
+        ["git", *words], cwd=assist.home / name, capture_output=True, text=True, check=True
+    ).stdout.split()
+
+
+def test_a_goal_of_0_2_0_opens_whole(home_of_0_2_0):
+    assist, before = home_of_0_2_0, home_of_0_2_0.files("goals")
+    first, second, _ = assist("goal", "status", "working", "--json").json["steps"]
+    assert (first["verified"], first["files"], first["commits"]) == (
+        True,
+        ["One"],
+        git(assist, "working", "rev-parse", "assist/working"),
+    )
+    assert (second["result"], second["kept_on"]) == ("rejected", f"assist/working@{second['id']}")
+    assert assist("goal", "log", "plain", "--columns", "result,output").rows == [
+        ["done", "-"],
+        ["rejected", "FAILED test_bad"],
+        ["unjudged", "-"],
+    ]
+    review = assist("goal", "status", "asking").out
+    assert ("“wrote One”" in review, "Which port?" in review, "goal answer asking" in review) == (True, True, True)
+    assert assist.files("goals") == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["plain", "working", "verifying", "asking"])
+def test_a_goal_of_0_2_0_carries_on_and_runs_nothing_twice(home_of_0_2_0, name):
+    assist, titles = home_of_0_2_0, ["One", "Ask"] if name == "asking" else ["One", "Two", "Three"]
+    starts, set_ups = (len(lines_of(assist.home / each)) for each in ("starts", "set-ups"))
+    if name == "asking":
+        assist("goal", "answer", name, "80")
+    review = assist("goal", "run", name).out
+    assert (lines_of(assist.home / "starts")[starts:], len(lines_of(assist.home / "set-ups"))) == (
+        [f"{name} {titles[-1]}"],
+        set_ups,
+    )
+    goal = assist("goal", "status", name, "--json").json
+    assert [(step["verified"], step["files"][:1]) for step in goal["steps"]] == [(True, [title]) for title in titles]
+    assert goal["runs"] == len(titles) + 1
+    assert f"+{titles[-1]}" in assist("goal", "diff", name, goal["steps"][-1]["id"]).out
+    assert "no snapshot" in assist("goal", "diff", name, expect="partial").err
+    if name != "plain":
+        assert git(assist, name, "log", "--reverse", "--format=%s", f"main..assist/{name}") == titles
+        assert git(assist, name, "diff", "--name-only", "main", f"assist/{name}") == sorted(titles)
+        assert (len(git(assist, name, "worktree", "list")), git(assist, name, "branch", "--list", "*@*")) == (3, [])
+        assert ("agents.log" in review) == (assist.root / f"worktrees/{name}.1").exists() == (name == "working")
+
+
+def test_dropping_a_goal_of_0_2_0_removes_its_worktree(home_of_0_2_0):
+    home_of_0_2_0("goal", "drop", "asking")
+    assert (
+        len(git(home_of_0_2_0, "asking", "worktree", "list")),
+        list(home_of_0_2_0.root.glob("worktrees/asking*")),
+    ) == (3, [])

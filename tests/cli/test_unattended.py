@@ -15,7 +15,7 @@ ALLOWED = {
     "due": "run events next emit why preview agenda",
     "patrol": "run log",
     "schedule": "status",
-    "goal": "status log host block pause",
+    "goal": "status log diff host block pause",
     "wake": "run begin end",
     "lock": "claim run release list",
     "hook": "run",

@@ -8,7 +8,7 @@ import pytest
 from support.goals import Goal, result
 from support.harness import PROJECT, lines_of, wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.exhaustive]
 
 
 @pytest.mark.parametrize("flags", [(), ("--branch",)], ids=["checkout", "branch"])

@@ -139,6 +139,7 @@ def test_set_up_runs_again_once_one_of_its_folders_is_gone(repo):
 
 @pytest.mark.parametrize("flags", [(), ("--branch",)], ids=["checkout", "branch"])
 @pytest.mark.parametrize("fault", ["real $@; kill -9 $$", "exit 128"], ids=["killed after", "fails"])
+@pytest.mark.exhaustive
 def test_any_one_git_may_fail(assist, repo, flags, fault):
     """The first run erases a file, and the second is accepted."""
     (tools := assist.scratch / "tools").mkdir()
@@ -245,6 +246,7 @@ def test_a_repository_that_git_refuses_is_refused(assist, repo, flags):
 
 
 @pytest.mark.parametrize("flags", [(), ("--branch",)], ids=["checkout", "branch"])
+@pytest.mark.exhaustive
 def test_the_store_is_packed_as_it_grows_and_loses_nothing(assist, repo, flags):
     repo.start(f"echo {TITLE} >>README; {DONE}", "--max-runs", 99, *flags, steps=map(str, range(51)))
     repo.run()

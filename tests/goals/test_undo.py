@@ -157,6 +157,7 @@ def test_a_diff_stays_text_on_a_terminal(assist, repo):
 @pytest.mark.slow
 @pytest.mark.skipif(not HISTORY.exists(), reason="needs the history of a real project")
 @BOTH
+@pytest.mark.exhaustive
 def test_a_real_history_replayed_as_a_night(assist, repo, flags):
     source = assist.scratch / "source"
     repo.git("clone", "-q", "-b", "replay", HISTORY, source)

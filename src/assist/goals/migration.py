@@ -52,7 +52,7 @@ def _to_format_2(goal: Any) -> Any:
 
 def _run(run: Any) -> Any:
     """An open one is collected again, which adds nothing twice."""
-    for key in ("boot", "to_allow", "rest_until", "transcript_size"):
+    for key in ("to_allow", "rest_until", "transcript_size"):
         run.pop(key, None)
     run["said"] = run.pop("output", "")
     run["found"] = {"commits": run.pop("commits", [])}

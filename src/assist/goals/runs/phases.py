@@ -29,7 +29,7 @@ from assist.goals.work.journal import folder_of
 from assist.goals.work.place import Place
 from assist.goals.work.worktree import Worktree
 from assist.home import Home
-from assist.system import abilities, git, paths
+from assist.system import abilities, git, paths, processes
 from assist.system.leases import Lease
 from assist.system.mutex import Mutex
 from assist.text import last_lines
@@ -81,6 +81,7 @@ class Conductor:
             with self._changing(run) as (goal, run):
                 if self.goes_on(goal) and not run.is_stopped:  # a set-up can take minutes
                     run.phase, run.found = "working", found
+                    run.boot = processes.namespace() if self._lease else ""
         except OSError as error:
             raise Unreadable(f"the run cannot be written down: {error}") from None
         if run.phase == "working":
@@ -97,7 +98,7 @@ class Conductor:
 
     def advance(self, run: Run, remarks: list[Cause]) -> Run | None:
         """As far as it can go now, once its agent has ended. `remarks` say how. None if no agent was started."""
-        if run.phase == "assigned":
+        if run.phase == "assigned" or (run.phase == "working" and self._was_never_launched(run)):
             self.withdraw(run)
             return None
         transitions = {
@@ -237,6 +238,11 @@ class Conductor:
             if need and goal.state == "active":
                 goal.become("blocked", self._home.clock(), need)
         return run
+
+    def _was_never_launched(self, run: Run) -> bool:
+        """A kill can come between the phase and the launch, which begins with the transcript. A power cut can lose that."""
+        is_same_boot = run.boot == processes.namespace() != "-"  # "-" where the system does not tell
+        return is_same_boot and not paths.is_taken(Transcript(self._home, self._goal.name, run.token).path(0))
 
     def _require_free(self, place: Worktree) -> None:
         if obstacle := place.branch.obstacle():

@@ -58,6 +58,7 @@ class Run(stored.Stored):
     as_of: Instant = 0  # what a recurring step's `last_run` becomes
     mends_a_check: bool = False
     budget: float | None = None
+    boot: str = ""  # of the machine on which a supervisor launched it
     is_from_older_format: bool = False
 
     # Other processes set these two.

@@ -29,15 +29,20 @@ def work_of(home: Home, goal: Goal, store: Store, step_id: str, is_all_needed: b
 def unrecorded(home: Home, goal: Goal, store: Store, step_id: str) -> str:
     """Why some of that work is not known, if some is not."""
     entries = store.journal.entries()
+    runs = [run for run in goals.runs_of(home, goal) if step_id in ("", run.step) and not run.is_free]
+    if goal.branch:  # each run's entry has what the step's earlier runs did
+        last = {run.step: run for run in reversed(runs)}
+        runs = [run for run in runs if run.result == "done" or run is last[run.step]]
     missing = [
         run.number
-        for run in goals.runs_of(home, goal)
-        if step_id in ("", run.step) and not run.is_open and run.token not in entries and not run.is_free
-        if run.found.has_changed is None or run.found.files
+        for run in runs
+        if not run.is_open and run.token not in entries and (run.found.has_changed is None or run.found.files)
     ]
-    runs = f"run {missing[0]}" if len(missing) == 1 else f"{len(missing)} of those runs"
+    which = f"run {missing[0]}" if len(missing) == 1 else f"{len(missing)} of those runs"
     return (
-        f"there is no snapshot of {runs}: it ran without git, under an older assist, or too long ago" if missing else ""
+        f"there is no snapshot of {which}: it ran without git, under an older assist, or too long ago"
+        if missing
+        else ""
     )
 
 
