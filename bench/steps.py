@@ -8,7 +8,10 @@ from setting import BARE, Setting
 from stopwatch import Job, against, measure, table
 
 DONE = 'echo "$ASSIST_TASK_ID" >"$ASSIST_TASK_ID.txt"; echo "ASSIST $ASSIST_RUN_TOKEN done"'
-FIRST_COMMIT = "git init -q && git add . && git -c gc.auto=0 -c user.name=bench -c user.email=bench@example.invalid commit -qm first"
+FIRST_COMMIT = (
+    "git init -q && git add . && "
+    "git -c gc.auto=0 -c user.name=bench -c user.email=bench@example.invalid commit -qm first"
+)
 FEW, MANY = 2, 42
 
 

@@ -3,8 +3,8 @@
 `0.1.0` is a root. `0.1.0-home` is a whole home folder, /srv/example, in the middle of a night: a supervisor was killed
 after its agent had reported, and a host's agent holds its claim.
 
-`0.2.0-home.tar.gz` is such a home with four goals and their repositories. In `plain`, a checkout, and in `working`, on a
-branch, the supervisor was killed during the second run on the second step. In `verifying` it was killed during that
+`0.2.0-home.tar.gz` is such a home with four goals and their repositories. In `plain`, a checkout, and in `working`, on
+a branch, the supervisor was killed during the second run on the second step. In `verifying` it was killed during that
 run's check, and `asking` waits for an answer with its worktree in place.
 """
 

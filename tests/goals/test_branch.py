@@ -1,5 +1,6 @@
 """A branch of its own, with real git."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -47,6 +48,22 @@ def test_each_step_lands_one_commit_and_the_checkout_is_untouched(assist):
     assert (len(repo.git("worktree", "list").splitlines()), list((assist.root / "worktrees").iterdir())) == (1, [])
     assert repo.git("branch", "--format=%(refname:short)").split() == ["assist/g", "main"]
     assert "merge assist/g" in review
+
+
+def test_rejected_work_neither_lands_nor_closes_its_step(repo):
+    repo.start(f"touch bad; {DONE}", "--branch", "--check", "test ! -e bad")
+    repo.wake()
+    assert (repo.results, landed(repo), repo.steps[0]["state"]) == (["rejected"], [], "pending")
+
+
+def test_a_step_whose_supervisor_is_killed_as_the_branch_moves_lands_once(assist, repo):
+    (tools := assist.scratch / "tools").mkdir()
+    real = shutil.which("git", path=assist.env["PATH"])
+    (tools / "git").write_text(f'#!/bin/sh\n{real} "$@" || exit\n[ "$1" != update-ref ] || kill -9 $PPID\n')
+    (tools / "git").chmod(0o700)
+    repo.start(f"{WRITE}; {DONE}", "--branch")
+    assist("wake", "run", "g", env={"PATH": f"{tools}:{assist.env['PATH']}"}, expect="io")
+    assert (repo.wake(), landed(repo), len(repo.starts)) == ("complete", ["one"], 1)
 
 
 def test_a_goal_below_the_top_works_in_that_part_of_the_worktree(assist, repo):

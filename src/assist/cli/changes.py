@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from assist.cli import output, terminal
 from assist.goals import goal as goals
 from assist.goals.steps import Steps
 from assist.goals.views.kept import kept_things
 from assist.goals.work import patches
-from assist.goals.work import undo as taking_back
-from assist.goals.work.journal import ASIDE, Journal
+from assist.goals.work.journal import ASIDE, ON_BRANCH, Entry, Journal
+from assist.goals.work.restore import restore as bring_back
 from assist.goals.work.store import Store
+from assist.goals.work.undo import undo as take_out
 from assist.home import Home
 from assist.system import abilities
 from assist.text import counted, first_of, fold, printable, without_direction_marks
@@ -22,7 +25,7 @@ def diff(home: Home, name: str, typed_step: str, only_files: bool) -> str:
     goal = goals.read(home, name)
     step = Steps(home, goal).named(typed_step)
     step_id, store = step.id if step else "", Store(home, name)
-    work = patches.work_of(home, goal, store, step_id)
+    work = patches.work_of(goal, store, step_id)
     aside = [] if step else [entry for entry in work if entry.where == ASIDE]
     width = terminal.screen_width() if output.on_terminal() else 1000
     patch, dropped = patches.patch(store, [entry for entry in work if entry not in aside], width * only_files)
@@ -55,42 +58,38 @@ def diff(home: Home, name: str, typed_step: str, only_files: bool) -> str:
 
 def undo(home: Home, name: str, typed_step: str) -> None:
     abilities.require_supervisor("`goal undo`")
-    done = taking_back.undo(home, name, typed_step)
-    _tell(name, done)
-    goal = goals.read(home, name)
-    output.note(
-        ""
-        if goal.branch or not done.changes
-        else "what you saved in these files while an agent was at work is taken out too",
-        f"{counted(len(done.reopened), 'step')} {'dropped' if goal.is_closed else 'reopened'}: {first_of(done.reopened, 10)}"
-        if done.reopened
-        else "",
-        "" if goal.is_closed else f"the goal is {goal.state}; `assist goal start {name}` runs its open steps",
-    )
+    entry, goal = take_out(home, name, typed_step), goals.read(home, name)
+    _tell(goal, entry)
+    if entry.changes and not goal.branch:
+        output.note("what you saved in these files while an agent was at work is taken out too")
+    if entry.reopened:
+        verb = "dropped" if goal.is_closed else "reopened"
+        output.note(f"{counted(len(entry.reopened), 'step')} {verb}: {first_of(entry.reopened, 10)}")
+    if not goal.is_closed:
+        output.note(f"the goal is {goal.state}; `assist goal start {name}` runs its open steps")
 
 
 def restore(home: Home, name: str, key: str) -> None:
     if key:
         abilities.require_supervisor("`goal restore`")
-        _tell(name, taking_back.restore(home, name, key))
+        entry, ref = bring_back(home, name, key)
+        output.lines([f"restored\t{ref}"] if ref else [])
+        _tell(goals.read(home, name), entry)
     elif things := kept_things(goals.read(home, name), Journal(home, name)):
         output.lines(f"{each.id if each.command else '-'}\t{each.step or '-'}\t{fold(each.words)}" for each in things)
     else:
         output.note(f"goal {name} keeps nothing that is out of its place")
 
 
-def _tell(name: str, done: taking_back.Done) -> None:
-    for path, (old, new) in sorted(done.changes.items()):
-        output.lines(
-            [f"{'changed' if old and new else 'removed' if old else 'restored'}\t{without_direction_marks(fold(path))}"]
-        )
-    if done.ref and not (done.changes or done.way_back):
-        output.lines([f"restored\t{done.ref}"])
+def _tell(goal: goals.Goal, entry: Entry) -> None:
+    for path, (old, new) in sorted(entry.changes.items()):
+        verb = "changed" if old and new else "removed" if old else "restored"
+        output.lines([f"{verb}\t{without_direction_marks(fold(path))}"])
     output.flush()
-    output.note(
-        f"that is a new commit on {done.ref}" if done.ref and done.changes else "",
-        f"to take this back: assist goal restore {name} {done.way_back}" if done.way_back else "",
-    )
+    if entry.changes and entry.where == ON_BRANCH:
+        output.note(f"that is a new commit on {goal.branch_name}")
+    for key, _ in islice(entry.kept_by_id(), 1):
+        output.note(f"to take this back: assist goal restore {goal.name} {key}")
 
 
 def _painted(line: str) -> str:

@@ -242,6 +242,11 @@ class Goal(stored.Stored):
         self.check_has_passed = self.check_has_passed or not failure
         self.check_is_current = True
 
+    def forget_check(self) -> None:
+        self.check_state = ""
+        self.check_failure = None
+        self.check_has_passed = False
+
     def note_failure(self, error: Exception, now: Instant) -> Cause:
         """Of git or the disk. It is tried again, unless it keeps happening."""
         self.failures += 1

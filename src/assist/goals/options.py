@@ -49,7 +49,7 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
     if goal.check_has_passed and goal.check not in ("", old_check) and not goal.is_closed:
         notes.append("the new check verifies steps only once it has passed; until then they are accepted unverified")
     if has_moved or old_check != goal.check or goal.is_closed:
-        goal.check_state, goal.check_has_passed = "", False
+        goal.forget_check()
     if problems := _conflicts(goal):
         raise Invalid(*problems)
     return notes + _examine_folder(home, goal) + _warnings(home, goal)
@@ -61,12 +61,11 @@ def _examine_folder(home: Home, goal: Goal) -> list[str]:
         return Branch(home, goal).examine()
     if problem := git.why_unusable() if abilities.RUNS_COMMANDS else "assist runs no git on native Windows":
         return [
-            f"{problem}, so the goal goes without snapshots: nothing that an agent erases is put back, and there is no `goal diff` or `goal undo`"
+            f"{problem}, so the goal goes without snapshots: "
+            "nothing that an agent erases is put back, and there is no `goal diff` or `goal undo`"
         ]
     if large := Checkout(home, goal).examine() if paths.is_folder(goal.dir) else []:
-        return [
-            f"{first_of(large, 5)} cannot be put back or undone, since snapshots leave out uncommitted files over 100 MiB"
-        ]
+        return [f"{first_of(large, 5)} cannot be put back or undone: snapshots leave out such large files"]
     return []
 
 

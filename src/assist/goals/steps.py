@@ -50,9 +50,7 @@ class Steps:
         if not typed or (digits and len(found) == 1):
             return found[0] if typed else None
         if not found:
-            raise NotFound(
-                f"goal {self._goal.name} has no step {quote(typed)}; `assist goal status {self._goal.name}` shows their ids"
-            )
+            raise NotFound(f"goal {self._goal.name} has no step {quote(typed)}; its review shows their ids")
         raise Invalid(
             f"{len(found)} steps begin with {quote(typed)}; give more digits",
             *(f"{step.id} {quote(step.title)}" for step in found[:10]),

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from assist.book import notes, store
 from assist.book.task import Task
-from assist.errors import Invalid, NotFound, Unreadable
+from assist.errors import Invalid, NotFound, Unreadable, describe
 from assist.goals import goal as goals
 from assist.goals.causes import Cause, cause
 from assist.goals.evidence import proofs, trials
@@ -51,6 +51,12 @@ class Conductor:
 
     @cached_property
     def place(self) -> Place:
+        try:
+            return self._find_place()
+        except OSError as error:
+            raise Unreadable(describe(error)) from None
+
+    def _find_place(self) -> Place:
         home, goal = self._home, self._goal
         if goal.branch:
             return Worktree(home, goal, self._lane, self._set_up)
@@ -83,7 +89,7 @@ class Conductor:
                     run.phase, run.found = "working", found
                     run.boot = processes.namespace() if self._lease else ""
         except OSError as error:
-            raise Unreadable(f"the run cannot be written down: {error}") from None
+            raise Unreadable(describe(error)) from None
         if run.phase == "working":
             return run
         self.withdraw(run)
@@ -240,7 +246,7 @@ class Conductor:
         return run
 
     def _was_never_launched(self, run: Run) -> bool:
-        """A kill can come between the phase and the launch, which begins with the transcript. A power cut can lose that."""
+        """A kill may come between the phase and the launch, which makes the transcript. A power cut can lose that."""
         is_same_boot = run.boot == processes.namespace() != "-"  # "-" where the system does not tell
         return is_same_boot and not paths.is_taken(Transcript(self._home, self._goal.name, run.token).path(0))
 

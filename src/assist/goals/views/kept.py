@@ -20,7 +20,7 @@ class KeptThing:
         self.kept = kept
         self.files = names
         self.words = words_for_kept(kept, names)
-        self.command = "" if kept.kind == "not-kept" else f"assist goal restore {goal.name} {key}"
+        self.command = f"assist goal restore {goal.name} {key}" if kept.can_be_restored else ""
         self.needs_a_look = kept.may_be_only_copy or kept.kind == "not-kept"
 
     def as_json(self) -> dict[str, object]:

@@ -73,7 +73,8 @@ _SENTENCES = {
     "step-paused": "The step {title:q} is paused; run `assist tasks resume {step}` or close it.",
     "circle": "The steps wait for each other, beginning with {title:q}; change its --after.",
     "check-fails": "The goal cannot go on: no step is left and the acceptance check fails, last saying {behind:last}.",
-    "repair-failed": f"The acceptance check still fails after {{count}} repair runs, last saying {{behind:last}}; {_LOG}.",
+    "repair-failed": "The acceptance check still fails after {count} repair runs, last saying {behind:last}; "
+    f"{_LOG}.",
     "rejected-too-often": "{title:q} was reported done and rejected {count} times in a row, last with {behind:last}; "
     f"{_LOG}.",
     "fruitless-too-often": "{count} runs in a row got nowhere with {title:q}, {said:saying}; "

@@ -92,7 +92,7 @@ class Branch:
         return ref.removeprefix(HEADS) * (ref in self.refs.tips), left
 
     def examine(self) -> list[str]:
-        """Sets the goal's `base`, or raises the reason why it can have no branch. Returns what the person should know."""
+        """Sets the goal's `base`, or raises why it can have no branch. Returns what the person should know."""
         goal, git, name = self._goal, self.repository.git, self._goal.branch_name
         if problem := why_unusable():
             raise Invalid(f"--branch needs git 2.31 or later, and {problem}")

@@ -10,13 +10,14 @@ from assist.errors import Invalid
 from assist.goals.causes import Cause, cause
 from assist.goals.goal import Goal
 from assist.goals.runs.run import Findings, Run
-from assist.goals.work import objects
+from assist.goals.work import losses, objects
 from assist.goals.work.changes import SUBMODULE, Changes, Versions, blob_of, is_among, is_cache, olds, same, without
-from assist.goals.work.erasure import ERASED, REWRITTEN
+from assist.goals.work.erasure import ERASED
 from assist.goals.work.folder import LARGEST_FILE, Folder, Snapshot
-from assist.goals.work.journal import IN_FOLDER, Entry, Kept
-from assist.goals.work.place import Watched, kept_as, within
-from assist.goals.work.repository import HEADS, Refs, Repository, is_within
+from assist.goals.work.journal import IN_FOLDER, Entry
+from assist.goals.work.losses import kept_as
+from assist.goals.work.place import Watched, within
+from assist.goals.work.repository import HEADS, Refs, Repository
 from assist.goals.work.store import Store
 from assist.home import Home
 from assist.system import entries, files, machine, paths
@@ -44,7 +45,6 @@ class Checkout(Watched):
             self.store, self.top, 0, f"{repository.common_folder}/info" if repository else os.devnull, self._hidden
         )
         self._refs = Refs()  # as of the last snapshot
-        self._head_before = ""
         self._env_file = b""
 
     def examine(self) -> list[str]:
@@ -61,9 +61,9 @@ class Checkout(Watched):
         sizes = {name: found.st_size for name in names[:MOST_FILES] if (found := entries.status(f"{self.top}/{name}"))}
         if len(names) > MOST_FILES or sum(size for size in sizes.values() if size <= LARGEST_FILE) > MOST_BYTES:
             raise TooMuch(
-                f"{self.top} has more than {MOST_FILES:,} files or {MOST_BYTES // 1024 // files.MIB} GiB that are in no "
-                "commit, too much to keep a copy of; list what agents do not need in a .gitignore there, commit it, or "
-                "give a smaller --dir"
+                f"{self.top} has more than {MOST_FILES:,} files or {MOST_BYTES >> 30} GiB that are in no commit, too "
+                "much to keep a copy of; list what agents do not need in a .gitignore there, commit it, or give a "
+                "smaller --dir"
             )
         return self.shown([name for name, size in sizes.items() if size > LARGEST_FILE])
 
@@ -88,54 +88,31 @@ class Checkout(Watched):
     def collect(self, run: Run, ended: int, reasons: list[str]) -> Findings:
         if not (before := self._before(run)):
             return Findings()
-        entry = Entry(id=run.token, by="run", step=run.step)
+        store, entry = self.store, Entry(id=run.token, by="run", step=run.step)
         if not paths.is_folder(self.top):  # removed, or renamed by the person
-            self._refs = Refs()
-            trees = (before.snapshot.tree, before.snapshot.ignored_tree)
-            held = {path: old for tree in trees for path, (old, _) in self.store.differences(tree, "").items()}
-            entry.kept = kept_as("erased", {path: before.snapshot.exact(path, old) for path, old in held.items()})
-            self.store.journal.add(entry.but(kept=entry.kept + self._lost_commits(before.refs)))
+            store.journal.add(entry.but(kept=losses.of_whole_folder(store, before.snapshot, before.refs)))
             return Findings(obstacle=cause("folder-missing", folder=self.top))
         if self._env_file and not paths.is_taken(self.goal.env_file):
             files.replace(paths.without_links(self.goal.env_file), self._env_file)
         self.look()
         changes = self._changes_since(before.snapshot)
-        self._head_before = before.refs.head
-        fates, entry.moved = self._judge(run, changes, IN_FOLDER)
-        if converted := [path for path in fates if self._is_only_converted(path, changes[path][0])]:
-            self._converted = converted
-            fates, entry.moved = self._judge(run, changes, IN_FOLDER)
-        late = {path for path in changes if self._was_saved_after(path, ended)}
+        settings, ignored = losses.of_ignored(store, self.files, before.snapshot)
+        late = {path for path in (*changes, *settings) if self._was_saved_after(path, ended)}
         beyond = {path for path in changes if self.goal.subfolder and not path.startswith(f"{self.goal.subfolder}/")}
-        # Others may be at work beyond the goal's folder, so there only a reset is put down to the run.
-        committed = self.store.versions(before.refs.head, beyond.intersection(fates))
-        not_ours = late.union(
-            path for path, version in committed.items() if not (version and same(version, changes[path][1]))
-        )
-        erased = [path for path, fate in fates.items() if fate == ERASED and path not in not_ours]
-        entry.kept, erased = self._excuse(changes, erased, reasons)
-        settings, ignored = self._lost_ignored(before.snapshot)
-        ignored.update({path: [old, ""] for path, old in settings.items() if self._was_saved_after(path, ended)})
-        to_put_back = {
-            **{path: changes[path][0] for path in erased},
-            **{path: old for path, old in settings.items() if path not in ignored},
-        }
-        entry.kept += kept_as("put-back", to_put_back)
-        entry.kept += kept_as(
-            "rewritten",
-            {path: changes[path][0] for path, fate in fates.items() if fate == REWRITTEN or path in not_ours},
-        )
-        entry.kept += self._kept_of_ignored(before.snapshot, ignored) + self._lost_commits(before.refs)
+        erased, only_kept, entry.moved = self._judge(run, changes, before.refs.head, late, beyond)
+        only_kept.update({path: settings.pop(path) for path in late.intersection(settings)})
+        entry.kept, erased = losses.excuse(erased, reasons, self.goal.subfolder)
+        entry.kept += kept_as("put-back", {**erased, **settings}) + kept_as("rewritten", only_kept)
+        entry.kept += losses.kept_of_ignored(store, self.files, before.snapshot, ignored)
+        entry.kept += losses.of_commits(store, before.refs, self._refs)
         entry.changes = without(changes, [*erased, *late, *beyond])
-        self.store.journal.add(entry)
+        store.journal.add(entry)
         repository = Repository.of(self.goal)
-        return self._findings(
-            entry.changes,
-            erased,
+        return self._findings(entry.changes, erased).but(
             has_changed=bool(entry.changes) or before.refs.head != self._refs.head,
             commits=repository.commits_between(before.refs.head, self._refs.head) if repository else [],
             left_out=self.shown(self.files.last.left_out),
-            must_put_back=bool(to_put_back),
+            must_put_back=bool(erased or settings),
             obstacle=_left_elsewhere(before.refs, self._refs),
         )
 
@@ -159,54 +136,37 @@ class Checkout(Watched):
             if path not in passed_over and path not in was_ignored and SUBMODULE not in (old[:6], new[:6])
         }
 
-    _converted: list[str] = []
+    def _judge(
+        self, run: Run, changes: Changes, head: str, late: set[str], beyond: set[str]
+    ) -> tuple[Versions, Versions, list[str]]:
+        """The files that the run has erased, those that are only kept, and where the person's lines were moved."""
+        committed = self._committed(olds(changes), head)
+        fates, moved = losses.judge(self.store, run.step, IN_FOLDER, changes, committed)
+        if clean := {path: old for path in fates if self._converts_to(path, old := changes[path][0], committed[path])}:
+            fates, moved = losses.judge(self.store, run.step, IN_FOLDER, changes, {**committed, **clean})
+        erased: Versions = {}
+        only_kept: Versions = {}
+        for path, fate in fates.items():
+            old, new = changes[path]
+            # Others may be at work beyond the goal's folder, so there only a reset is put down to the run.
+            is_ours = path not in late and (path not in beyond or (new and same(new, committed[path])))
+            (erased if fate == ERASED and is_ours else only_kept)[path] = old
+        return erased, only_kept, moved
 
-    def _committed(self, versions: Versions) -> Versions:
+    def _committed(self, versions: Versions, head: str | None = None) -> Versions:
         there = [path for path, version in versions.items() if version]
-        found = self.store.versions(self._head_before or self._refs.head, there)
-        return {
-            **dict.fromkeys(versions, ""),
-            **found,
-            **{path: versions[path] for path in self._converted if path in versions},
-        }
+        return {**dict.fromkeys(versions, ""), **self.store.versions(self._refs.head if head is None else head, there)}
 
-    def _is_only_converted(self, path: str, version: str) -> bool:
-        """Whether it differed from its last commit only as a filter or `autocrlf` makes it."""
-        committed = self._committed({path: version})[path]
+    def _converts_to(self, path: str, version: str, committed: str) -> bool:
+        """Whether the two differ only as a filter or `autocrlf` makes them."""
         if blob_of(committed) in ("", blob_of(version)) or not (repository := Repository.of(self.goal)):
             return False
-        content = self.store.git.output("cat-file", "blob", blob_of(version))
-        return repository.git("hash-object", f"--path={path}", "--stdin", stdin=os.fsdecode(content)) == blob_of(
-            committed
-        )
+        content = os.fsdecode(self.store.git.output("cat-file", "blob", blob_of(version)))
+        return repository.git("hash-object", f"--path={path}", "--stdin", stdin=content) == blob_of(committed)
 
     def _was_saved_after(self, path: str, ended: int) -> bool:
         """As when the supervisor was killed, and the person went on before the next wake."""
         return bool(ended and (found := entries.status(f"{self.top}/{path}")) and found.st_ctime_ns > ended)
-
-    def _kept_of_ignored(self, before: Snapshot, changes: Changes) -> list[Kept]:
-        """A build overwrites its output in every run, so of that only the first version is listed."""
-        gone = {path: old for path, (old, new) in changes.items() if not new}
-        overwritten = olds(without(changes, gone))
-        for _, kept in self.store.journal.kept().values() if overwritten else ():
-            overwritten = {path: old for path, old in overwritten.items() if path not in kept.files}
-        missing = [
-            name
-            for name in {*before.ignored, *before.left_out}.difference(self.files.last.ignored, gone)
-            if not is_cache(name) and not paths.is_taken(f"{self.top}/{name}")
-        ]
-        held = self.store.versions(before.ignored_tree, (name for name in missing if name[-1] != "/"))
-        never_held = {name: "" for name in sorted(missing) if not held.get(name)}
-        return kept_as("ignored", gone) + kept_as("overwritten", overwritten) + kept_as("not-kept", never_held)
-
-    def _lost_commits(self, before: Refs) -> list[Kept]:
-        held = set(self._refs.holders().values())
-        lost = {tip: name for name, tip in reversed(before.holders().items()) if tip not in held}
-        return [
-            Kept(kind="commit", ref=name, commit=tip)
-            for tip, name in reversed(lost.items())
-            if not is_within(self.store.git, tip, held)
-        ]
 
 
 def _left_elsewhere(before: Refs, after: Refs) -> Cause | None:

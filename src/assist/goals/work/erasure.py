@@ -17,6 +17,7 @@ _MOST_SOUGHT = 200
 _MOST_DESTINATIONS = 2000
 
 Read = Callable[[Iterable[str]], Mapping[str, bytes]]  # versions to their contents, by blob; a large one has none
+Judgement = tuple[dict[str, str], list[str]]
 
 
 class File:
@@ -68,7 +69,7 @@ class File:
         return entry.by in authors and self.path not in entry.moved
 
 
-def judge(changed: list[File], step_id: str, cancelled: set[str], read: Read) -> tuple[dict[str, str], list[str]]:
+def judge(changed: list[File], step_id: str, cancelled: set[str], read: Read) -> Judgement:
     """The fate of each file that has lost something, and the files to which the person's lines were moved."""
     goal, goal_and_check = ("run", "undo"), ("run", "undo", "check")
     files = [file for file in changed if not is_cache(file.path)]

@@ -26,8 +26,12 @@ class Kept(stored.Stored):
     commit: str = ""
 
     @property
+    def can_be_restored(self) -> bool:
+        return self.kind not in ("put-back", "not-kept")
+
+    @property
     def may_be_only_copy(self) -> bool:
-        return self.kind not in ("put-back", "overwritten", "not-kept", "undone", "set-aside")
+        return self.can_be_restored and self.kind not in ("overwritten", "undone", "set-aside")
 
 
 class Entry(stored.Stored):
@@ -46,13 +50,9 @@ class Entry(stored.Stored):
     def kept_by_id(self) -> Iterator[tuple[str, Kept]]:
         from binascii import crc32
 
-        return (
-            (
-                f"{crc32(f'{self.id} {kept.kind} {kept.ref} {kept.commit} {kept.reason}'.encode(errors='replace')):08x}",
-                kept,
-            )
-            for kept in self.kept
-        )
+        for kept in self.kept:
+            name = f"{self.id} {kept.kind} {kept.ref} {kept.commit} {kept.reason}"
+            yield f"{crc32(name.encode(errors='replace')):08x}", kept
 
 
 class Journal:

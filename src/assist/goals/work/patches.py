@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from assist.errors import Refused
 from assist.goals import goal as goals
 from assist.goals.goal import Goal
 from assist.goals.work.changes import Changes, blob_of, news, olds, same, without
@@ -11,10 +10,8 @@ from assist.goals.work.store import Store
 from assist.home import Home
 
 
-def work_of(home: Home, goal: Goal, store: Store, step_id: str, is_all_needed: bool = False) -> list[Entry]:
+def work_of(goal: Goal, store: Store, step_id: str) -> list[Entry]:
     """Of work that was not accepted on a branch, only a step's last state counts, while that is kept."""
-    if is_all_needed and (problem := unrecorded(home, goal, store, step_id)):
-        raise Refused(f"{problem}, so nothing was changed")
     work = store.journal.work(step_id)
     last = {entry.step: entry for entry in work}
     at_work = {run.step for run in goal.open_runs}

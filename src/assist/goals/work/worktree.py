@@ -17,15 +17,16 @@ from assist.goals.causes import Cause, cause
 from assist.goals.goal import NEED_FILE, Goal
 from assist.goals.runs.run import Findings, Run, Work
 from assist.goals.sessions.report import question_in
-from assist.goals.work import objects
+from assist.goals.work import losses, objects
 from assist.goals.work.branch import NOT_ACCEPTED, TRAILER, Branch
-from assist.goals.work.changes import Versions, is_among, is_cache, news, without
+from assist.goals.work.changes import Versions, is_among, is_cache, news, olds, without
 from assist.goals.work.folder import Folder, Snapshot
 from assist.goals.work.journal import ASIDE, ON_BRANCH, Entry
 from assist.goals.work.lane_folders import LaneState
 from assist.goals.work.lane_repository import LaneRepository
+from assist.goals.work.losses import kept_as
 from assist.goals.work.nested import Nested
-from assist.goals.work.place import Watched, kept_as, within
+from assist.goals.work.place import Watched, within
 from assist.home import Home
 from assist.system import entries, files, paths
 
@@ -74,8 +75,9 @@ class Worktree(Watched):
         changes = self.store.differences(before.snapshot.tree, after.tree)
         nested = Nested(self.store, self.top, work.start, changes)
         own = without(changes, [*nested.filled, *nested.edited])
-        excused, erased = self._excuse(own, list(self._judge(run, own, ON_BRANCH)[0]), reasons)
-        settings = self._lost_ignored(before.snapshot)[0]
+        fates = losses.judge(self.store, run.step, ON_BRANCH, own, olds(own))[0]
+        excused, erased = losses.excuse({path: own[path][0] for path in fates}, reasons, self.goal.subfolder)
+        settings = losses.of_ignored(self.store, self.files, before.snapshot)[0]
         done = without(own, erased)
         is_plain = before.snapshot.tree == work.start and len(done) == len(changes)
         work = work.but(
@@ -87,8 +89,8 @@ class Worktree(Watched):
         edits = {path: new for path, new in news(nested.edited).items() if new}
         entry.kept = excused + kept_as("put-back", settings) + kept_as("submodule", edits)
         self.store.journal.add(entry)
-        found = self._findings(
-            done, erased, has_changed=work.tree != work.start, must_put_back=bool(settings), work=work
+        found = self._findings(done, erased).but(
+            has_changed=work.tree != work.start, must_put_back=bool(settings), work=work
         )
         found.question = question_in(self.goal, f"{self.folder}/{NEED_FILE}")
         if nested.edited:
