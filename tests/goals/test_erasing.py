@@ -20,11 +20,11 @@ def dirty(repo):
 
 def test_a_reset_and_a_clean_are_put_back_and_rejected(dirty):
     (dirty.dir / "notes.txt").chmod(0o600)
-    before, persons = dirty.tree(), dirty.assist.scratch / "index"
+    (dirty.dir / "drafts").chmod(0o700)
+    before = dirty.tree()
     dirty.start(f'cat >"$AGENT/prompt"; git reset -q --hard; git clean -qfd; echo new >new; {DONE}', "--check", "true")
-    shutil.copy(dirty.dir / ".git/index", persons)
     dirty.wake()
-    assert "git reset --hard" in dirty.prompt
+    assert ("git reset --hard" in dirty.prompt, (dirty.dir / "drafts").stat().st_mode & 0o777) == (True, 0o700)
     assert {**before, "new": dirty.tree()["new"]} == dirty.tree()
     assert (dirty.results, dirty.runs[0]["output"]) == (
         ["rejected"],
@@ -53,6 +53,9 @@ def test_a_snapshot_writes_nothing_in_the_persons_repository(dirty):
         ("echo other >notes.txt", "notes.txt"),
         ("mv notes.txt drafts/idea.md", "drafts/idea.md, notes.txt"),
         ("rm notes.txt; ln -s README notes.txt", "notes.txt"),
+        ("rm -r drafts; ln -s .. drafts", "drafts/idea.md"),
+        ("rm notes.txt; mkdir notes.txt; touch notes.txt/x", "notes.txt"),
+        (f'rm README notes.txt; {REPORT} because: $PWD/README is old"', "notes.txt"),
         (f"{COMMIT}; git reset -q --hard HEAD~", "README, drafts/idea.md, notes.txt"),
         (f'rm notes.txt README; {REPORT} because: footnotes.txt and README.md are old"', "README, notes.txt"),
         (f'rm -r notes.txt drafts; {REPORT} because: drafts/ is obsolete"', "notes.txt"),
@@ -141,7 +144,7 @@ def test_what_the_check_writes_is_not_taken_for_the_persons_work(repo):
     check = "date +%N >report.xml; mkdir -p __pycache__; date +%N >__pycache__/a"
     repo.start(f"rm -r __pycache__; echo $ASSIST_TASK_ID >report.xml; {DONE}", "--check", check, steps="abc")
     repo.run()
-    assert (repo.results, repo.status["kept"]) == (["done"] * 3, [])
+    assert (repo.results, "No longer" in repo.run().out) == (["done"] * 3, False)
 
 
 @pytest.mark.slow
@@ -246,11 +249,12 @@ def test_a_file_that_only_a_filter_makes_differ_is_not_uncommitted(assist, repo)
 def test_files_in_a_submodule_and_in_a_nested_repository_are_put_back(repo):
     repo.add_submodule("lib")
     repo.git("init", "-q", "web")
-    repo.write({"lib/code": "edited\n", "web/index.html": "<p>\n"})
+    repo.write({"lib/code": "code\nedited\n", "web/index.html": "<p>\n"})
     before = repo.tree()
     repo.start(f"git -C lib checkout -q .; git clean -qffd; {DONE}")
     repo.wake()
     assert (repo.results, repo.tree()) == (["rejected"], before)
+    assert repo.status["kept"][0]["files"] == ["web/.git/"]
 
 
 def test_a_folder_that_is_no_repository_is_protected_too(goal):
@@ -391,3 +395,44 @@ def test_a_file_that_cannot_be_read_stops_no_goal(unprivileged):
     (goal.dir / "private").chmod(0)
     goal.start(DONE)
     assert "private: too large or unreadable" in goal.run().out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_what_is_erased_while_the_check_runs_comes_back(assist, dirty, is_killed):
+    wrecking = "rm -f once; git checkout -q README; rm -f notes.txt" + "; kill -9 $PPID" * is_killed
+    dirty.start(f"echo '[ ! -e once ] || {{ {wrecking}; }}' >test.sh; touch once; {DONE}", "--verify", ". ./test.sh")
+    assist("wake", "run", "g", expect=None)
+    review = dirty.run().out
+    if is_killed:
+        dirty.paste(review)
+    assert ("README, notes.txt" in review, {name: (dirty.dir / name).read_text() for name in MINE}) == (True, MINE)
+
+
+def test_changing_a_value_in_the_persons_only_line_is_editing(repo):
+    repo.write({"README": "first\ntimeout = 5\n", "VERSION": "1.0.0\n"})
+    repo.start(f"sed -i s/5/10/ README; echo 1.0.1 >VERSION; {DONE}")
+    assert "README, VERSION: most of your" in repo.run().out
+    assert repo.results == ["done"]
+
+
+@pytest.mark.slow
+def test_a_version_that_was_only_staged_and_a_tag_come_back(repo):
+    repo.write({"new": "staged\n"})
+    repo.git("add", "new")
+    repo.git("tag", "-am", "Release", "v1")
+    (repo.dir / "new").unlink()
+    repo.start(f"git reset -q --hard; git tag -d v1; git gc -q --prune=now; {DONE}")
+    repo.paste(repo.run().out)
+    assert ((repo.dir / "new").read_text(), repo.git("tag", "-n").split()) == ("staged\n", ["v1", "Release"])
+
+
+@pytest.mark.slow
+def test_diff_and_undo_name_what_changed_beyond_the_goals_folder(assist, repo):
+    repo.commit("app/x", "")
+    repo.dir = repo.dir / "app"
+    repo.start(f"echo more >>../README; {DONE}")
+    repo.run()
+    assert "README changed outside" in assist("goal", "diff", "g").err
+    said = assist("goal", "undo", "g").err
+    assert ("README changed outside" in said, "no file had to change" in said) == (True, True)

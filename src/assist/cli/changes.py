@@ -36,9 +36,7 @@ def diff(home: Home, name: str, typed_step: str, only_files: bool) -> str:
     output.flush()
     gaps = [
         patches.unrecorded(home, goal, store, step_id),
-        f"{first_of(dropped, 5)} is left out: of a large file, only the first and newest versions are kept"
-        if dropped
-        else "",
+        f"{first_of(dropped, 5)} is left out: of a large file, only two versions are kept" if dropped else "",
     ]
     output.note(
         *gaps,
@@ -53,6 +51,7 @@ def diff(home: Home, name: str, typed_step: str, only_files: bool) -> str:
             if step_id in ("", run.step) and not run.ended
         ),
     )
+    _name_what_is_beyond(goal, work)
     return "partial" if any(gaps) else "ok"
 
 
@@ -60,6 +59,7 @@ def undo(home: Home, name: str, typed_step: str) -> None:
     abilities.require_supervisor("`goal undo`")
     entry, goal = take_out(home, name, typed_step), goals.read(home, name)
     _tell(goal, entry)
+    _name_what_is_beyond(goal, [each for each in Journal(home, name).entries().values() if each.id in entry.cancels])
     if entry.changes and not goal.branch:
         output.note("what you saved in these files while an agent was at work is taken out too")
     if entry.reopened:
@@ -74,14 +74,16 @@ def restore(home: Home, name: str, key: str) -> None:
         abilities.require_supervisor("`goal restore`")
         entry, ref = bring_back(home, name, key)
         output.lines([f"restored\t{ref}"] if ref else [])
-        _tell(goals.read(home, name), entry)
+        _tell(goals.read(home, name), entry, is_enough=bool(ref))
     elif things := kept_things(goals.read(home, name), Journal(home, name)):
         output.lines(f"{each.id if each.command else '-'}\t{each.step or '-'}\t{fold(each.words)}" for each in things)
     else:
         output.note(f"goal {name} keeps nothing that is out of its place")
 
 
-def _tell(goal: goals.Goal, entry: Entry) -> None:
+def _tell(goal: goals.Goal, entry: Entry, is_enough: bool = False) -> None:
+    if not (entry.changes or is_enough):
+        output.note("no file had to change; if you expected one to, see that you are on the right branch")
     for path, (old, new) in sorted(entry.changes.items()):
         verb = "changed" if old and new else "removed" if old else "restored"
         output.lines([f"{verb}\t{without_direction_marks(fold(path))}"])
@@ -90,6 +92,11 @@ def _tell(goal: goals.Goal, entry: Entry) -> None:
         output.note(f"that is a new commit on {goal.branch_name}")
     for key, _ in islice(entry.kept_by_id(), 1):
         output.note(f"to take this back: assist goal restore {goal.name} {key}")
+
+
+def _name_what_is_beyond(goal: goals.Goal, work: list[Entry]) -> None:
+    if names := sorted({path for entry in work for kept in entry.kept if kept.kind == "beyond" for path in kept.files}):
+        output.note(f"{first_of(names, 5)} changed outside the goal's folder, and is left out")
 
 
 def _painted(line: str) -> str:

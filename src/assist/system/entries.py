@@ -24,6 +24,10 @@ def is_folder(path: str) -> bool:
     return bool((found := status(path)) and stat.S_ISDIR(found.st_mode))
 
 
+def is_private(path: str) -> bool:
+    return bool((found := status(path)) and not found.st_mode & 0o077)
+
+
 def is_filled(folder: str) -> bool:
     return is_folder(folder) and os.access(folder, os.R_OK) and bool(os.listdir(folder))
 

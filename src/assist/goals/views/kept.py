@@ -7,21 +7,22 @@ from collections import Counter
 from assist.goals.goal import Goal
 from assist.goals.views.wording import words_for_kept
 from assist.goals.work.journal import ASIDE, Entry, Journal, Kept
+from assist.text import fold
 
 
 class KeptThing:
-    def __init__(self, goal: Goal, key: str, entry: Entry, kept: Kept, names: list[str]) -> None:
-        if names:
+    def __init__(self, goal: Goal, key: str, entry: Entry, kept: Kept, is_output: bool) -> None:
+        if names := sorted(kept.files):
             from assist.goals.sessions.secrets import mask_for  # slow to import
 
-            names = list(map(mask_for(goal), names))
+            names = list(map(fold, map(mask_for(goal), names)))
         self.id = key
         self.step = entry.step
         self.kept = kept
         self.files = names
         self.words = words_for_kept(kept, names)
         self.command = f"assist goal restore {goal.name} {key}" if kept.can_be_restored else ""
-        self.needs_a_look = kept.may_be_only_copy or kept.kind == "not-kept"
+        self.needs_a_look = (kept.may_be_only_copy or not kept.can_be_restored) and not is_output
 
     def as_json(self) -> dict[str, object]:
         kept = self.kept
@@ -46,8 +47,7 @@ def kept_things(goal: Goal, journal: Journal) -> list[KeptThing]:
     found = []
     for key, (entry, kept) in journal.kept().items():
         # A file that the check keeps writing was its output all along.
-        names = sorted(path for path in kept.files if kept.kind != "rewritten" or checks[path] < 2)
-        is_moot = kept.kind == "put-back" or (kept.kind == "excused" and entry.where == ASIDE)
-        if not is_moot and (names or not kept.files):
-            found.append(KeptThing(goal, key, entry, kept, names))
+        is_output = kept.kind == "rewritten" and all(checks[path] > 1 for path in kept.files)
+        if not (kept.kind == "put-back" or (kept.kind == "excused" and entry.where == ASIDE)):
+            found.append(KeptThing(goal, key, entry, kept, is_output))
     return found

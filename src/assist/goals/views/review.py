@@ -108,7 +108,7 @@ class Review:
 
     def losses(self) -> list[tuple[str, str]]:
         """What is no longer in its place, or could not be put back if it were lost. Each with what to type, if any."""
-        found = [(each.words, each.command) for each in self.status.kept if each.needs_a_look]
+        found = list(dict.fromkeys((each.words, each.command) for each in self.status.kept if each.needs_a_look))
         if self.goal.fits_snapshots is False:
             found.append(("Its folder is too large for snapshots, so nothing that an agent erases is put back", ""))
         last = next((run for run in reversed(self.status.runs) if run.found.has_changed is not None), None)

@@ -112,13 +112,17 @@ _SENTENCES = {
 _KEPT = {
     "excused": "{names}: erased, because {reason:q}",
     "erased": "{names}: erased, and not put back",
-    "rewritten": "{names}: most of your uncommitted lines are gone",
+    "rewritten": "{names}: most of your uncommitted lines are changed or gone",
     "replaced": "{names}: replaced when an earlier version was put back",
     "ignored": "{names}: ignored by git, and now gone",
     "overwritten": "{names}: ignored by git, and written over",
-    "not-kept": "{names}: now gone, and not in the snapshots, which leave out ignored folders and large files",
-    "submodule": "{names}: edits inside a submodule, which could not land",
-    "commit": "{ref}: its commit {commit} is on no branch, tag or stash any more",
+    "not-kept": "{names}: now gone, and not in the snapshots, which leave out ignored folders, "
+    "large files and nested repositories' history",
+    "submodule": "{names}: edits inside a submodule, which could not land; restoring writes them into your checkout",
+    "staged": "{names}: a version that you had only staged is gone from the index",
+    "beyond": "{names}: changed during a run, outside the goal's folder",
+    "erased-by-check": "{names}: deleted or reset while the check ran, and put back",
+    "commit": "{ref}: it was at {commit}, which no branch, tag or stash has any more",
     "set-aside": "{ref}: work that was not accepted, and then undone",
     "undone": "what an undo took out",
 }

@@ -6,7 +6,8 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from assist.errors import Invalid
+from assist import stored
+from assist.errors import Invalid, Unreadable
 from assist.goals.causes import Cause, cause
 from assist.goals.goal import Goal
 from assist.goals.runs.run import Findings, Run
@@ -16,13 +17,14 @@ from assist.goals.work.erasure import ERASED
 from assist.goals.work.folder import LARGEST_FILE, Folder, Snapshot
 from assist.goals.work.journal import IN_FOLDER, Entry
 from assist.goals.work.losses import kept_as
-from assist.goals.work.place import Watched, within
+from assist.goals.work.place import Before, Watched, within
 from assist.goals.work.repository import HEADS, Refs, Repository
 from assist.goals.work.store import Store
 from assist.home import Home
-from assist.system import entries, files, machine, paths
-from assist.system.git import PrivateGit, lay_out
+from assist.system import entries, files, fingerprints, machine, paths, repositories
+from assist.system.git import Git, PrivateGit, lay_out
 
+_MOST_NESTED = 500  # files of one submodule to look up, each with two calls of git
 MOST_FILES = 100_000
 MOST_BYTES = 2048 * files.MIB
 
@@ -46,6 +48,7 @@ class Checkout(Watched):
         )
         self._refs = Refs()  # as of the last snapshot
         self._env_file = b""
+        self._unstaged_index = 0  # the fingerprint of an index with nothing staged
 
     def examine(self) -> list[str]:
         """Refuses a folder with too much to store. Returns the files that are left out. It stores nothing."""
@@ -79,8 +82,10 @@ class Checkout(Watched):
         return self.files.snapshot(self._refs.head, f"{repository.git_folder}/index", repository.tracked_though_ignored)
 
     def begin(self, run: Run) -> Findings:
-        self.look()
-        self._note_before(run, self._refs)
+        self._after_check(was_cut_short=True)
+        before = self._present(run.token)
+        before.staged = self._only_staged()
+        self._note_before(before)
         if within(self.goal.env_file, self.top):  # it is never stored, so only this process can bring it back
             self._env_file = files.read_bytes(self.goal.env_file)
         return Findings()
@@ -99,12 +104,14 @@ class Checkout(Watched):
         settings, ignored = losses.of_ignored(store, self.files, before.snapshot)
         late = {path for path in (*changes, *settings) if self._was_saved_after(path, ended)}
         beyond = {path for path in changes if self.goal.subfolder and not path.startswith(f"{self.goal.subfolder}/")}
-        erased, only_kept, entry.moved = self._judge(run, changes, before.refs.head, late, beyond)
+        erased, only_kept, entry.moved = self._judge(run.step, changes, before, late, beyond)
         only_kept.update({path: settings.pop(path) for path in late.intersection(settings)})
-        entry.kept, erased = losses.excuse(erased, reasons, self.goal.subfolder)
+        entry.kept, erased = losses.excuse(erased, reasons, self.top, self.goal.subfolder)
         entry.kept += kept_as("put-back", {**erased, **settings}) + kept_as("rewritten", only_kept)
         entry.kept += losses.kept_of_ignored(store, self.files, before.snapshot, ignored)
         entry.kept += losses.of_commits(store, before.refs, self._refs)
+        entry.kept += kept_as("staged", self._no_longer_staged(before.staged))
+        entry.kept += kept_as("beyond", {path: changes[path][0] for path in beyond.difference(erased, only_kept)})
         entry.changes = without(changes, [*erased, *late, *beyond])
         store.journal.add(entry)
         repository = Repository.of(self.goal)
@@ -118,13 +125,71 @@ class Checkout(Watched):
 
     @contextlib.contextmanager
     def checking(self) -> Iterator[None]:
-        """What the check writes is noted, so that it is not taken for the person's work."""
-        before = self.look()
+        self._after_check(was_cut_short=True)
+        stored.save(self._check_path, self._present(machine.random_hex(12)))
         self.files.is_unchanged = False
         yield
+        self._after_check(was_cut_short=False)
+
+    def _after_check(self, was_cut_short: bool) -> None:
+        """What a check writes is noted, so that it is not taken for the person's work.
+
+        It runs an agent's code, so what it deletes or resets is put back. After a kill that is only kept, since the
+        person may have been at work since.
+        """
+        if not (before := stored.load_or_new(self._check_path, Before)).token:
+            return
         self.look()
-        changes = {path: change for path, change in self._changes_since(before).items() if not is_cache(path)}
-        self.store.journal.add(Entry(id=machine.random_hex(12), by="check", changes=changes))
+        changes = {path: each for path, each in self._changes_since(before.snapshot).items() if not is_cache(path)}
+        erased, only_kept, _ = self._judge("", changes, before, set(changes) if was_cut_short else set(), set())
+        committed = self._committed_before(before, {path: changes[path][0] for path in erased})
+        gone = {
+            path: old for path, old in erased.items() if not changes[path][1] or same(changes[path][1], committed[path])
+        }
+        settings, ignored = losses.of_ignored(self.store, self.files, before.snapshot)
+        (only_kept if was_cut_short else gone).update(settings)
+        entry = Entry(id=before.token, by="check", changes={} if was_cut_short else without(changes, gone))
+        entry.kept = kept_as("rewritten", {**{path: erased[path] for path in erased.keys() - gone}, **only_kept})
+        entry.kept += kept_as("erased-by-check", gone) + losses.of_commits(self.store, before.refs, self._refs)
+        entry.kept += kept_as("ignored", {path: old for path, (old, new) in ignored.items() if not new})
+        self.store.journal.add(entry)
+        if gone:
+            self.overwrite(gone, "")
+        files.remove(self._check_path)
+
+    @property
+    def _check_path(self) -> str:
+        return f"{self.files.git_folder}/before-check.json"
+
+    def _present(self, token: str) -> Before:
+        before = Before(token=token, snapshot=self.look(), refs=self._refs)
+        for path in before.snapshot.repositories:
+            with contextlib.suppress(Invalid, Unreadable):  # then none of its files counts as committed
+                before.nested_heads[path] = Repository(*repositories.around(f"{self.top}/{path}")).refs().head
+        return before
+
+    def _only_staged(self) -> Versions:
+        repository = Repository.of(self.goal)
+        if not repository or (stamp := fingerprints.of(f"{repository.git_folder}/index")) == self._unstaged_index:
+            return {}
+        staged = repository.staged(self._refs.head or self.store.empty_tree)
+        in_folder = self.files.versions(staged)
+        self._unstaged_index = 0 if staged else stamp
+        only = {
+            path: each
+            for path, each in staged.items()
+            if blob_of(each) != blob_of(in_folder[path]) and each[:2] != "16"
+        }
+        objects.take_in(self.store, repository, self._refs, map(blob_of, only.values()))
+        return only
+
+    def _no_longer_staged(self, staged: Versions) -> Versions:
+        repository = Repository.of(self.goal) if staged else None
+        now = {
+            **self._committed(staged),
+            **(repository.staged(self._refs.head or self.store.empty_tree) if repository else {}),
+        }
+        return {path: version for path, version in staged.items() if now[path] != version}
 
     def _changes_since(self, before: Snapshot) -> Changes:
         """A file that one of the two snapshots passes over has not thereby come or gone."""
@@ -137,13 +202,13 @@ class Checkout(Watched):
         }
 
     def _judge(
-        self, run: Run, changes: Changes, head: str, late: set[str], beyond: set[str]
+        self, step_id: str, changes: Changes, before: Before, late: set[str], beyond: set[str]
     ) -> tuple[Versions, Versions, list[str]]:
         """The files that the run has erased, those that are only kept, and where the person's lines were moved."""
-        committed = self._committed(olds(changes), head)
-        fates, moved = losses.judge(self.store, run.step, IN_FOLDER, changes, committed)
+        committed = self._committed_before(before, olds(changes))
+        fates, moved = losses.judge(self.store, step_id, IN_FOLDER, changes, committed)
         if clean := {path: old for path in fates if self._converts_to(path, old := changes[path][0], committed[path])}:
-            fates, moved = losses.judge(self.store, run.step, IN_FOLDER, changes, {**committed, **clean})
+            fates, moved = losses.judge(self.store, step_id, IN_FOLDER, changes, {**committed, **clean})
         erased: Versions = {}
         only_kept: Versions = {}
         for path, fate in fates.items():
@@ -156,6 +221,22 @@ class Checkout(Watched):
     def _committed(self, versions: Versions, head: str | None = None) -> Versions:
         there = [path for path, version in versions.items() if version]
         return {**dict.fromkeys(versions, ""), **self.store.versions(self._refs.head if head is None else head, there)}
+
+    def _committed_before(self, before: Before, versions: Versions) -> Versions:
+        """A file in a submodule is committed in that."""
+        committed = self._committed(versions, before.refs.head)
+        for folder, head in sorted(before.nested_heads.items()):
+            top, git_folder = repositories.around(f"{self.top}/{folder}")
+            for path in [path for path in versions if versions[path] and path.startswith(f"{folder}/")][:_MOST_NESTED]:
+                child = (
+                    Git(git_folder, top).attempt("cat-file", "blob", f"{head}:{path[len(folder) + 1 :]}")
+                    if top
+                    else None
+                )
+                if child and not child.code:
+                    blob = self.store.git("hash-object", "-w", "--stdin", stdin=os.fsdecode(bytes(child.stdout)))
+                    committed[path] = versions[path][:7] + blob
+        return committed
 
     def _converts_to(self, path: str, version: str, committed: str) -> bool:
         """Whether the two differ only as a filter or `autocrlf` makes them."""

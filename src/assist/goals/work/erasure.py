@@ -13,6 +13,8 @@ ERASED, REWRITTEN = "erased", "rewritten"
 
 # What a formatter may add or take away is no token.
 _TOKEN = re.compile(rb"""[\w\x80-\xff]+|[^\s\w'"`,;()\\]""")
+_SOME = 0.25  # stands for a share that is more than none, and too little to pass over
+_ALIKE = 0.75
 _MOST_SOUGHT = 200
 _MOST_DESTINATIONS = 2000
 
@@ -130,7 +132,7 @@ def _surviving(file: File, authors: Sequence[str], texts: Mapping[str, bytes]) -
         return 1, set()
     is_reset = same(file.after, file.committed) or not file.after
     if any(version and blob_of(version) not in texts for version in (file.before, file.after, file.committed)):
-        return (0 if is_reset else 0.25 if same(origin, file.before) else 1), set()  # too large to tell more
+        return (0 if is_reset else _SOME if same(origin, file.before) else 1), set()  # too large to tell more
     if not (theirs := lines(origin) - lines(file.committed)):  # they only took lines out, or the file is empty
         return (0 if same(file.after, file.committed) else 1), set()
     for old, new in file.earlier_changes(authors):
@@ -138,7 +140,18 @@ def _surviving(file: File, authors: Sequence[str], texts: Mapping[str, bytes]) -
     if not (theirs := theirs & lines(file.before)):
         return 1, set()
     after, committed = (texts.get(blob_of(version), b"") for version in (file.after, file.committed))
-    return (0 if is_reset else _share(theirs, after, committed)), theirs
+    if is_reset:
+        return 0, theirs
+    added = _lines(after) - _lines(committed) - lines(file.before)
+    return _share(theirs, after, committed) or _SOME * _were_edited(theirs, added), theirs
+
+
+def _were_edited(lines: set[bytes], added: set[bytes]) -> bool:
+    """Whether a new line is much like one of those, as when a value or a name in it was changed."""
+    from difflib import get_close_matches
+
+    old, new = ([line[:_MOST_SOUGHT] for line in sorted(each)[:_MOST_SOUGHT]] for each in (lines, added))
+    return any(get_close_matches(line, new, 1, _ALIKE) for line in old)
 
 
 def _share(lines: set[bytes], text: bytes, committed: bytes) -> float:

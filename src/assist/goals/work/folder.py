@@ -38,7 +38,9 @@ class Snapshot(stored.Stored):
     left_out: list[str] = []  # too large, or unreadable
     usual_permissions: int = 0o644
     permissions: dict[str, int] = {}  # of the files that have others
+    private_folders: list[str] = []
     empty_submodules: list[str] = []
+    repositories: list[str] = []  # inside it
 
     # Fingerprints, to skip work that would find nothing new.
     index: int = 0
@@ -139,10 +141,25 @@ class Folder:
 
         return sorted(filter(is_blocked, versions))
 
-    def write(self, versions: Versions, floor: str, are_ignored: Iterable[str] = ()) -> None:
-        """Byte for byte. Folders below `floor` that are left empty go too."""
+    def held_in_place_of(self, names: Iterable[str]) -> Versions:
+        """The files of the last snapshot that stand where those need a folder, or in a folder that has their name."""
+        wholes = [f"{self.top}/{path}" for path in names]
+        inside = [
+            path[len(self.top) + 1 :] for whole in wholes if entries.is_folder(whole) for path in entries.below(whole)
+        ]
+        above = {
+            folder for path in names for folder in folders_above(path) if not entries.is_folder(f"{self.top}/{folder}")
+        }
+        return {path: version for path, version in self.versions([*inside, *above]).items() if version}
+
+    def write(self, versions: Versions, floor: str, before: Snapshot | None = None) -> None:
+        """Byte for byte, and as private or ignored as they were `before`. Emptied folders below `floor` go too."""
+        before = before or Snapshot()
+        private = [
+            f"{self.top}/{each}" for each in before.private_folders if not entries.is_folder(f"{self.top}/{each}")
+        ]
         self.is_unchanged = False
-        if newly_ignored := set(are_ignored).difference(self.last.ignored):
+        if newly_ignored := set(before.ignored).intersection(versions).difference(self.last.ignored):
             self.last.ignored = [*self.last.ignored, *newly_ignored]
             stored.save(f"{self.git_folder}/last.json", self.last)
         for path in (path for path, version in versions.items() if not version):
@@ -153,6 +170,8 @@ class Folder:
         for path, version in versions.items():
             if version.startswith("100"):
                 entries.set_permissions(f"{self.top}/{path}", int(version[3:6], 8))
+        for folder in filter(entries.is_folder, private):
+            entries.set_permissions(folder, 0o700)
 
     def begin_empty(self) -> None:
         files.remove(self.index)
@@ -232,7 +251,10 @@ class Folder:
                 closed := [path for path in folders if path not in opened and entries.is_folder(f"{self.top}/{path}")]
             ):
                 break
+        new.repositories = [path for path in {*new.repositories, *opened} if paths.is_taken(f"{self.top}/{path}/.git")]
         if self._is_raw:
+            above = {folder for _, path in found for folder in folders_above(path)}
+            new.private_folders = [path for path in above if entries.is_private(f"{self.top}/{path}")]
             for path in {*new.permissions, *(path for _, path in found)}:
                 new.note_permissions(path, entries.status(f"{self.top}/{path}"))
         return differing, untracked, [path for state, path in found if state == "!!"]

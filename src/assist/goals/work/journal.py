@@ -27,11 +27,11 @@ class Kept(stored.Stored):
 
     @property
     def can_be_restored(self) -> bool:
-        return self.kind not in ("put-back", "not-kept")
+        return self.kind not in ("put-back", "erased-by-check", "not-kept")
 
     @property
     def may_be_only_copy(self) -> bool:
-        return self.can_be_restored and self.kind not in ("overwritten", "undone", "set-aside")
+        return self.can_be_restored and self.kind not in ("overwritten", "beyond", "undone", "set-aside")
 
 
 class Entry(stored.Stored):

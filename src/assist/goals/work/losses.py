@@ -24,8 +24,9 @@ def judge(store: Store, step_id: str, where: str, changes: Changes, committed: V
     return erasure.judge(changed, step_id, store.journal.cancelled() if past else set(), store.contents)
 
 
-def excuse(erased: Versions, reasons: Iterable[str], subfolder: str) -> tuple[list[Kept], Versions]:
+def excuse(erased: Versions, reasons: Iterable[str], top: str, subfolder: str) -> tuple[list[Kept], Versions]:
     """What is kept with its reason, and the files that have none."""
+    reasons = [reason.replace(f"{top}/", "") for reason in reasons]
     by_reason: dict[str, Versions] = {}
     for path, reason in (excuses := erasure.excuses(erased, reasons, subfolder)).items():
         by_reason.setdefault(reason, {})[path] = erased[path]
@@ -56,8 +57,10 @@ def kept_of_ignored(store: Store, folder: Folder, before: Snapshot, changes: Cha
     overwritten = without(changes, gone)
     if overwritten:
         overwritten = without(overwritten, (path for _, kept in store.journal.kept().values() for path in kept.files))
-    unseen = {*before.ignored, *before.left_out}.difference(folder.last.ignored, gone)
-    missing = [name for name in unseen if not is_cache(name) and not paths.is_taken(f"{folder.top}/{name}")]
+    unseen = {*before.ignored, *before.left_out, *(f"{each}/.git/" for each in before.repositories)}.difference(
+        folder.last.ignored, gone
+    )
+    missing = [name for name in unseen if not is_cache(name) and not paths.is_taken(f"{folder.top}/{name.rstrip('/')}")]
     held = store.versions(before.ignored_tree, (name for name in missing if name[-1] != "/"))
     never_held = {name: "" for name in missing if not held.get(name)}
     return kept_as("ignored", gone) + kept_as("overwritten", olds(overwritten)) + kept_as("not-kept", never_held)
@@ -65,9 +68,12 @@ def kept_of_ignored(store: Store, folder: Folder, before: Snapshot, changes: Cha
 
 def of_commits(store: Store, before: Refs, after: Refs) -> list[Kept]:
     held = set(after.holders().values())
-    lost = {tip: name for name, tip in reversed(before.holders().items()) if tip not in held}
-    gone = ((tip, name) for tip, name in reversed(lost.items()) if not is_within(store.git, tip, held))
-    return [Kept(kind="commit", ref=name, commit=tip) for tip, name in gone]
+    lost = {tip: name for name, tip in reversed(before.holders().items()) if tip not in held}  # the oldest stash first
+    return [
+        Kept(kind="commit", ref=name, commit=tip)
+        for tip, name in lost.items()
+        if not is_within(store.git, tip, held) or (name.startswith("refs/tags/") and name not in after.tips)
+    ]
 
 
 def of_whole_folder(store: Store, before: Snapshot, refs: Refs) -> list[Kept]:

@@ -30,8 +30,8 @@ class Inventory(stored.Stored):
     large: dict[str, list[str]] = {}  # the blobs of each large file, oldest first
 
 
-def take_in(store: Store, repository: Repository, refs: Refs) -> None:
-    tips = {refs.head, *refs.tips.values()} - {""}
+def take_in(store: Store, repository: Repository, refs: Refs, blobs: Iterable[str] = ()) -> None:
+    tips = {refs.head, *refs.tips.values(), *blobs} - {""}
     if tips.issubset(_read(store).tips):
         return
     with _changing(store) as inventory:

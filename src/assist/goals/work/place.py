@@ -20,6 +20,7 @@ from assist.goals.work.repository import Refs
 from assist.goals.work.store import Store
 from assist.home import Home
 from assist.system import machine, paths
+from assist.text import fold
 
 _COMPACTED_EVERY = 50  # runs
 
@@ -61,6 +62,8 @@ class Before(stored.Stored):
     token: str = ""
     snapshot: Snapshot = Snapshot()
     refs: Refs = Refs()
+    nested_heads: dict[str, str] = {}  # of the repositories inside the folder
+    staged: dict[str, str] = {}  # versions that only git's index has
 
 
 class Watched(Place):
@@ -79,12 +82,12 @@ class Watched(Place):
                 self.overwrite(kept.files, run.step)
 
     def in_the_way(self, versions: Versions) -> list[str]:
-        self.look()
-        return self.files.in_the_way(versions)
+        return self.files.in_the_way(self._with_room(versions))
 
     def overwrite(self, versions: Versions, step_id: str) -> Entry:
         """The entry keeps what stood in their place, and the files that something is in the way of."""
-        blocked = {path: versions[path] for path in self.in_the_way(versions)}
+        versions = self._with_room(versions)
+        blocked = {path: versions[path] for path in self.files.in_the_way(versions)}
         now = self.files.versions(versions)
         changes = without({path: [now[path], new] for path, new in versions.items() if new != now[path]}, blocked)
         committed = self._committed(olds(changes))
@@ -93,7 +96,7 @@ class Watched(Place):
         entry.kept = kept_as("replaced", replaced) + kept_as("erased", blocked)
         self.store.journal.add(entry.but(changes={}))  # these files are their old authors' again
         before = stored.load_or_new(self._before_path, Before).snapshot
-        self.files.write(news(changes), self.folder, are_ignored=set(before.ignored).intersection(changes))
+        self.files.write(news(changes), self.folder, before)
         return entry
 
     def settle(self, goal: Goal, run: Run, heir: str) -> None:
@@ -101,12 +104,19 @@ class Watched(Place):
         if run.number % _COMPACTED_EVERY == 0:
             objects.compact(self.store)
 
+    def _with_room(self, versions: Versions) -> Versions:
+        self.look()
+        return {
+            **dict.fromkeys(self.files.held_in_place_of([path for path in versions if versions[path]]), ""),
+            **versions,
+        }
+
     def _committed(self, versions: Versions) -> Versions:
         """Those files as they are known to be safe elsewhere. In a lane all are."""
         return versions
 
-    def _note_before(self, run: Run, refs: Refs) -> None:
-        stored.save(self._before_path, Before(token=run.token, snapshot=self.look(), refs=refs))
+    def _note_before(self, before: Before) -> None:
+        stored.save(self._before_path, before)
         self.files.is_unchanged = False
 
     def _before(self, run: Run) -> Before | None:
@@ -124,7 +134,7 @@ class Watched(Place):
         )
 
     def shown(self, names: list[str]) -> list[str]:
-        return list(map(secrets.mask_for(self.goal), names[:MOST_LISTED])) if names else []
+        return list(map(fold, map(secrets.mask_for(self.goal), names[:MOST_LISTED]))) if names else []
 
 
 def within(path: str, top: str) -> list[str]:

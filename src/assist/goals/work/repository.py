@@ -79,6 +79,11 @@ class Repository:
         found = (entry[3:] for entry in self.git.names("status", *options, "--", subfolder or "."))
         return [path for path in found if os.path.basename(path) != NEED_FILE]
 
+    def staged(self, head: str) -> dict[str, str]:
+        """The versions that differ from that commit or tree."""
+        words = self.git.names("diff-index", "--cached", "--no-renames", "--diff-filter=AM", "-z", head)
+        return {path: " ".join(facts.split(" ")[1:4:2]) for facts, path in zip(words[::2], words[1::2])}
+
     def tracked_though_ignored(self) -> list[str]:
         return self.git.names("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 

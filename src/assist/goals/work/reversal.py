@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from assist import locks
 from assist.book import store as book
-from assist.errors import Busy, Refused
+from assist.errors import Busy, Invalid, Refused
 from assist.goals import goal as goals
 from assist.goals.goal import Goal
 from assist.goals.steps import Steps
@@ -19,6 +19,7 @@ from assist.goals.work.checkout import Checkout
 from assist.goals.work.journal import ASIDE, ON_BRANCH, Entry, Kept
 from assist.goals.work.store import Store
 from assist.home import Home
+from assist.system import paths
 from assist.text import first_of, quote
 
 
@@ -38,6 +39,8 @@ def alone_with(home: Home, name: str) -> Iterator[Goal]:
 @contextlib.contextmanager
 def taking_out(home: Home, goal: Goal, work: list[Entry], entry: Entry, subject: str) -> Iterator[Branch | None]:
     """`entry` records it, once the block has brought the goal into line. Cut short, it can all be done again."""
+    if not paths.is_folder(goal.dir):
+        raise Invalid(f"{goal.dir} is missing; if you have moved it, `assist goal start {goal.name} --dir DIR` first")
     names = {path for each in work for path in each.changes}
     branch = Branch(home, goal) if entry.where == ON_BRANCH else None
     if branch:

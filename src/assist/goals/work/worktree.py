@@ -26,7 +26,7 @@ from assist.goals.work.lane_folders import LaneState
 from assist.goals.work.lane_repository import LaneRepository
 from assist.goals.work.losses import kept_as
 from assist.goals.work.nested import Nested
-from assist.goals.work.place import Watched, within
+from assist.goals.work.place import Before, Watched, within
 from assist.home import Home
 from assist.system import entries, files, paths
 
@@ -62,7 +62,7 @@ class Worktree(Watched):
         if work.earlier:
             work.start = self.store.merge(self.branch.base_of(work.earlier, head), head, work.earlier)[0]
         self.show(work.start, head)
-        self._note_before(run, self.branch.refs.but(tips={}))
+        self._note_before(Before(token=run.token, snapshot=self.look()))
         return Findings(work=work)
 
     def collect(self, run: Run, ended: int, reasons: list[str]) -> Findings:
@@ -76,7 +76,7 @@ class Worktree(Watched):
         nested = Nested(self.store, self.top, work.start, changes)
         own = without(changes, [*nested.filled, *nested.edited])
         fates = losses.judge(self.store, run.step, ON_BRANCH, own, olds(own))[0]
-        excused, erased = losses.excuse({path: own[path][0] for path in fates}, reasons, self.goal.subfolder)
+        excused, erased = losses.excuse({path: own[path][0] for path in fates}, reasons, self.top, self.goal.subfolder)
         settings = losses.of_ignored(self.store, self.files, before.snapshot)[0]
         done = without(own, erased)
         is_plain = before.snapshot.tree == work.start and len(done) == len(changes)
