@@ -1,5 +1,6 @@
 """What a goal's steps cost beside their agent, and how well they run side by side."""
 
+import shutil
 import statistics
 import subprocess
 import time
@@ -100,9 +101,9 @@ def large_repository(installed, scratch):
             )
             time.sleep(1.1)  # git reads each file that is as new as its index
             night.sh("git status --short")
-            status = measure({"status": Job(["git", "-C", night.folder, "status"])}, night.setting.environment, 11)[
-                "status"
-            ].ms
+            status = measure(
+                {"status": Job([shutil.which("git"), "-C", str(night.folder), "status"])}, night.setting.environment, 11
+            )["status"].ms
             began = time.time()
             night.seconds()
             starts = list(map(float, (night.setting.scratch / "starts").read_text().split()))
