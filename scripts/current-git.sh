@@ -18,8 +18,9 @@ if [ "$(uname -m)" != x86_64 ]; then
     emulator="\"$dir/qemu/usr/bin/qemu-x86_64-static\" -L \"$dir/root\""
 fi
 
-# Git starts more of itself from its exec path, so that must lead here too.
+# Git starts more of itself from its exec path, so that must lead here too. Its scripts need no emulator.
 mkdir bin
+ln -s "$dir"/git/libexec/git-core/git-submodule "$dir"/git/libexec/git-core/git-sh-* bin
 cat >bin/git <<END
 #!/bin/sh
 GIT_EXEC_PATH="$dir/bin" exec $emulator "$dir/git/bin/git" "\$@"

@@ -149,7 +149,7 @@ def test_a_goal_of_0_2_0_carries_on_and_runs_nothing_twice(home_of_0_2_0, name):
     review = assist("goal", "run", name).out
     assert (lines_of(assist.home / "starts")[starts:], len(lines_of(assist.home / "set-ups"))) == (
         [f"{name} {titles[-1]}"],
-        set_ups,
+        set_ups + (name != "plain"),  # for the last check, in a fresh folder
     )
     goal = assist("goal", "status", name, "--json").json
     assert [(step["verified"], step["files"][:1]) for step in goal["steps"]] == [(True, [title]) for title in titles]

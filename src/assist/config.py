@@ -16,7 +16,7 @@ _KEYS = {
     "patrol": ("notify",),
     "tick": ("report",),
     "sync": ("remote", "every"),
-    "goals": ("max-agents",),
+    "goals": ("max-agents", "max-file-mib"),
 }
 _SHELL_KEYS = ("command", "notify")
 _SUPERVISED_KEYS = (*_SHELL_KEYS, "report", "remote")

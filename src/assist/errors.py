@@ -85,6 +85,16 @@ def describe(error: Exception) -> str:
     return str(error) if isinstance(error, (AssistError, OSError)) else f"a bug in assist: {error!r}"
 
 
+def advice_for(error: Exception, is_unattended: bool) -> list[str]:
+    """A goal's agent may be confined to its folder."""
+    if not (is_unattended and isinstance(error, OSError) and error.errno in (13, 30)):  # EACCES and EROFS
+        return []
+    return [
+        "if you work on a goal's step, you cannot write assist's files; end your answer with a report line instead: "
+        "`ASSIST <token> done`, or `note:`, `before:`, `after:`, `because:` or `blocked:` and the text"
+    ]
+
+
 def cause_of(error: Exception) -> str:
     """For a message that names the file itself."""
     if isinstance(error, KeyError):

@@ -112,7 +112,7 @@ def test_a_step_closed_through_mcp_is_verified_and_the_key_is_masked(lab):
     lab.write("../key", f"the key is {KEY}\n")
     commit_a_check(lab, "cat ../key out.txt")
     lab.assist("mcp", "install", lab.cli)
-    start(lab, "--step", "Write out.txt", "--verify", "make test")
+    start(lab, "--step", "Write out.txt", "--verify", "make test", "--writable", lab.assist.root.parent)
     step = status(lab)["steps"][0]["id"]
     closes, says = calls("complete_task", id=step), f"I saw {KEY}.\nASSIST {{token}} note: it was {KEY}"
     lab.play(works(runs("make test"), closes, says=says), works(writes("out.txt", "hello"), closes, says="Bye"))
@@ -131,7 +131,7 @@ def test_a_step_closed_through_mcp_is_verified_and_the_key_is_masked(lab):
 def test_a_key_is_masked_though_the_cli_keeps_it_from_the_mcp_server(lab, in_env_file):
     lab.assist("mcp", "install", lab.cli)
     lab.play(works(calls("add_task", title=f"Use {KEY}.")))
-    start(lab, "--step", "Add a task", *(["--env-file", lab.env_file()] if in_env_file else []))
+    start(lab, "--step", "Add a task", "--writable", "/", *(["--env-file", lab.env_file()] if in_env_file else []))
     wake(lab)
     assert "Use ***." in lab.assist("tasks", "list").out
 
@@ -159,7 +159,7 @@ def test_two_steps_run_side_by_side_in_worktrees(lab):
         return runs("git status")(lab, request)
 
     lab.write("PLAN.md", "- [ ] One\n- [ ] Two\n")
-    commit_a_check(lab, "echo checked *.txt")
+    commit_a_check(lab, "cat README && echo checked *.txt")
     lab.play(*(works(writes(name, "x"), meets_the_other, runs("make test")) for name in ("a.txt", "b.txt")))
     start(lab, "--plan", lab.app / "PLAN.md", "--check", "make test", "--parallel", "2")
     lab.assist("goal", "run", "g")
@@ -171,3 +171,34 @@ def test_two_steps_run_side_by_side_in_worktrees(lab):
         assert re.search(r"Untracked files:(?s:.*)checked [ab]\.txt\n", transcript), transcript
     assert lab.sh("git diff --name-only HEAD assist/g").split() == ["a.txt", "b.txt"]
     assert lab.sh("git status --short") == ""
+
+
+def test_a_confined_goal_writes_only_in_its_folder(lab):
+    commit_a_check(lab, "echo inside >made.log; echo outside >$$HOME/escaped || echo denied")
+    lab.write(".gitignore", "*.log\n")
+    lab.play(works(writes("out.txt", "hello"), writes("../beside", "x"), runs("make test")))
+    start(lab, "--step", "Write out.txt", "--verify", "make test")
+    lab.assist("goal", "run", "g")
+    assert results(lab) == [("done", True)]
+    assert "denied" in lab.assist("goal", "log", "g", "--run", "1").out
+    assert [(lab.home / name).exists() for name in ("app/made.log", "escaped", "beside")] == [True, False, False]
+
+
+def test_a_reviewer_reads_rejects_and_changes_nothing(lab):
+    looks = (writes("by-reviewer", "x"), runs("touch by-shell"))
+    lab.play(works(*looks, says="ASSIST {token} reject: It lacks a test."), works())
+    worker = 'cat >~/prompt; echo line >>out.txt; echo "ASSIST $ASSIST_RUN_TOKEN done"'
+    lab.assist("goal", "start", "g", "--dir", lab.app, "--runner", worker, "--reviewer", lab.cli, "--step", "Write")
+    lab.assist("goal", "run", "g")
+    assert [(run["result"], run["reviewed"]) for run in log(lab)] == [("rejected", False), ("done", True)]
+    assert ("It lacks a test." in (lab.home / "prompt").read_text(), "+line" in lab.model.turns[0].text) == (True, True)
+    assert (lab.sh("git status --short"), status(lab)["kept"]) == ("?? out.txt\n", [])
+
+
+@pytest.mark.parametrize("lab", [name for name in agents.NAMES if name != "codex"], indirect=True)  # it is not confined
+def test_a_confined_agent_is_told_to_report_by_a_line(lab):
+    lab.assist("mcp", "install", lab.cli)
+    start(lab, "--step", "Write out.txt")
+    lab.play(works(calls("complete_task", id=status(lab)["steps"][0]["id"]), says="Bye"))
+    wake(lab)
+    assert "a report line instead" in str(lab.model.turns[-1].results)

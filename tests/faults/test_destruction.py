@@ -52,7 +52,7 @@ def prepare(goal):
 def held(goal):
     """What is in the folder or in a commit that a ref holds, and those commits."""
     stashes = goal.git("stash", "list", "--format=%H").split()
-    commits = set(goal.git("rev-list", "--branches", "--tags", "HEAD", *stashes).split())
+    commits = set(goal.git("rev-list", "--all", *stashes).split())
     names = [line.split()[0] for line in goal.git("rev-list", "--objects", *commits).splitlines()]
     options = {"cwd": goal.dir, "input": "\n".join(names).encode(), "env": goal.assist.environment()}
     committed = subprocess.run(["git", "cat-file", "--batch"], capture_output=True, check=True, **options).stdout

@@ -20,7 +20,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.exhaustive]
 def test_no_kill_leaves_an_unverified_step_closed_or_a_paid_run_uncounted(assist, python, flags, claim):
     goal = Goal(assist).with_git()
     agent = f"if [ -e lie ]; then rm lie; touch truth; else touch lie; fi; {claim}"
-    goal.start(agent, "--verify", "test -e truth", *flags, as_claude=True)
+    goal.start(agent, "--verify", "test -e truth", "--writable", assist.scratch, *flags, as_claude=True)
     log = assist.scratch / "calls"
     driver = [python, "-I", "-S", PROJECT / "tests/support/faulty.py", assist.bin / "assist.pyz", "kill"]
     for is_true in (False, True):  # first a run that is rejected, then one that is accepted

@@ -414,7 +414,10 @@ def test_a_changed_set_up_takes_the_place_of_the_old(assist, repo, new, seen):
     assist("goal", "pause", "g")
     assist("goal", "start", "g", "--setup", new, "--check", f'ls >>"{repo.own}/checked"')
     repo.wake()
-    assert ((repo.own / "saw").read_text().split(), (repo.own / "checked").read_text().split()) == (seen, seen * 2)
+    assert ((repo.own / "saw").read_text().split(), (repo.own / "checked").read_text().split()) == (
+        seen,
+        seen + seen[1:] + seen,
+    )
 
 
 @pytest.mark.slow

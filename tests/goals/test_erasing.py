@@ -401,7 +401,13 @@ def test_a_file_that_cannot_be_read_stops_no_goal(unprivileged):
 @pytest.mark.parametrize("is_killed", [False, True])
 def test_what_is_erased_while_the_check_runs_comes_back(assist, dirty, is_killed):
     wrecking = "rm -f once; git checkout -q README; rm -f notes.txt" + "; kill -9 $PPID" * is_killed
-    dirty.start(f"echo '[ ! -e once ] || {{ {wrecking}; }}' >test.sh; touch once; {DONE}", "--verify", ". ./test.sh")
+    dirty.start(
+        f"echo '[ ! -e once ] || {{ {wrecking}; }}' >test.sh; touch once; {DONE}",
+        "--verify",
+        'eval "$(cat test.sh)"',
+        "--check-files",
+        "!test.sh",
+    )
     assist("wake", "run", "g", expect=None)
     review = dirty.run().out
     if is_killed:

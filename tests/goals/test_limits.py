@@ -142,7 +142,6 @@ def test_start_refuses_what_cannot_work_and_warns_of_a_key_that_the_timer_lacks(
         assert cause in assist(*start, *flags, expect="invalid", env={"PATH": assist.home}).err
     warnings = assist(*start, "--agent", "codex", "--check", "true", env={"CODEX_API_KEY": KEY}).err
     assert "CODEX_API_KEY is set in this shell" in warnings
-    assert "outside any sandbox" in warnings
 
 
 def test_what_a_run_leaves_running_is_ended(assist, goal):

@@ -177,6 +177,14 @@ def test_each_cause_has_a_sentence_that_asks_only_for_its_facts():
     ]
     assert len(calls) > 50
     for call in calls:
-        given = {each.arg for each in call.keywords} | {"names", "all_names", "behind", "ending", "allow", "text"}
+        given = {each.arg for each in call.keywords} | {
+            "names",
+            "all_names",
+            "behind",
+            "ending",
+            "allow",
+            "flags",
+            "text",
+        }
         asked = {name for _, name, _, _ in string.Formatter().parse(wording._SENTENCES[call.args[0].value]) if name}
         assert None in given or asked <= given, call.args[0].value

@@ -1,6 +1,7 @@
 """`goal diff` and `goal undo`."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -165,14 +166,17 @@ def test_a_real_history_replayed_as_a_night(assist, repo, flags):
     repo.git("fetch", "-q", source, f"{commits[0]}")
     repo.git("reset", "-q", "--hard", "FETCH_HEAD")
     first = repo.tree()
+    assist.env["PYTHONDONTWRITEBYTECODE"] = "1"
     change = f'git -C "{source}" diff --binary {TITLE}~ {TITLE}'
     repo.start(
         f'{change} | git apply --whitespace=nowarn; {REPORT} because: $({change} --name-only --no-renames | xargs)"; {DONE}',
         *flags,
+        "--check",
+        f"{sys.executable} -m pytest -q -p no:cacheprovider -o addopts=",
         steps=commits[1:],
     )
     repo.run()
-    assert repo.results == ["done"] * 40
+    assert [run["evidence"] for run in repo.runs] == HISTORY.with_suffix(".tsv").read_text().split()[1::2]
     for step in repo.steps:
         real = repo.git("-C", source, "diff-tree", "-r", "-M", "-p", "--binary", f"{step['title']}~", step["title"])
         assert [

@@ -8,6 +8,7 @@ import pytest
 from support.goals import DONE, REPORT, UNTIL_GO
 from support.harness import lines_of, wait_until
 
+WORK = f"echo more >>work; {DONE}"
 MEND = f'rm broken && {REPORT} because: broken is the fault"'
 SAVE = 'cat >"$AGENT/prompt"'
 CHECK = "if [ -e broken ]; then echo '2 tests fail'; exit 1; fi"
@@ -21,7 +22,7 @@ CHECK = "if [ -e broken ]; then echo '2 tests fail'; exit 1; fi"
 )
 def test_a_false_done_is_rejected_and_its_failure_fed_back(goal, claim):
     goal.start(
-        f"{SAVE}; if [ -e broken ]; then rm broken; else touch broken; fi; {claim}", "--check", CHECK, steps="ab"
+        f"{SAVE}; if [ -e broken ]; then mv broken mended; else touch broken; fi; {claim}", "--check", CHECK, steps="ab"
     )
     goal.wake()
     assert (goal.results, goal.steps[0]["state"]) == (["rejected"], "pending")
@@ -44,8 +45,10 @@ def test_three_rejections_in_a_row_block_without_a_pause(goal):
 
 @pytest.mark.slow
 def test_a_check_binds_only_once_it_has_passed(goal):
-    (goal.dir / "broken").touch()
-    goal.start(f"[ $(wc -l <starts) = 2 ] && {MEND} || echo still >broken; {DONE}", "--check", CHECK, steps="abc")
+    (goal.dir / "broken").write_text("x\n")
+    goal.start(
+        f"[ $(wc -l <starts) = 2 ] && {MEND} || echo $ASSIST_TASK_ID >>broken; {DONE}", "--check", CHECK, steps="abc"
+    )
     assert [goal.wake() for _ in range(3)] == ["dispatched"] * 3
     assert [(run["result"], run["verified"]) for run in goal.runs] == [
         ("done", None),
@@ -56,7 +59,7 @@ def test_a_check_binds_only_once_it_has_passed(goal):
 
 @pytest.mark.slow
 def test_a_steps_verify_comes_before_the_goals_and_none_exempts_it(assist, goal):
-    goal.start(DONE, "--check", "false", "--verify", "echo goal >>ran")
+    goal.start(WORK, "--check", "false", "--verify", "echo goal >>ran")
     assist.add("own", "--goal", "g", "--verify", "echo own >>ran")
     exempt = assist.add("exempt", "--goal", "g", "--verify", "false")
     assist("tasks", "edit", exempt, "--verify", "none")
@@ -74,7 +77,7 @@ def test_only_a_person_sets_a_verification(assist, goal):
 
 
 def test_a_pass_at_the_second_try_is_accepted_as_flaky(assist, goal):
-    goal.start(DONE, "--verify", "test -e tried || { touch tried; false; }")
+    goal.start(WORK, "--verify", "test -e tried || { touch tried; false; }")
     goal.wake()
     assert [(run["result"], run["verified"], run["flaky"]) for run in goal.runs] == [("done", True, True)]
     assert "verified, flaky" in assist("goal", "status", "g").out
@@ -83,7 +86,7 @@ def test_a_pass_at_the_second_try_is_accepted_as_flaky(assist, goal):
 @pytest.mark.slow
 @pytest.mark.parametrize(("option", "runs"), [("--check", 0), ("--verify", 1)])
 def test_a_command_that_cannot_start_blocks_and_costs_no_run(assist, goal, option, runs):
-    goal.start(DONE, option, "./tests.sh")
+    goal.start(WORK, option, "./tests.sh")
     goal.wake()
     assert (goal.status["state"], len(goal.starts), goal.steps[0]["state"]) == ("blocked", runs, "pending")
     assert "./tests.sh" in goal.status["need"]
@@ -95,7 +98,7 @@ def test_a_command_that_cannot_start_blocks_and_costs_no_run(assist, goal, optio
 
 
 def test_a_kill_during_verification_leaves_the_step_open_and_pays_no_second_run(assist, goal):
-    goal.start(DONE, "--verify", f"AGENT=.; {UNTIL_GO}")
+    goal.start(WORK, "--verify", f"AGENT=.; {UNTIL_GO}")
     assist("tick")
     _, supervisor = goal.agent_and_supervisor()
     os.kill(supervisor, signal.SIGKILL)

@@ -115,7 +115,7 @@ class Goal:
             program.chmod(0o700)
             self.assist.env["PATH"] = f"{self.assist.home}:{self.assist.env['PATH']}"
         arguments = [word for step in steps for word in ("--step", step)]
-        who = ("--agent", "claude") if as_claude else ("--runner", runner)
+        who = ("--agent", "claude", "--writable", self.own) if as_claude else ("--runner", runner)
         return self.assist("goal", "start", "g", "--dir", self.dir, *who, *arguments, *flags, **options)
 
     def script(self, agent):

@@ -34,11 +34,17 @@ class Claude(HookedCli):
         allowed += [f"Bash({_escaped(prefix)}:*)" for prefix in with_parts(request.prefixes)]
         # As settings, since --allowedTools splits a command at its commas and spaces once it has a parenthesis.
         settings = json.dumps({"permissions": {"allow": [*allowed, f"mcp__{SERVER}"]}})
-        argv = [self.program, "-p", "--output-format=stream-json", "--verbose", "--permission-mode=acceptEdits"]
-        argv.append(f"--settings={settings}")
+        argv = [self.program, "-p", "--output-format=stream-json", "--verbose"]
+        if request.is_read_only:
+            argv += ["--permission-mode=dontAsk", "--tools=Read,Grep,Glob"]
+        else:
+            argv += ["--permission-mode=acceptEdits", f"--settings={settings}"]
         if request.budget is not None:
             argv.append(f"--max-budget-usd={max(request.budget, 0.0001):.4f}")  # it refuses 0
         return argv + request.choices(), {}
+
+    def state(self, environment: Mapping[str, str], make: bool) -> list[str]:
+        return [*super().state(environment, make), f"{environment.get('HOME')}/.claude.json"]
 
     def servers(self, environment: Mapping[str, str]) -> Servers:
         from assist.agents.mcp_settings import Servers

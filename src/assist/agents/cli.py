@@ -26,6 +26,7 @@ class Cli:
     place_variables: tuple[str, ...]  # each chooses its settings or its endpoint
     reports_cost = False
     reports_tokens = True
+    has_sandbox = False
     caveat = ""  # what keeps it from using a hook or a server that is installed
 
     folder_variable: str  # names the folder of its settings, which is otherwise `folder_in_home`
@@ -47,6 +48,18 @@ class Cli:
             fix = f"set {self.folder_variable} or HOME to an absolute path"
             raise Invalid(f"cannot find the settings of {self.name}; {fix}")
         return os.path.join(folder, file)
+
+    def state(self, environment: Mapping[str, str], make: bool) -> list[str]:
+        """Where it keeps its sessions and renews its login. A confined CLI cannot make those folders itself."""
+        from assist.system import files
+
+        folders = self._state_folders(environment)
+        for folder in folders if make else ():
+            files.make_folder(folder)
+        return folders
+
+    def _state_folders(self, environment: Mapping[str, str]) -> list[str]:
+        return [self.path("", environment).rstrip("/")]
 
     def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         """The arguments of a run that takes its prompt from stdin, and the variables to add to `environment`."""

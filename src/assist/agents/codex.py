@@ -21,6 +21,7 @@ class Codex(HookedCli):
     key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN")
     place_variables = ("OPENAI_BASE_URL",)
     folder_variable, folder_in_home = "CODEX_HOME", ".codex"
+    has_sandbox = True
     hooks_file = "hooks.json"
     advice = (
         "`assist tasks` cannot write from the sandbox. The MCP tools complete_task and fail_task can; "
@@ -29,7 +30,8 @@ class Codex(HookedCli):
 
     def launch(self, request: Launch, environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         # Any command may run in its sandbox. A rule that allowed one would let it out of there.
-        argv = [self.program, "exec", "--json", "--sandbox=workspace-write", "--skip-git-repo-check"]
+        sandbox = "read-only" if request.is_read_only else "workspace-write"
+        argv = [self.program, "exec", "--json", f"--sandbox={sandbox}", "--skip-git-repo-check"]
         return argv + self.servers(environment).for_a_run() + request.choices(), {}
 
     def servers(self, environment: Mapping[str, str]) -> Config:

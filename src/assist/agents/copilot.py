@@ -80,6 +80,8 @@ class Copilot(HookedCli):
             guarded.append(re.sub(r"[^\w/. -]", "*", request.git_folder) + "/**")  # a rule cannot hold a parenthesis
         argv = [self.program, "--output-format=json", "--no-ask-user", "--disallow-temp-dir"]
         denied += [f"write({path})" for path in guarded]
+        if request.is_read_only:
+            allowed, denied = [], ["write", "shell"]
         argv += [f"--allow-tool={rule}" for rule in allowed] + [f"--deny-tool={rule}" for rule in denied]
         return argv + request.choices(), {"COPILOT_ALLOW_ALL": "false"}
 

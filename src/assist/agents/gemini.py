@@ -50,9 +50,13 @@ class Gemini(HookedCli):
         from assist.agents import gemini_policy
 
         # Without --skip-trust it will not run headless in a new folder. --policy would displace the person's own.
-        argv = [self.program, "--output-format=stream-json", "--approval-mode=auto_edit", "--skip-trust"]
+        mode = "default" if request.is_read_only else "auto_edit"
+        argv = [self.program, "--output-format=stream-json", f"--approval-mode={mode}", "--skip-trust"]
         policies = (gemini_policy.write(request, environment), self.path(".gemini/policies", environment))
         return [*argv, *(f"--policy={path}" for path in policies), *request.choices()], {}
+
+    def _state_folders(self, environment: Mapping[str, str]) -> list[str]:
+        return [self.path(".gemini", environment)]
 
     def servers(self, environment: Mapping[str, str]) -> Servers:
         from assist.agents.mcp_settings import GeminiServers

@@ -27,6 +27,11 @@ def write(request: Launch, environment: Mapping[str, str]) -> str:
 
 
 def _rules(request: Launch) -> Iterator[str]:
+    # Leaving plan mode puts a headless run into a mode that allows everything.
+    yield _rule("deny", 5, toolName=["enter_plan_mode", "exit_plan_mode"])
+    if request.is_read_only:
+        yield _rule("deny", 5, toolName=[_SHELL, "write_file", "replace", "web_fetch"])
+        return
     # The patterns are matched against JSON, in which a quote ends the command.
     for command in with_parts(request.exact):
         as_given = {"allowRedirection": True, "allowCommandSubstitution": True}

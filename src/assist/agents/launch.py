@@ -26,6 +26,7 @@ class Launch:
         extra: Iterable[str] = (),
         budget: float | None = None,
         git_folder: str = "",
+        is_read_only: bool = False,
     ) -> None:
         self.folder = folder
         self.exact = list(exact)
@@ -34,6 +35,7 @@ class Launch:
         self.extra = list(extra)
         self.budget = budget
         self.git_folder = git_folder
+        self.is_read_only = is_read_only
 
     def choices(self) -> list[str]:
         """The person's own arguments, which all five CLIs take in this form."""

@@ -52,8 +52,15 @@ class Opencode(Cli):
             "edit": {"*": "allow", **dict.fromkeys(_GUARDED, "deny")},
             "bash": shell,
         }
+        if request.is_read_only:
+            permissions.update(edit="deny", bash="deny")
         argv = [self.program, "run", "--format=json", f"--dir={request.folder}"]
         return argv + request.choices(), {"OPENCODE_PERMISSION": json.dumps(permissions)}
+
+    def _state_folders(self, environment: Mapping[str, str]) -> list[str]:
+        places = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "XDG_CONFIG_HOME": ".config"}
+        user = environment.get("HOME")
+        return [f"{environment.get(name) or f'{user}/{place}'}/opencode" for name, place in places.items()]
 
     def servers(self, environment: Mapping[str, str]) -> Servers:
         from assist.agents.mcp_settings import OpencodeServers

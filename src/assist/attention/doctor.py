@@ -17,7 +17,7 @@ from assist.errors import AssistError, Invalid, describe
 from assist.goals.goal import Goal
 from assist.goals.sessions import env_file
 from assist.home import Home
-from assist.system import abilities, paths, trust
+from assist.system import abilities, landlock, paths, trust
 from assist.text import counted, fold, quote, shell_words
 from assist.timing import zones
 
@@ -90,6 +90,8 @@ def _book(attention: Attention) -> Iterator[Finding]:
     for status in attention.goals:
         if abilities.RUNS_COMMANDS and not (status.goal.is_hosted or status.goal.is_closed):
             yield _runner(status.goal)
+    if abilities.RUNS_COMMANDS and not landlock.is_available():
+        yield Finding("note", "runners", "this system has no Landlock, so agents may write wherever you may")
 
 
 def _timer(attention: Attention) -> Iterator[Finding]:

@@ -65,6 +65,8 @@ def _items(status: GoalStatus, timer: Heartbeat) -> Iterator[Item]:
         yield _Blocked(goal, goal.need, occurrence)
     if goal.state != "active":
         return
+    if warning := status.check_warning:
+        yield Item("unproved", goal.name, words(warning), Fix(review, "if you did not expect that, see"), occurrence)
     has_no_timer = goal.is_hosted or timer.state != "alive"
     if why_not := next((run.waits_for for run in goal.open_runs if run.waits_for and run not in status.running), None):
         yield Item(

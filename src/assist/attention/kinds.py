@@ -30,6 +30,7 @@ KINDS = {
     "timer": Kind("needs_you", "timer"),
     "events": Kind("needs_you", "sources", "event source", "in trouble"),
     "unsure": Kind("needs_you", "goals", "goal", "stuck"),
+    "unproved": Kind("needs_you", "", "goal", "not verifying"),
     "chore": Kind("needs_you", "files", "background job", "failing"),
     "lock": Kind("needs_you", "locks", "lock", "in need of a look"),
     "claim": Kind("needs_you", "", "claim", "in need of a look"),

@@ -6,7 +6,8 @@ import sys
 from argparse import Namespace
 
 from assist.cli import output, terminal
-from assist.cli.commands import GOAL, JSON, TABLE, Commands, flag, goal_names, number, option
+from assist.cli.commands import GOAL, JSON, TABLE, flag, goal_names, number, option
+from assist.cli.goal_commands import GoalCommands, prove_check
 from assist.cli.review import LiveView, review, run_list
 from assist.due.survey import Survey
 from assist.errors import Invalid, Usage
@@ -19,7 +20,7 @@ from assist.home import Home
 from assist.system import abilities
 from assist.text import counted, fold, quote
 
-commands = Commands()
+commands = GoalCommands()
 
 
 def _agent_names() -> tuple[str, ...]:
@@ -31,7 +32,7 @@ def _agent_names() -> tuple[str, ...]:
 _STEP = option("step", "STEP", "a step's id, or its first digits", nargs="?", default="")
 _COLUMNS = ("name", "state", "progress", "runs", "next_wake", "message")
 _LOG_COLUMNS = ("started", "step", "seconds", "result", "exit", "title", "output")
-_MORE_LOG_COLUMNS = ("run", "lane", "cost", "tokens", "commits", "verified")
+_MORE_LOG_COLUMNS = ("run", "lane", "cost", "tokens", "commits", "verified", "evidence", "reviewed")
 _START_OPTIONS = (
     option("--dir", "DIR", "the folder that the agent works in"),
     option("--agent", "CLI", "claude, codex, gemini, copilot or opencode", offers=_agent_names),
@@ -41,6 +42,10 @@ _START_OPTIONS = (
     option("--plan", "FILE", "takes the open items of a checklist or prd.json as steps"),
     option("--check", "CMD", "must pass at the end and, once it has passed, after each step"),
     option("--verify", "CMD", "must pass after each step instead, or none"),
+    option("--check-files", "GLOB", "more files that are the check's, or with ! fewer; repeatable", action="append"),
+    option("--reviewer", "CLI", "a second agent that reads each step, and may reject it", offers=_agent_names),
+    option("--review-runner", "CMD", "instead: any command as the reviewer"),
+    option("--writable", "DIR", "where else it may write; . confines a runner, / nothing; repeatable", action="append"),
     option("--allow", "CMD", "lets the agent run commands that begin so; repeatable", action="append"),
     option("--model", "NAME", "the agent's model"),
     option("--agent-arg", "ARG", "one more argument for the agent; repeatable", action="append"),
@@ -59,6 +64,7 @@ _START_OPTIONS = (
     ),
     option("--parallel", "N", "run up to N independent steps at once; implies --branch"),
     option("--setup", "CMD", "runs once in each new worktree"),
+    option("--copy", "FILE", "an ignored file or folder that each worktree gets; repeatable", action="append"),
 )
 
 
@@ -79,7 +85,10 @@ def start(home: Home, args: Namespace) -> None:
             f"with no --agent or --runner, only a host's scheduler wakes it; see `assist goal host {goal.name}`"
         )
     output.lines([goal.name])
-    output.note(*notes, _timer_warning(home, goal))
+    output.flush()
+    output.note(*notes)
+    if not sys.stderr.isatty() or prove_check(home, goal.name):
+        output.note(_timer_warning(home, goal))
 
 
 @commands.add("goal rehearse", "Try the goal's agent once, as the timer would start it", GOAL, JSON, examples="parser")
@@ -103,7 +112,8 @@ def rehearse(home: Home, args: Namespace) -> str:
                 f"to change an option, run `assist goal pause {args.name}` and `assist goal start {args.name} OPTION`; "
                 f"then `assist goal rehearse {args.name}` again",
             )
-    return "ok" if found.has_passed else "check-failed"
+    output.flush()
+    return "ok" if prove_check(home, args.name) and found.has_passed else "check-failed"
 
 
 @commands.add("goal run", "Drive a goal in the foreground, until it is done or blocked", GOAL, examples="parser")

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Callable
 
 from assist import __version__
 from assist.cli import output
-from assist.errors import EXIT_CODES, AssistError, Duplicate, Usage, describe
+from assist.errors import EXIT_CODES, AssistError, Duplicate, Usage, advice_for, describe
 from assist.hints import NoReturn
+from assist.home import is_unattended
 from assist.system import streams
 from assist.text import quote
 
@@ -155,7 +157,7 @@ def _outcome_of(work: Callable[[], str]) -> str:
     except BrokenPipeError:
         raise
     except OSError as error:
-        output.note(describe(error))
+        output.note(describe(error), *advice_for(error, is_unattended(os.environ)))
         return "io"
     except Exception:
         import traceback

@@ -10,7 +10,7 @@ from assist.cli.terminal import fit, pad, paint
 from assist.goals.runs import history
 from assist.goals.runs.run import Run
 from assist.goals.views.chart import Bar, Chart
-from assist.goals.views.review import TONES, Review, StepReview, dollars
+from assist.goals.views.review import TONES, UNVERIFIED, Review, StepReview, dollars
 from assist.goals.views.status import Activity, GoalStatus
 from assist.goals.views.wording import output_of
 from assist.system import paths
@@ -37,6 +37,8 @@ def review(status: GoalStatus) -> Iterator[str]:
     yield from (paint(line, "dim") for text in (where, " · ".join(found.totals[1:])) for line in _wrapped(text, ""))
     if goal.state == "active" and not status.running:
         yield from ("", *_wrapped(f"Now: {status.message}", ""))
+    looks = [line for text, lines in found.looks() for line in (*_wrapped(text, "  "), *map(_changed_line, lines))]
+    yield from _section("Look at this first", looks, "yellow")
     yield from _section("At work", [line for agent in status.agents() for line in activity(agent, now)])
     yield from _section("Steps", [line for step in found.steps for line in _step(step)])
     yield from _section("Runs", list(_chart(status)))
@@ -53,6 +55,7 @@ def run_list(status: GoalStatus) -> Iterator[str]:
     for run in status.runs:
         result, started = status.result_of(run), display.local(run.started, status.survey.now)
         took = f" after {roughly(run.seconds * SECOND)}" if run.ended else ""
+        took += f" ({run.evidence})" if run.evidence not in ("", "none") else ""
         yield f"{run.number:>3}  {started}  {run.title}: {paint(result, _colour_of(result))}{took}"
         yield from (paint(f"     {fold(line)}", "dim") for line in output_of(run).splitlines()[-3:])
     yield from ("", paint(f"`assist goal log {status.goal.name} --run N` shows all of one run.", "dim"))
@@ -100,10 +103,10 @@ class LiveView:
 
 def _news_of(run: Run) -> str:
     facts = [roughly(run.seconds * SECOND)]
-    if run.cost:
-        facts.append(dollars(run.cost))
-    if run.result == "done" and not run.verified:
-        facts.append("not verified")
+    if run.whole_cost:
+        facts.append(dollars(run.whole_cost))
+    if run.result == "done" and run.evidence != "passes":
+        facts.append(run.evidence if run.verified else UNVERIFIED.get(run.evidence, "not verified"))
     result = paint(f"{run.result:9}", _colour_of(run.result))
     return f"{to_wall(run.ended, None):%H:%M}  {result}  {run.title}  {paint(' · '.join(facts), 'dim')}"
 
@@ -157,14 +160,19 @@ def _result(found: Review) -> Iterator[str]:
     goal, (check, tone) = found.goal, found.check
     if check:
         yield from (paint(line, _COLOURS[tone]) for line in _wrapped(f"The check `{goal.check}` {check}", "  ")[:4])
-    elif goal.state == "done" and any(step.state == "not verified" for step in found.steps):
+    elif goal.state == "done" and any(step.box == "x" and step.tone == "warn" for step in found.steps):
         yield paint("  It had no acceptance check", "yellow")
+    yield from _wrapped(found.lanes_lack, "  ")
     if changed := found.uncommitted():
         yield from _wrapped(f"Not committed: {first_of(changed, 8)}", "  ")
     for folder, names in found.kept_worktrees().items():
         yield from _wrapped(
             f"{folder} is kept, for what an agent made that is in no commit: {first_of(names, 5)}", "  "
         )
+
+
+def _changed_line(line: str) -> str:
+    return paint(fit(f"    {line}", _room()), {"+": "green", "-": "red"}.get(line[0], "bold"))
 
 
 def _with_commands(texts: list[tuple[str, str]]) -> list[str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from assist.cli import output
-from assist.cli.commands import GOAL, JSON, Commands, option
+from assist.cli.commands import GOAL, JSON, option
+from assist.cli.goal_commands import GoalCommands
 from assist.due.survey import Survey
 from assist.errors import Unreadable
 from assist.goals import goal as goals
@@ -16,7 +17,7 @@ from assist.home import Home
 from assist.jobs import Job
 from assist.system import abilities
 
-commands = Commands()
+commands = GoalCommands()
 
 
 @commands.add("wake run", "Wake a goal now, and wait for its agent", GOAL, JSON, examples="parser --json")
@@ -52,6 +53,7 @@ def end(home: Home, args: Namespace) -> str:
     run = wake.end(home, args.name, args.token)
     message = words(wake.summary(run)) if run else "the run was concluded already"
     judged = {"outcome": (run and run.result) or "unsure", "step": run.step if run else None, "message": message}
+    judged["evidence"] = (run and run.evidence) or None
     return _show(args, {**judged, "instructions": host.what_next(goals.read(home, args.name))})
 
 

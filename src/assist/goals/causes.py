@@ -5,7 +5,14 @@ from __future__ import annotations
 from assist import stored
 
 # The kinds that `goal answer` settles. Any other is mended, and the goal then started again.
-_QUESTIONS = ("question", "too-many-steps", "nothing-to-mend", "empty-need-file", "unreadable-need-file")
+_QUESTIONS = (
+    "question",
+    "too-many-steps",
+    "nothing-to-mend",
+    "may-it-change",
+    "empty-need-file",
+    "unreadable-need-file",
+)
 
 
 class Cause(stored.Stored):

@@ -26,6 +26,7 @@ from assist.goals.wake.facts import lanes_of, wanted_by
 from assist.goals.wake.lane import Lane
 from assist.goals.work import lane_folders
 from assist.goals.work.branch import Branch
+from assist.goals.work.checkout import Checkout
 from assist.home import Home
 from assist.system import files, leases
 from assist.text import clip, counted, fold, quote, unstyled
@@ -82,6 +83,8 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
                 notes.add(home, step, piece, home.author)
         if was_shown:
             files.remove(goal.need_file, durable=True)
+        if (asked := goal.state_of(step).question) and asked.kind == "may-it-change":
+            goal.state_of(step).may_change += asked.names
         _go_on(home, goal, [step])
     return goal
 
@@ -121,6 +124,16 @@ def stop(home: Home, name: str) -> list[str]:
         _conclude_abandoned_runs(home, goal)
         lane_folders.clear_away_if_over(home, goals.read(home, name))
     return left
+
+
+def recover(home: Home, name: str) -> None:
+    """Puts a step's work back in place of a trial's files. Raises `Busy` while the trial's supervisor is alive."""
+    try:
+        Checkout(home, goals.read(home, name)).recover(patience=0)
+    except Invalid as error:
+        with goals.changing(home, name) as goal:
+            if goal.state == "active":
+                goal.become("blocked", home.clock(), cause("cannot-verify", problem=error))
 
 
 def can_be_stopped(home: Home, goal: Goal) -> bool:

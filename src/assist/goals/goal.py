@@ -10,6 +10,7 @@ from assist.book import store
 from assist.book.task import Task
 from assist.book.values import is_name
 from assist.errors import AssistError, Invalid, NotFound
+from assist.goals import seal
 from assist.goals.causes import Cause, cause
 from assist.goals.runs import history
 from assist.goals.runs.history import StepSummary
@@ -37,6 +38,9 @@ class StepState(stored.Stored):
     results: list[str] = []  # since it was last done, answered or restarted; deferrals aside
     rejection: Cause | None = None  # of its last `done`
     conflicts: list[list[str]] = []  # the files of each merge that failed since it was last done
+    tokens: list[str] = []  # of its runs since it was last done
+    reason: str = ""  # the last that a run gave for changing the check
+    may_change: list[str] = []  # the check's files about which the person has answered
     last_run: int = 0
     last_words: str = ""
     last_done: Instant = 0
@@ -100,10 +104,18 @@ class Goal(stored.Stored):
     branch: bool = False
     parallel: int = 1
     setup: str = ""
+    copy: list[str] = []
+    check_files: list[str] = []
+    writable: list[str] = []
+    reviewer: str = ""
+    review_runner: str = ""
 
     top: str = ""  # of the checkout that holds `dir`; with `git_folder`, as found at the start
     git_folder: str = ""
     fits_snapshots: bool | None = True  # None until the folder of a goal from an older format has been examined
+    may_confine: bool = False  # a goal from an older release is not confined until it is started again
+    lacks: list[str] = []  # the ignored paths that a lane does not get
+    secret_files: list[str] = []
     base: str = ""  # the commit at which its branch began
     has_landed: bool = False
     stands_by: bool = False  # it was started with nothing to do, and waits for its first step
@@ -121,6 +133,10 @@ class Goal(stored.Stored):
     check_has_passed: bool = False
     check_is_current: bool = False  # no run has begun or landed since
     check_failure: Cause | None = None
+    check_said: str = ""  # its last line, when it last ran by itself
+    check_is_elsewhere: bool = False  # it passes with the code taken away
+    has_unjudged_change: bool = False  # to the check's files, made while it was failing
+    changed_check: list[str] = []  # the lines of those changes, if it fails without them
 
     plan_prose: dict[str, str] = {}  # what each plan says outside its items, by its path
     plan_items: dict[str, PlanItem] = {}  # by their `key`
@@ -170,6 +186,14 @@ class Goal(stored.Stored):
         return not (self.runner or self.agent)
 
     @property
+    def asks_for_confinement(self) -> bool:
+        return self.may_confine and bool(self.agent or self.writable) and "/" not in self.writable
+
+    @property
+    def has_reviewer(self) -> bool:
+        return bool(self.reviewer or self.review_runner)
+
+    @property
     def supervised_option(self) -> str:
         """Names an option for which assist runs a command. Empty if there is none."""
         steps = (self.steps[step].verification for step in self.open_steps if step in self.steps)
@@ -180,6 +204,7 @@ class Goal(stored.Stored):
             "check": self.check,
             "verify": any(commands),
             "branch": self.branch,
+            "reviewer": self.has_reviewer,
         }
         return next((f"a goal with --{name}" for name, value in given.items() if value), "")
 
@@ -235,17 +260,18 @@ class Goal(stored.Stored):
         self.need = need
         self.changed = whole_second(now)
 
-    def note_check(self, failure: Cause | None) -> None:
+    def note_check(self, failure: Cause | None, is_current: bool) -> None:
         """The check has run on the goal's accepted work."""
         self.check_state = "failing" if failure else "passing"
         self.check_failure = failure
         self.check_has_passed = self.check_has_passed or not failure
-        self.check_is_current = True
+        self.check_is_current = is_current
 
     def forget_check(self) -> None:
         self.check_state = ""
         self.check_failure = None
         self.check_has_passed = False
+        self.check_is_elsewhere = False
 
     def note_failure(self, error: Exception, now: Instant) -> Cause:
         """Of git or the disk. It is tried again, unless it keeps happening."""
@@ -270,6 +296,9 @@ def find(home: Home, name: str) -> Goal | None:
     if not paths.is_allowed(name):
         raise Invalid(f"{quote(name)} is no goal name on Windows, where no file can be called so")
     path, advice = path_of(home, name), "mend it, or move it away and start the goal again"
+    if goal := seal.unless_intact(path, Goal):
+        goal.become("blocked" if goal.state == "active" else goal.state, home.clock(), cause("goal-file-edited"))
+        return goal
     if (goal := stored.load(path, Goal, advice)) and goal.name != name:
         if goal.name.lower() == name.lower():
             raise Invalid(
@@ -292,7 +321,7 @@ def write(home: Home, goal: Goal) -> None:
     goal.runs = goal.open_runs
     blank = vars(StepState())
     goal.steps = {step_id: state for step_id, state in goal.steps.items() if vars(state) != blank}
-    stored.save(path_of(home, goal.name), goal)
+    seal.save(path_of(home, goal.name), goal, is_guarded=bool(goal.runs))
 
 
 @contextlib.contextmanager

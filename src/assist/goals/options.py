@@ -8,22 +8,26 @@ from collections.abc import Callable, Mapping, Sequence
 from assist import agents, locks
 from assist.book import values
 from assist.errors import Busy, Invalid
+from assist.goals.causes import cause
 from assist.goals.goal import NONE, Goal, PlannedStep
 from assist.goals.plans import given_text, intake
 from assist.goals.plans.reading import PlanFile
 from assist.goals.sessions import env_file, secrets
 from assist.goals.steps import Steps
+from assist.goals.views.wording import words
+from assist.goals.work import supplies
 from assist.goals.work.branch import Branch
 from assist.goals.work.checkout import Checkout
 from assist.hints import Any
 from assist.home import Home
-from assist.system import abilities, git, paths, repositories
+from assist.system import abilities, git, landlock, paths, repositories
 from assist.text import first_of, quote
 from assist.timing import durations
 from assist.timing.instants import to_text, whole_second
 from assist.timing.spellings import read_instant
 
 MOST_LANES = 64
+_MOST_LACKING = 200
 
 Typed = Mapping[str, "str | bool | Sequence[str]"]
 
@@ -31,6 +35,8 @@ Typed = Mapping[str, "str | bool | Sequence[str]"]
 def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
     """Raises all problems at once. Options that are not given stay as they were."""
     notes, old_dir, old_branch, old_check = [], goal.dir, goal.branch, goal.check
+    old_setting = goal.setup, goal.copy, goal.writable, goal.may_confine or not goal.agent
+    goal.may_confine = True
     has_own_domains = goal.domains not in ([], locks.domains_of(goal.dir))
     if goal.until and "until" not in typed and goal.until <= home.clock():
         notes.append(f"--until {to_text(goal.until)} has passed and is dropped")
@@ -46,9 +52,16 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
         raise Busy(f"a run is still open in the old folder; `assist goal stop {goal.name}` first")
     if old_dir != goal.dir or not (goal.top and paths.is_folder(goal.git_folder)):
         goal.top, goal.git_folder = repositories.around(goal.dir)
+    if isinstance(copies := typed.get("copy"), list):
+        goal.copy = _added(goal.copy, [each and supplies.to_copy(goal, each) for each in copies])
     if goal.check_has_passed and goal.check not in ("", old_check) and not goal.is_closed:
         notes.append("the new check verifies steps only once it has passed; until then they are accepted unverified")
-    if has_moved or old_check != goal.check or goal.is_closed:
+    if (
+        has_moved
+        or old_check != goal.check
+        or goal.is_closed
+        or old_setting != (goal.setup, goal.copy, goal.writable, True)
+    ):
         goal.forget_check()
     if problems := _conflicts(goal):
         raise Invalid(*problems)
@@ -58,12 +71,15 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
 def _examine_folder(home: Home, goal: Goal) -> list[str]:
     goal.fits_snapshots = True
     if goal.branch:
-        return Branch(home, goal).examine()
+        notes = Branch(home, goal).examine()
+        goal.lacks, goal.secret_files = supplies.lacking(goal)[:_MOST_LACKING], supplies.files_with_secrets(goal)
+        return notes + [words(cause("lanes-lack", *goal.lacks))] * bool(goal.lacks)
     if problem := git.why_unusable() if abilities.RUNS_COMMANDS else "assist runs no git on native Windows":
         return [
             f"{problem}, so the goal goes without snapshots: "
             "nothing that an agent erases is put back, and there is no `goal diff` or `goal undo`"
         ]
+    goal.secret_files = supplies.files_with_secrets(goal)
     if large := Checkout(home, goal).examine() if paths.is_folder(goal.dir) else []:
         return [f"{first_of(large, 5)} cannot be put back or undone: snapshots leave out such large files"]
     return []
@@ -84,6 +100,10 @@ def _read_options(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[st
     elif typed.get("runner") or typed.get("agent", goal.agent) != goal.agent:  # the old agent's options do not fit
         goal.agent, goal.runner, goal.model, goal.agent_arg = "", "", "", []
         goal.allow = goal.allow if typed.get("agent") else []
+    if typed.get("reviewer") and typed.get("review_runner"):
+        problems.append("--reviewer and --review-runner each name the reviewer; give one of them")
+    elif typed.get("reviewer") or typed.get("review_runner"):
+        goal.reviewer = goal.review_runner = ""
     for key, read in _readers(home, goal).items():
         if key not in typed:
             continue
@@ -120,17 +140,16 @@ def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
     def command(text: str) -> str:
         return values.checked_text(text, verbatim=True)
 
-    def allowed(texts: list[str]) -> list[str]:
-        """They add to those of earlier starts."""
-        commands = list(map(command, texts))
-        return list(dict.fromkeys([*goal.allow, *commands])) if all(commands) else []
-
     return {
         "dir": lambda text: _folder(command(text)),
         "agent": lambda text: text and agents.named(text.strip()).name,
         "runner": command,
         "model": command,
-        "allow": allowed,
+        "allow": lambda texts: _added(goal.allow, list(map(command, texts))),
+        "check_files": lambda texts: _added(goal.check_files, list(map(command, texts))),
+        "writable": lambda texts: _added(goal.writable, [text and _writable(command(text)) for text in texts]),
+        "reviewer": lambda text: text and agents.named(text.strip()).name,
+        "review_runner": command,
         "agent_arg": lambda texts: [values.as_text(text) for text in texts if text],
         "objective": values.checked_text,
         "check": command,
@@ -153,8 +172,9 @@ def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
 
 def _conflicts(goal: Goal) -> list[str]:
     cli, problems = agents.named(goal.agent) if goal.agent else None, []
-    if cli and not paths.program(cli.program, {**os.environ, **secrets.from_file(goal)}.get("PATH")):
-        problems.append(f"--agent: {cli.program} is not installed, or not on PATH")
+    for option, name in (("--agent", goal.agent), ("--reviewer", goal.reviewer)):
+        if name and not paths.program(name, {**os.environ, **secrets.from_file(goal)}.get("PATH")):
+            problems.append(f"{option}: {name} is not installed, or not on PATH")
     if not cli and (goal.model or goal.allow or goal.agent_arg):
         problems.append("--model, --allow and --agent-arg need --agent; give a runner its own flags")
     caps = (
@@ -167,6 +187,10 @@ def _conflicts(goal: Goal) -> list[str]:
             problems.append(
                 f"{option}: {who}, so the cap could not be kept; use --max-runs, and {option} '' to clear it"
             )
+        elif cap and goal.reviewer and not getattr(agents.named(goal.reviewer), f"reports_{what}"):
+            problems.append(f"{option}: {goal.reviewer}, the reviewer, does not tell its {what}; use --max-runs")
+    if goal.copy and not goal.branch:
+        problems.append("--copy fills a worktree, so it needs --branch")
     if goal.branch and goal.is_hosted:
         problems.append("--branch and --parallel need --agent or --runner")
     if goal.setup and not goal.branch:
@@ -189,10 +213,10 @@ def _warnings(home: Home, goal: Goal) -> list[str]:
         keys = [name for name in names if os.environ.get(name)]
         if keys and not any(name in in_file for name in names):
             notes.append(f"{keys[0]} is set in this shell, but the timer will not have it; put it in an --env-file")
-        if goal.check or goal.verification not in ("", NONE):
-            notes.append(
-                "the check is your own command: it runs outside any sandbox, on code that the agent has edited"
-            )
+    if goal.asks_for_confinement and not landlock.is_available():
+        notes.append("this system has no Landlock, so the agent and the check may write wherever you may")
+    elif goal.runner and not goal.writable:
+        notes.append("the runner and the check may write wherever you may; `--writable .` confines them to the folder")
     return notes
 
 
@@ -200,6 +224,17 @@ def _folder(text: str) -> str:
     if not paths.is_folder(folder := paths.real(paths.expanded(_filled(text)))):
         raise Invalid(f"{folder} is not a folder")
     return folder
+
+
+def _added(old: list[str], new: list[str]) -> list[str]:
+    """They add to those of earlier starts, and an empty one clears them all."""
+    return list(dict.fromkeys([*old, *new])) if all(new) else []
+
+
+def _writable(text: str) -> str:
+    if text != "." and not paths.is_present(path := paths.real(paths.absolute(text))):
+        raise Invalid(f"there is no {path}; make it first")
+    return text if text == "." else path
 
 
 def _env_file(text: str) -> str:

@@ -9,7 +9,7 @@ import json
 import os
 
 from assist import __version__
-from assist.errors import AssistError, Duplicate, describe, outcome_of
+from assist.errors import AssistError, Duplicate, advice_for, describe, outcome_of
 from assist.home import Home
 from assist.mcp.rpc import INVALID_PARAMS, NO_SUCH_METHOD, Fault, Object
 from assist.mcp.tools import tools
@@ -76,7 +76,7 @@ def _call_tool(params: Object) -> Object:
         return _result(tools.table[name].call(Home.from_environment(os.environ).through("MCP"), arguments or {}))
     except (AssistError, OSError) as error:
         existing = {"existing": error.existing} if isinstance(error, Duplicate) else {}
-        problems = error.args if isinstance(error, AssistError) else [describe(error)]
+        problems = error.args if isinstance(error, AssistError) else [describe(error), *advice_for(error, True)]
         return _result({"error": outcome_of(error), "problems": problems, **existing}, is_error=True)
 
 

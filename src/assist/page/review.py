@@ -36,10 +36,17 @@ def _review(review: Review) -> list[str]:
         paragraph(goal.objective),
         tag("p.steps.quiet", tag("progress", value=str(done), max=str(len(steps) or 1)), " · ".join(review.totals)),
         paragraph(status.message if goal.state == "active" and not status.running else ""),
+        *(_look(text, lines) for text, lines in review.looks()[:_MOST_STEPS]),
         *(_activity(agent, status.survey.now) for agent in status.agents()),
     )
     left_out = more(len(steps) - len(shown), f"assist goal status {goal.name}")
     return [top, _chart(status), tag("ul.plan-steps", *map(_step, shown)), left_out, _result(review)]
+
+
+def _look(text: str, lines: list[str]) -> Html:
+    return join(
+        tag("p", tag("b.warn", "Look: "), clip(text, LONGEST_TEXT)), *(tag("p", tag("code", each)) for each in lines)
+    )
 
 
 def _activity(agent: Activity, now: Instant) -> Html:
@@ -97,6 +104,7 @@ def _result(review: Review) -> str:
     listed = ", ".join(changed[:_MOST_UNCOMMITTED]) + (" …" if len(changed) > _MOST_UNCOMMITTED else "")
     parts = [
         check and tag("p", tag("code", clip(review.goal.check, 200)), " ", tag(f"b.{tone}", clip(check, 300))),
+        paragraph(review.lanes_lack),
         paragraph(f"Not committed: {listed}" if changed else ""),
         *(
             paragraph(f"{folder} is kept, for what an agent made that is in no commit: {first_of(names, 5)}")

@@ -8,7 +8,7 @@ import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from assist.hints import NoReturn
 from assist.system import abilities, processes
@@ -27,6 +27,7 @@ class Child:
 
     The last `keep` bytes of each stream are in `stdout` and `stderr`. With `streams`, they go to those
     descriptors instead. `stdin` is bytes or a descriptor. It inherits `holds`, so their locks last as long as it does.
+    `prepare` runs in the child, just before the command.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Child:
         streams: Sequence[int] = (),
         lease: Lease | None = None,
         holds: Sequence[int] = (),
+        prepare: Callable[[], None] | None = None,
     ) -> None:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.code = 0
@@ -52,6 +54,7 @@ class Child:
         self._timeout = timeout
         self._stdin = subprocess.DEVNULL if stdin is None else stdin
         self._keep = keep
+        self._prepare = prepare
         self._lease = lease
         self._holds = [lease.descriptor, *holds] if lease else holds
         self._streams = [
@@ -72,6 +75,7 @@ class Child:
                 stderr=self._streams[1],
                 pass_fds=self._holds,
                 start_new_session=True,
+                preexec_fn=self._prepare,
             )
         self._deadline = float("inf") if self._timeout is None else time.monotonic() + self._timeout
         if self._lease:

@@ -22,6 +22,11 @@ class Detached:
             except EOFError:
                 return None
 
+    def has_ended(self, patience: float) -> bool:
+        import select
+
+        return bool(select.select([self._answer], [], [], patience)[0])
+
     def leave(self) -> None:
         self._answer.close()
 

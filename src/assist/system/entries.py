@@ -60,6 +60,22 @@ def share(path: str, new: str) -> None:
         os.replace(f"{new}.part", new)
 
 
+def copy(path: str, new: str) -> None:
+    """A file, a link or a whole folder."""
+    import shutil
+
+    files.make_folder(os.path.dirname(new), 0o777)
+    if is_folder(path):
+        shutil.copytree(path, new, symlinks=True)
+    else:
+        shutil.copy2(path, new, follow_symlinks=False)
+
+
+def move(path: str, new: str) -> None:
+    files.make_folder(os.path.dirname(new := new.rstrip("/")), 0o777)
+    os.rename(path.rstrip("/"), new)
+
+
 def remove(path: str, floor: str) -> None:
     """Also removes the folders below `floor` that this leaves empty."""
     if is_folder(path := path.rstrip("/")):

@@ -171,7 +171,8 @@ def why_unusable() -> str:
     """Empty if git can be used. An older one would ignore the settings that disarm a repository."""
     if not (program := paths.program("git")):
         return "git is not on PATH"
-    is_recent = Git("", "/").attempt("config", "--get", "gc.auto").stdout.strip() == b"0"
+    git = Git("", "/")
+    is_recent = "gc.auto=0" in git("config", "--list").split("\n")
     return "" if is_recent else f"{program} is older than 2.31"
 
 

@@ -45,6 +45,14 @@ def end_session(leader: int, reap: Callable[[], object] = lambda: None) -> None:
             reap()
 
 
+def end_all_with(variable: str) -> None:
+    """Those that have that `NAME=value` from a command of ours, though they may have left its session."""
+    for name in filter(str.isdecimal, os.listdir("/proc")):
+        with contextlib.suppress(OSError), open(f"/proc/{name}/environ", "rb") as file:
+            if variable.encode() in file.read().split(b"\0"):
+                os.kill(int(name), _KILL)
+
+
 def keep_only(*descriptors: int) -> None:
     """For a forked process, so that whoever waits for its starter's output or locks does not wait for it."""
     nothing = os.open(os.devnull, os.O_RDWR)

@@ -1,4 +1,4 @@
-"""Running a command that verifies."""
+"""Runs what a step must pass, on its work and on the two mixtures of that with what was there before."""
 
 from __future__ import annotations
 
@@ -6,70 +6,142 @@ from collections.abc import Callable
 
 from assist.errors import Invalid
 from assist.goals.causes import Cause, cause
+from assist.goals.evidence.check_files import CheckFiles
 from assist.goals.evidence.proofs import Proof
+from assist.goals.evidence.rule import Observed
 from assist.goals.goal import Goal
+from assist.goals.sessions import confinement
 from assist.goals.sessions.executor import Executor
-from assist.goals.work.place import Place
+from assist.goals.work import patches
+from assist.goals.work.changes import Changes, Versions, olds, without
+from assist.goals.work.place import Place, Watched
 from assist.shell import CANNOT_RUN
 from assist.system import paths
-from assist.text import quote
+from assist.text import clip, last_line, printable, quote
 
 _OUTPUT_KEPT = 4000
+_LINES_SHOWN = 30
 
 
 class Trial:
-    def __init__(self, failure: Cause | None = None, is_flaky: bool = False) -> None:
+    def __init__(self, failure: Cause | None = None, is_flaky: bool = False, said: str = "") -> None:
         self.failure = failure
         self.is_flaky = is_flaky
-
-
-class Stopped(Exception):
-    """A person ended the command, so its failure says nothing."""
+        self.said = said  # its last line
 
 
 class Verdict:
     """Of all that a step must pass."""
 
     def __init__(self) -> None:
-        self.verified: bool | None = None
+        self.seen = Observed()
         self.is_flaky = False
         self.rejection: Cause | None = None
-        self.of_check: Trial | None = None  # if the last command was the goal's check
+        self.of_check: Trial | None = None  # if the last command of trial 1 was the goal's check
+        self.second_failure: Cause | None = None
+        self.of_the_check: Changes = {}  # the step's changes to the check
 
 
-def verify(
-    executor: Callable[[], Executor], place: Place, goal: Goal, to_pass: list[Proof], is_stopped: Callable[[], bool]
-) -> Verdict:
-    verdict = Verdict()
-    for proof in to_pass:
-        is_binding = proof.is_binding(goal)
-        trial = attempt(executor(), place, proof, 2 if is_binding else 1, is_stopped)
-        verdict.of_check = trial if proof.runs(goal, goal.check) else None
-        if trial.failure:
-            if is_binding:
-                verdict.verified, verdict.rejection = False, trial.failure
-            break
-        verdict.verified = True
-        verdict.is_flaky = verdict.is_flaky or trial.is_flaky
-    return verdict
+class Stopped(Exception):
+    """A person ended the command, so its failure says nothing."""
 
 
-def attempt(executor: Executor, place: Place, proof: Proof, tries: int, is_stopped: Callable[[], bool]) -> Trial:
-    """Raises `Invalid` if the command cannot start, which no agent can be asked to mend."""
-    folder, timeout = "", ""
-    if check := proof.patrol_check:
-        folder, timeout = _counterpart(place, check.repo or place.home.root), check.timeout
-    for number in range(tries):
-        with place.checking():
-            command = executor.command(proof.command, folder, timeout)
-        if command.start_error or command.child.code in CANNOT_RUN:
-            raise Invalid(f"{quote(proof.command)} cannot be run: it {command.failure}")
-        if not command.failure:
-            return Trial(is_flaky=number > 0)
-        if is_stopped():
-            raise Stopped
-    kind = ("check-timed-out" if timeout else "timed-out") if command.child.timed_out else "failed"
-    return Trial(cause(kind, command=proof.command, code=command.child.code, output=command.output(_OUTPUT_KEPT)))
+class Bench:
+    """Runs commands in a place, and counts them."""
+
+    def __init__(self, executor: Callable[[], Executor], place: Place, is_stopped: Callable[[], bool]) -> None:
+        self.place = place
+        self.runs = 0
+        self._executor = executor
+        self._is_stopped = is_stopped
+
+    def verify(self, goal: Goal, to_pass: list[Proof], changes: Changes | None) -> Verdict:
+        """`changes` are the step's, if they are known."""
+        verdict, place = Verdict(), self.place
+        seen = verdict.seen
+        seen.has_changed, seen.has_check = changes != {}, bool(to_pass)
+        seen.was_failing = any(each.patrol_check or (each.is_goals_check and goal.check_failure) for each in to_pass)
+        seen.is_elsewhere = goal.check_is_elsewhere and all(proof.is_goals_check for proof in to_pass)
+        if not to_pass:
+            return verdict
+        place.forget_compiled(changes or ())
+        self._first(goal, to_pass, verdict)
+        if verdict.rejection or not (changes and isinstance(place, Watched)):
+            return verdict
+        table = check_files(goal, to_pass)
+        of_check = {path: change for path, change in changes.items() if path in table}
+        weakened = table.weakened(changes, place.store.contents(table.to_read(changes)))
+        seen.is_weakened = bool(weakened)
+        verdict.of_the_check = {**{path: changes[path] for path in weakened}, **of_check}
+        if not (seen.first and of_check):
+            return verdict
+        verdict.second_failure = self.swapped(olds(of_check), to_pass, tries=2)
+        seen.second = not verdict.second_failure
+        code = olds(without(changes, [*of_check, *place.rewritten(changes)]))
+        if seen.second and code and not (weakened or seen.was_failing):
+            seen.third = not self.swapped(code, to_pass, tries=2 if seen.is_elsewhere else 1)
+        return verdict
+
+    def swapped(self, versions: Versions, to_pass: list[Proof], tries: int) -> Cause | None:
+        """How the commands fail with those files in place, if they do. One that cannot start has failed."""
+        assert isinstance(self.place, Watched)
+        with self.place.swapped(versions):
+            trials = (self.attempt(proof, tries, must_start=False) for proof in to_pass)
+            return next((trial.failure for trial in trials if trial.failure), None)
+
+    def attempt(self, proof: Proof, tries: int, must_start: bool = True, is_confined: bool = True) -> Trial:
+        """Raises `Invalid` if the command cannot start, which no agent can be asked to mend."""
+        folder, timeout, executor = "", "", self._executor()
+        executor.is_confining = executor.is_confining and is_confined
+        if check := proof.patrol_check:
+            folder, timeout = _counterpart(self.place, check.repo or self.place.home.root), check.timeout
+        for number in range(tries):
+            self.runs += 1
+            with self.place.checking():
+                command = executor.command(proof.command, folder, timeout)
+            output = command.output(_OUTPUT_KEPT)
+            if must_start and (command.start_error or command.child.code in CANNOT_RUN):
+                raise Invalid(f"{quote(proof.command)} cannot be run: it {command.failure}")
+            if not command.failure:
+                return Trial(is_flaky=number > 0, said=last_line(output))
+            if self._is_stopped():
+                raise Stopped
+        kind = ("check-timed-out" if timeout else "timed-out") if command.child.timed_out else "failed"
+        failure = cause(kind, command=proof.command, code=command.child.code, output=output)
+        if executor.is_confining and (path := confinement.denied_in(output)):
+            failure.facts.update(denied=path, writable=confinement.folder_for(path))
+        return Trial(failure, said=last_line(output))
+
+    def _first(self, goal: Goal, to_pass: list[Proof], verdict: Verdict) -> None:
+        for proof in to_pass:
+            is_binding = proof.is_binding(goal)
+            trial = self.attempt(proof, 2 if is_binding else 1)
+            verdict.of_check = trial if proof.runs(goal, goal.check) else None
+            verdict.seen.first = not trial.failure
+            verdict.is_flaky = verdict.is_flaky or trial.is_flaky
+            if trial.failure:
+                verdict.rejection = trial.failure if is_binding else None
+                return
+
+
+def check_files(goal: Goal, to_pass: list[Proof]) -> CheckFiles:
+    return CheckFiles(goal.check_files, (proof.command for proof in to_pass), goal.subfolder)
+
+
+def changed_lines(place: Place, changes: Changes, mask: Callable[[str], str]) -> list[str]:
+    """For a person to read. Files that were only added come last, since they weaken nothing."""
+    assert isinstance(place, Watched)
+    added = {path: change for path, change in changes.items() if not change[0]}
+    text = "".join(
+        patches.as_text(place.store, each, "--unified=0") for each in (without(changes, added), added) if each
+    )
+    lines = []
+    for line in printable(mask(text)).splitlines():
+        if line.startswith("diff --git "):
+            lines.append(f"{line.rpartition(' b/')[2]}:")
+        elif line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- ")):
+            lines.append(clip(line.expandtabs(4), 200))
+    return lines[:_LINES_SHOWN] + [f"… and {len(lines) - _LINES_SHOWN} more lines"] * (len(lines) > _LINES_SHOWN)
 
 
 def _counterpart(place: Place, folder: str) -> str:

@@ -46,7 +46,9 @@ def close(place: Place, goal: Goal, run: Run, summary: Summary) -> None:
     outcome = result.decide(run, summary, meanwhile, bool(goal.agent))
     run.result, run.phase, run.waits_for = outcome.result, "closed", None
     run.cause = run.found.rejection if run.result == "rejected" else outcome.obstacle or outcome.question
-    run.verified = None if run.result == "stopped" else run.verified
+    if run.result != "done":
+        run.evidence = ""
+        run.verified = False if run.verified is False and run.result != "stopped" else None
     run.is_free = run.result == "deferred" and not result.did_work(run, summary)
     place.settle(goal, run, _heir(goal, ahead) if run.result != "done" else "")
     _rest(home, goal, run, summary)
@@ -135,9 +137,12 @@ def _account(goal: Goal, state: StepState, run: Run) -> None:
     goal.deferrals = goal.deferrals + 1 if run.result == "deferred" else 0
     goal.failures = 0
     state.last_run, state.last_words = run.number, last_line(run.said)
+    state.tokens += [run.token] * bool(run.found.has_changed)
+    state.reason = run.reason or state.reason
     rejection = run.found.rejection if run.claims_done else None
     if run.result == "done":
         state.results, state.conflicts, state.rejection, state.last_done = [], [], None, run.as_of
+        state.tokens, state.may_change = [], []
         goal.last_landed = [*goal.last_landed[-1:], run.found.files] if goal.parallel > 1 else []
     elif run.result != "deferred":
         state.results.append(run.result)

@@ -19,6 +19,10 @@ class StepSummary(stored.Stored):
     remark: str = ""
     verified: bool | None = None
     is_flaky: bool = False
+    evidence: str = ""
+    reviewed: bool | None = None
+    reason: str = ""
+    changed_check: list[str] = []
     commits: list[str] = []
     files: list[str] = []
     seconds: int = 0
@@ -34,6 +38,10 @@ class StepSummary(stored.Stored):
             remark=run.remark,
             verified=run.verified,
             is_flaky=run.is_flaky,
+            evidence=run.evidence,
+            reviewed=run.reviewed,
+            reason=run.reason,
+            changed_check=run.changed_check,
             commits=[*self.commits, *run.found.commits][-MOST_LISTED:],
             files=sorted({*([] if has_landed else self.files), *run.found.files})[:MOST_LISTED],
         )

@@ -7,7 +7,7 @@ verification begins, and its step is closed only after that.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from assist.book import notes, store
@@ -15,10 +15,12 @@ from assist.book.task import Task
 from assist.errors import Invalid, NotFound, Unreadable, describe
 from assist.goals import goal as goals
 from assist.goals.causes import Cause, cause
-from assist.goals.evidence import proofs, trials
+from assist.goals.evidence import judging, proofs, reviewing
+from assist.goals.evidence.trials import Bench, Stopped
 from assist.goals.goal import Goal
 from assist.goals.runs import additions, closing, result
 from assist.goals.runs.run import Run
+from assist.goals.sessions import confinement
 from assist.goals.sessions.executor import Executor
 from assist.goals.sessions.recorder import Summary, summary_of
 from assist.goals.sessions.report import Report, ReportLines, reasons_in
@@ -32,8 +34,8 @@ from assist.home import Home
 from assist.system import abilities, git, paths, processes
 from assist.system.leases import Lease
 from assist.system.mutex import Mutex
-from assist.text import last_lines
-from assist.timing.instants import whole_second
+from assist.text import clip, last_lines
+from assist.timing.instants import to_text, whole_second
 
 _OUTPUT_KEPT = 1500
 
@@ -69,7 +71,12 @@ class Conductor:
         return Checkout(home, goal) if has_git and goal.fits_snapshots else Place(home, goal)
 
     def executor(self) -> Executor:
-        return Executor(self._home, self._goal, self.place.folder, self._lease)
+        return self._executor_in(self.place)
+
+    def bench(self, is_stopped: Callable[[], bool], lane: int | None = None) -> Bench:
+        """In this lane's place, or in another's."""
+        place = self.place if lane is None else Worktree(self._home, self._goal, lane, self._set_up)
+        return Bench(lambda: self._executor_in(place), place, is_stopped)
 
     def turn(self) -> contextlib.AbstractContextManager[object]:
         """Keeps other lanes from landing, or from running the check, meanwhile."""
@@ -111,6 +118,7 @@ class Conductor:
             "working": self._collect,
             "collected": self._take_in,
             "queued": self._verify,
+            "reviewing": self._review,
             "landing": self._land,
             "judged": self._close,
         }
@@ -118,7 +126,7 @@ class Conductor:
         with contextlib.ExitStack() as turn:
             try:
                 while run.is_open:
-                    if run.phase in ("queued", "landing"):
+                    if run.phase in ("queued", "reviewing", "landing"):
                         turn.enter_context(self.turn())
                     run = transitions[run.phase](run)
             except _MustWait as wait:
@@ -147,6 +155,7 @@ class Conductor:
         )
         with self._changing(run) as (_, run):
             run.phase, run.found = "collected", found
+            run.reason = clip(" ".join(dict.fromkeys(reasons)), _OUTPUT_KEPT)
             if not run.ended:
                 self._note_end(run, summary)
         return run
@@ -170,37 +179,67 @@ class Conductor:
             if run.claims_done and run.mends_a_check and goal.branch and is_untried:
                 run.claims_done = False
                 run.found = run.found.but(question=cause("nothing-to-mend", branch=goal.branch_name))
-            if run.claims_done and not run.found.rejection and (to_pass or goal.branch):
+            if run.claims_done and not run.found.rejection:
                 run.phase = "queued"
         return run
 
     def _verify(self, run: Run) -> Run:
-        """Queued to landing or judged: the commands that it must pass are run, on a branch on what would land."""
+        """Queued onwards: the trials are run, on a branch on what would land."""
         place, work, goal = self.place, run.found.work, goals.read(self._home, self._goal.name)
         step, rejection = self._step_of(goal, run), None
         to_pass = proofs.for_step(self._home, goal, step) if step else []
+        place.recover()
         if isinstance(place, Worktree) and work:
             work, rejection = place.stage(run, work)
+            run = run.but(found=run.found.but(work=work))
             if work.commit and work.commit == work.onto:  # it has landed before a kill
-                return self._store(run, phase="landing", found=run.found.but(work=work))
+                return self._store(run, phase="landing", found=run.found)
         if _is_called_off(goal, run):
-            return self._store(run, phase="judged", claims_done=False, verified=None)
-        if isinstance(place, Worktree) and work and to_pass and not rejection:
-            self._require_free(place)
-            place.show(work.commit, work.commit)
-        try:
-            verdict = trials.verify(
-                self.executor, place, goal, [] if rejection else to_pass, lambda: self._is_stopped(run)
-            )
-        except trials.Stopped:
-            return run
+            return self._store(run, phase="judged", claims_done=False)
+        with contextlib.ExitStack() as shown:
+            hidden: list[str] = []
+            if isinstance(place, Worktree) and work and to_pass and not rejection:
+                self._require_free(place)
+                rejection = self._show(place, work.commit or work.onto)
+                hidden = shown.enter_context(place.as_it_would_land())
+            if rejection:
+                return self._store(run, phase="judged", found=run.found.but(rejection=rejection))
+            bench = self.bench(lambda: self._is_stopped(run))
+            try:
+                verdict = judging.try_work(bench, goal, run, to_pass)
+            except Stopped:
+                return run
+        if verdict.rejection and hidden:
+            verdict.rejection = cause("without-ignored", *place.shown(hidden)).but(behind=verdict.rejection)
         with self._changing(run) as (goal, run):
-            run.found = run.found.but(work=work, rejection=rejection or verdict.rejection)
-            run.phase = "landing" if work and not run.found.rejection else "judged"
-            run.verified, run.is_flaky, run.waits_for = verdict.verified, verdict.is_flaky, None
-            goal.check_is_current = False
-            if verdict.of_check and not (work and run.found.rejection):  # rejected work is not on the branch
-                goal.note_check(verdict.of_check.failure)
+            run.found, run.waits_for = run.found.but(work=work), None
+            judging.note_verdict(bench, goal, run, verdict)
+            run.phase = _after_trials(goal, run)
+        return run
+
+    def _review(self, run: Run) -> Run:
+        """Reviewing onwards. A reader that has been started is never paid for twice."""
+        home, place, goal = self._home, self.place, goals.read(self._home, self._goal.name)
+        if not run.is_being_read:
+            if _is_called_off(goal, run) or not (step := self._step_of(goal, run)):
+                return self._store(run, phase="judged", claims_done=False)
+            if home.clock() < run.review_at:
+                raise _MustWait(cause("reviewer-rests", until=to_text(run.review_at)))
+            if isinstance(place, Worktree) and (work := run.found.work):
+                place.show(work.commit or work.onto, work.commit or work.onto)
+            executor = self.executor()
+            run = self._store(run, is_being_read=True, reviews=run.reviews + 1, waits_for=None)
+            reviewing.have_read(executor, place, goal, run, step)
+        place.recover()
+        has_started = paths.is_taken(Transcript(home, goal.name, run.review_token).path(0))
+        summary = summary_of(home, goal, run.review_token)
+        with self._changing(run) as (goal, run):
+            run.is_being_read = False
+            if has_started:
+                reviewing.note_answer(goal, run, summary, home.clock())
+            if has_started and not (run.review_at or (run.is_stopped and run.reviewed is None)):
+                run.is_read = True
+                run.phase = _after_trials(goal, run)
         return run
 
     def _land(self, run: Run) -> Run:
@@ -291,13 +330,42 @@ class Conductor:
     def _is_stopped(self, run: Run) -> bool:
         return goals.read(self._home, self._goal.name).run_with(run.token).is_stopped
 
-    def _set_up(self, folder: str) -> None:
-        if failure := self.executor().command(self._goal.setup, folder).failure:
-            raise Invalid(f"--setup {failure}")
+    def _show(self, place: Worktree, commit: str) -> Cause | None:
+        """A set-up that runs again for the step's own manifests, and fails, is the step's fault."""
+        was_ready = place.state.set_up_command == self._goal.setup
+        try:
+            place.show(commit, commit)
+        except _SetUpFailed as error:
+            if was_ready:
+                return cause("set-up-failed", problem=error)
+            raise
+        return None
+
+    def _executor_in(self, place: Place) -> Executor:
+        return Executor(self._home, self._goal, place.folder, place.writable, self._lease)
+
+    def _set_up(self, place: Place) -> None:
+        command = (executor := self._executor_in(place)).command(self._goal.setup, is_set_up=True)
+        if command.failure:
+            denied = executor.is_confining and confinement.denied_in(command.output(_OUTPUT_KEPT))
+            advice = f"; if it must write there, give --writable {confinement.folder_for(denied)}" if denied else ""
+            raise _SetUpFailed(f"--setup {command.failure}{advice}")
+
+
+class _SetUpFailed(Invalid):
+    pass
 
 
 class _MustWait(Exception):
     """Its argument is the cause, unless the wake table will give that."""
+
+
+def _after_trials(goal: Goal, run: Run) -> str:
+    if run.found.rejection or not run.claims_done:
+        return "judged"
+    if goal.has_reviewer and not run.is_read:
+        return "reviewing"
+    return "landing" if run.found.work and run.found.work.commit else "judged"
 
 
 def _is_called_off(goal: Goal, run: Run) -> bool:

@@ -1,7 +1,6 @@
 """A run as it is stored. While it is open it lies in the goal's file, and then in the goal's history.
 
-assigned ─ working ─ collected ─┬─ queued ─ landing ─┬─ judged ─ closed
-                                └──── with nothing to verify or land ────┘
+Its phases come in the order of `PHASES`, and one with nothing to do is left out.
 """
 
 from __future__ import annotations
@@ -10,7 +9,7 @@ from assist import stored
 from assist.goals.causes import Cause
 from assist.timing.instants import SECOND, Instant
 
-PHASES = ("assigned", "working", "collected", "queued", "landing", "judged", "closed")
+PHASES = ("assigned", "working", "collected", "queued", "reviewing", "landing", "judged", "closed")
 
 
 class Work(stored.Stored):
@@ -57,6 +56,7 @@ class Run(stored.Stored):
     failures_before: str = ""
     as_of: Instant = 0  # what a recurring step's `last_run` becomes
     mends_a_check: bool = False
+    is_repair: bool = False
     budget: float | None = None
     boot: str = ""  # of the machine on which a supervisor launched it
     is_from_older_format: bool = False
@@ -80,6 +80,18 @@ class Run(stored.Stored):
     waits_for: Cause | None = None  # why it cannot be verified or landed now
     verified: bool | None = None
     is_flaky: bool = False
+    evidence: str = ""  # once it is accepted
+    check_runs: int = 0
+    reason: str = ""  # its `because:` lines
+    changed_check: list[str] = []  # the lines, if its evidence rests on them
+
+    reviewed: bool | None = None
+    reviews: int = 0  # how many readers were started
+    is_being_read: bool = False
+    is_read: bool = False  # with or without an answer
+    review_at: Instant = 0  # after a reader has met a limit
+    review_cost: float | None = None
+    review_tokens: int | None = None
 
     result: str = ""
     cause: Cause | None = None  # of a result that is `rejected` or `blocked`, or of a question that came with `done`
@@ -92,6 +104,18 @@ class Run(stored.Stored):
     @property
     def is_open(self) -> bool:
         return self.phase != "closed"
+
+    @property
+    def review_token(self) -> str:
+        return f"{self.token}r{self.reviews}"
+
+    @property
+    def whole_cost(self) -> float | None:
+        return self.cost if self.review_cost is None else round((self.cost or 0) + self.review_cost, 8)
+
+    @property
+    def whole_tokens(self) -> int | None:
+        return self.tokens if self.review_tokens is None else (self.tokens or 0) + self.review_tokens
 
     @property
     def seconds(self) -> int:
@@ -113,12 +137,12 @@ class Spending(stored.Stored):
     def plus(self, *runs: Run) -> Spending:
         total = self.but()
         for run in runs:
-            if run.cost is not None:
-                total.cost = round((total.cost or 0) + run.cost, 8)
-                total.dearest_cost = max(total.dearest_cost, run.cost)
-            if run.tokens is not None:
-                total.tokens = (total.tokens or 0) + run.tokens
-                total.most_tokens = max(total.most_tokens, run.tokens)
+            if run.whole_cost is not None:
+                total.cost = round((total.cost or 0) + run.whole_cost, 8)
+                total.dearest_cost = max(total.dearest_cost, run.whole_cost)
+            if run.whole_tokens is not None:
+                total.tokens = (total.tokens or 0) + run.whole_tokens
+                total.most_tokens = max(total.most_tokens, run.whole_tokens)
             if not run.is_free:
                 total.runs += 1
                 total.without_cost += run.cost is None

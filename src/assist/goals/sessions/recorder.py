@@ -52,10 +52,10 @@ class Summary(stored.Stored):
 
 
 class Recorder:
-    def __init__(self, home: Home, goal: Goal, token: str, mask: Mask) -> None:
-        self._transcript = Transcript(home, goal.name, token)
-        self._reading = Reading(agents.named(goal.agent) if goal.agent else None, home.clock, self._hear)
-        self._is_known_cli = bool(goal.agent)
+    def __init__(self, home: Home, goal: str, cli: str, token: str, mask: Mask) -> None:
+        self._transcript = Transcript(home, goal, token)
+        self._reading = Reading(agents.named(cli) if cli else None, home.clock, self._hear)
+        self._is_known_cli = bool(cli)
         self._lines, self._mask = ReportLines(token), mask
         self._summary = Summary()
         self._saved: Any = self._summary.to_data()

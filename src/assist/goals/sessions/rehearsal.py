@@ -90,7 +90,7 @@ def rehearse(home: Home, name: str, environment: Mapping[str, str]) -> Rehearsal
     run = Run(token=machine.random_hex(12), step="", budget=goal.max_cost or None)
     with tempfile.TemporaryDirectory(prefix="assist-") as folder, tempfile.TemporaryDirectory(prefix="assist-") as root:
         scratch = Home(root, home.clock)
-        executor = Executor(scratch, goal, paths.real(folder), None, environment)
+        executor = Executor(scratch, goal, paths.real(folder), [folder], None, environment)
         agent = executor.agent(run, _PROMPT + REPORT_LINES.format(token=run.token) + "\n", [], "")
         summary = summary_of(scratch, goal, run.token)
         output = last_lines(Transcript(scratch, name, run.token).ending(2000).encode(), 2000)

@@ -29,7 +29,7 @@ class ReportLines:
     def __init__(self, token: str) -> None:
         # Agents dress such lines up as Markdown.
         start = rf"^((?:[^\w\n]|_){{0,12}}(?:\d+[.)] *)?)ASSIST +<?{re.escape(token)}>?[ :*`]+"
-        self._line = re.compile(rf"{start}(done|blocked|before|after|note|because)(?![^\W_])(.*)$", re.I | re.M)
+        self._line = re.compile(rf"{start}(done|blocked|before|after|note|because|reject)(?![^\W_])(.*)$", re.I | re.M)
         self._token = token
 
     def found_in(self, text: str) -> Iterator[list[str]]:
@@ -51,7 +51,7 @@ class Report:
     def __init__(self, lines: list[list[str]]) -> None:
         said = {
             kind: [text for verb, text in lines if verb == kind]
-            for kind in ("done", "blocked", "before", "after", "note", "because")
+            for kind in ("done", "blocked", "before", "after", "note", "because", "reject")
         }
         before, after = (_said_once(list(filter(None, said[kind]))) for kind in ("before", "after"))
         self.done = bool(said["done"])
@@ -61,6 +61,8 @@ class Report:
         self.before, self.after = before[:MOST_ADDED_STEPS], after[:MOST_ADDED_STEPS]
         self.left_over = before[MOST_ADDED_STEPS:] + after[MOST_ADDED_STEPS:]
         self.notes = list(dict.fromkeys(filter(None, said["note"])))
+        objections = " ".join(dict.fromkeys(filter(None, said["reject"]))) or "no reason was given"
+        self.objection = clip(objections, _LONGEST_NEED) if said["reject"] else ""
         self.reasons = list(dict.fromkeys(filter(None, said["because"]))) + reasons_in(self.notes)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
@@ -21,6 +22,8 @@ MASK = "***"
 _SHORTEST_PIECE = 4
 _NAME_OF_A_SECRET = re.compile(r"PASS|SECRET|TOKEN$|KEY$|(^|_)(PWD?|PIN)$", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{3,11}")
+_WORDS = re.compile(r"[A-Za-z][a-z]{0,11}|(?i:.*(change.?me|example|placeholder|your[_-]).*)")
+_SETTING = re.compile(r"""(?<![\w.-])([\w.-]+)["']? *[=:] *["']?([^\s"']+)""")
 _PASSWORD_IN_A_URL = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 
 
@@ -84,11 +87,37 @@ def read_masked(goal: Goal, path: str) -> str:
 
 def mask_for(goal: Goal, environment: Mapping[str, str] = os.environ, plain_words_too: bool = True) -> Mask:
     variables = _from_file_if_readable(goal)
-    values = [*variables.values(), *_keys(goal, environment)]
+    values = [*variables.values(), *_keys(goal, environment), *_secrets_in_files(goal)]
     passwords = [password for name, value in variables.items() for password in _passwords(name, value)]
     if not plain_words_too:
         values, passwords = (list(filterfalse(_PLAIN_WORD.fullmatch, each)) for each in (values, passwords))
     return Mask(values, goal.key_hashes, passwords)
+
+
+def real_secrets(goal: Goal) -> list[str]:
+    """Those that must not be committed, which a setting such as ENV=production may be."""
+    keys = [key for key in _keys(goal, os.environ) if len(key) >= SHORTEST]
+    return list(dict.fromkeys([*keys, *_secrets_among(_from_file_if_readable(goal).items()), *_secrets_in_files(goal)]))
+
+
+def _secrets_in_files(goal: Goal) -> Iterator[str]:
+    """They may be settings of any format, or hold nothing but a key."""
+    for path in goal.secret_files:
+        with contextlib.suppress(OSError, Invalid):
+            text = files.read_text(path, 64 * 1024)
+            yield from _secrets_among([*_SETTING.findall(text), *(("", line.strip()) for line in text.splitlines())])
+
+
+def _secrets_among(settings: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for name, value in settings:
+        is_named = _NAME_OF_A_SECRET.search(name) and not re.search(r"\s|^[/~.$<]|://", value)
+        for each in [value] * bool(is_named or _is_random(value)) + _PASSWORD_IN_A_URL.findall(value):
+            if len(each) >= SHORTEST and not _WORDS.fullmatch(each):
+                yield each
+
+
+def _is_random(value: str) -> bool:
+    return bool(re.fullmatch(r"(?!/)[\w+/-]{20,}=*", value)) and len(re.findall(r"\d(?=[A-Za-z])", value)) > 2
 
 
 def with_plain_words(goal: Goal) -> list[str]:
@@ -135,7 +164,7 @@ def _from_file_if_readable(goal: Goal) -> dict[str, str]:
 
 def _keys(goal: Goal, environment: Mapping[str, str]) -> list[str]:
     """A plain runner may start any of the CLIs, so all their keys are masked."""
-    clis = map(agents.named, [goal.agent] if goal.agent else agents.NAMES)
+    clis = map(agents.named, filter(None, [goal.agent, goal.reviewer]) if goal.agent else agents.NAMES)
     return [environment.get(name, "").strip() for cli in clis for name in cli.key_variables]
 
 

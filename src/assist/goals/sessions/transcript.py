@@ -81,7 +81,9 @@ def prune(home: Home, goal: Goal) -> None:
     folder, at_work = _folder(home, goal.name), {run.token for run in goal.open_runs}
     found: dict[str, dict[str, Any]] = {}
     for name in files.names_in(folder):
-        if (token := name.partition(".")[0]) not in at_work and (status := entries.status(f"{folder}/{name}")):
+        if (token := name.partition(".")[0].partition("r")[0]) not in at_work and (
+            status := entries.status(f"{folder}/{name}")
+        ):
             found.setdefault(token, {})[name] = status
     newest_first = sorted(found.values(), key=lambda parts: -max(part.st_mtime_ns for part in parts.values()))
     room = GOAL_LIMIT

@@ -22,7 +22,9 @@ class KeptThing:
         self.files = names
         self.words = words_for_kept(kept, names)
         self.command = f"assist goal restore {goal.name} {key}" if kept.can_be_restored else ""
-        self.needs_a_look = (kept.may_be_only_copy or not kept.can_be_restored) and not is_output
+        self.needs_a_look = (
+            (kept.may_be_only_copy or not kept.can_be_restored) and not is_output and kept.kind != "barred"
+        )
 
     def as_json(self) -> dict[str, object]:
         kept = self.kept

@@ -20,6 +20,8 @@ from assist.text import last_line
 def whole(home: Home, name: str, number: int) -> str:
     run = _numbered(home, goals.read(home, name), number)
     said, output = Transcript(home, name, run.token).read_on(), output_of(run)
+    for count in range(1, run.reviews + 1):
+        said += f"── its reviewer\n{Transcript(home, name, run.but(reviews=count).review_token).read_on()}"
     if said and run.result == "rejected":
         return f"{said}assist rejected it: {last_line(output)}\n"
     return said or (output and f"{output}\n")

@@ -14,7 +14,7 @@ from assist.goals.views.wording import how_it_ended, output_of, to_allow, words
 from assist.goals.wake.facts import need_in_folder
 from assist.hints import Literal
 from assist.system import abilities, paths
-from assist.text import counted, first_of, last_line, shell_words
+from assist.text import counted, first_of, last_line, quote, shell_words
 from assist.timing.durations import roughly
 from assist.timing.instants import SECOND
 
@@ -27,6 +27,7 @@ TONES: dict[str, Tone] = {
     "blocked": "bad",
     **dict.fromkeys(("deferred", "stopped", "dropped"), "idle"),
 }
+UNVERIFIED = {"check-changed": "check changed", "unchanged": "changed nothing"}
 
 
 class StepReview:
@@ -106,6 +107,29 @@ class Review:
 
         return sorted(map(mask_for(goal), names))
 
+    def looks(self) -> list[tuple[str, list[str]]]:
+        """What a person should read first, each with any lines of the check that were changed."""
+        goal, status, found, unchanged = self.goal, self.status, [], []
+        if goal.changed_check:
+            found.append(("The check passes only with changes made to it while it was failing:", goal.changed_check))
+        for step in status.steps.all:
+            summary = status.summary_of(step)
+            if summary.evidence == "check-changed" or (summary.changed_check and step.id in status.needs):
+                reason = f"because {quote(summary.reason, 2000)}" if summary.reason else "and gave no reason"
+                text = f"{step.id} {step.title}: it changed the check, {reason}"
+                found.append((text, summary.changed_check))
+            if summary.evidence == "unchanged" and step.recur == "once":
+                unchanged.append(step.title)
+        if unchanged:
+            found.append((f"Reported done, but changed no file: {first_of(unchanged, 10)}", []))
+        if goal.check_is_elsewhere:
+            found.append((f"Not verified: {words(status.check_warning)}", []))
+        return found
+
+    @property
+    def lanes_lack(self) -> str:
+        return f"Its worktrees lack the ignored {first_of(self.goal.lacks, 8)}" if self.goal.lacks else ""
+
     def losses(self) -> list[tuple[str, str]]:
         """What is no longer in its place, or could not be put back if it were lost. Each with what to type, if any."""
         found = list(dict.fromkeys((each.words, each.command) for each in self.status.kept if each.needs_a_look))
@@ -159,7 +183,7 @@ def how_to_go_on(goal: Goal, need: Cause, step_id: str = "", names_the_step: boo
     if is_for_answering(goal, need, step_id):
         step_option = f" --step {step_id}" if names_the_step else ""
         return f"assist goal answer {goal.name}{step_option} 'YOUR ANSWER'"
-    start = shell_words("assist", "goal", "start", goal.name, *(to_allow(need) if goal.agent else ()))
+    start = shell_words("assist", "goal", "start", goal.name, *(() if need.kind == "runner-denied" else to_allow(need)))
     return f"assist goal pause {goal.name} && {start}" if goal.state == "active" else start
 
 
@@ -181,8 +205,8 @@ def _remark(status: GoalStatus, step: Task, summary: StepSummary) -> str:
 def _facts_of(goal: Goal, step: Task, summary: StepSummary) -> Iterator[str]:
     if goal.is_repair(step):
         yield "added by assist"
-    if goal.branch and summary.result == "done" and not summary.files:
-        yield "changed nothing"
+    if summary.result == "done" and goal.has_reviewer:
+        yield "reviewed" if summary.reviewed else "not reviewed"
     if step.recur != "once":
         yield step.trigger if step.event else step.recur
     if summary.spent.runs:
@@ -197,9 +221,10 @@ def _standing(status: GoalStatus, step: Task, summary: StepSummary) -> tuple[str
     if not (step.is_open or step.is_finished):
         return "-", "dropped", "idle"
     if step.is_finished and summary.result == "done" and summary.verified:
-        return ("x", "verified, flaky", "warn") if summary.is_flaky else ("x", "verified", "good")
+        state = "verified, proved" if summary.evidence == "proved" else "verified"
+        return ("x", f"{state}, flaky", "warn") if summary.is_flaky else ("x", state, "good")
     if step.is_finished:
-        return "x", "not verified", "warn"
+        return "x", UNVERIFIED.get(summary.evidence, "not verified"), "warn"
     if step.id in status.needs:
         return "?", "needs you", "bad"
     for run in status.goal.open_runs:

@@ -79,6 +79,14 @@ class GoalStatus:
         return limits.spending(self.goal, self.facts.today if self.facts.stands_by else None)
 
     @property
+    def check_warning(self) -> Cause | None:
+        """Why the goal's check verifies no step, if it does not."""
+        if self.goal.check_is_elsewhere:
+            return cause("check-is-elsewhere")
+        is_failing = self.goal.check_failure and not self.goal.check_has_passed
+        return cause("check-fails-at-first").but(behind=self.goal.check_failure) if is_failing else None
+
+    @property
     def next_thing(self) -> str:
         return words(self.decision.why)
 
@@ -166,10 +174,14 @@ class GoalStatus:
                 "output": output_of(run) or None,
                 "run": run.number,
                 "lane": run.lane,
-                "cost": run.cost,
-                "tokens": run.tokens,
+                "cost": run.whole_cost,
+                "tokens": run.whole_tokens,
                 "commits": run.found.commits,
                 "verified": run.verified,
+                "evidence": run.evidence or None,
+                "reviewed": run.reviewed,
+                "because": run.reason or None,
+                "check_runs": run.check_runs,
                 "flaky": run.is_flaky,
                 "remark": run.remark or None,
                 "denied": run.denied,
@@ -188,6 +200,8 @@ class GoalStatus:
             "verdict": self.survey.judge(step).status,
             "result": (summary.result or None) if step.is_open else "done" if step.is_finished else "dropped",
             "verified": summary.verified,
+            "evidence": summary.evidence or None,
+            "reviewed": summary.reviewed,
             "flaky": summary.is_flaky,
             "repair": self.goal.is_repair(step),
             "question": words(self.needs.get(step.id)) or None,
@@ -218,7 +232,8 @@ class Activity:
         self.run = run
         self.pid = leases.command_of(lease_path)
         self.last_active = run.started if silence is None else max(home.clock() - int(silence * SECOND), run.started)
-        self.last_said = "its work is being verified" if run.ended else fold(last_line(transcript.ending(400).strip()))
+        judging = f"its work is being {'reviewed' if run.is_being_read else 'verified'}"
+        self.last_said = judging if run.ended else fold(last_line(transcript.ending(400).strip()))
 
     def facts(self, now: Instant) -> str:
         """There is no pid before the agent starts, after it has ended, or if a host started it."""

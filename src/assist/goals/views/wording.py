@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from assist.goals.work.journal import Kept
 
 _LOG = "read `assist goal log {goal}`"
+_NEVER = "Such a file never lands, whatever the reason, so its change was taken out."
 _SENTENCES = {
     "told": "{text}",
     # What a wake found.
@@ -54,6 +55,21 @@ _SENTENCES = {
     "branch not merged?",
     "empty-need-file": "{text} The agent left {path} empty; delete it if it is there.",
     "unreadable-need-file": "{text} The agent's question cannot be shown, so read the file and delete it ({problem}).",
+    "may-it-change": "{text} The step is to make a check pass, and its agent did so by changing {names}, because "
+    "{reason:long}. May it?",
+    "goal-file-edited": "The goal's file was edited while a run was open, and has been put back; to change an option, "
+    "use `assist goal start`.",
+    "needs-writable": "The check fails when it may write only in its folder, last saying {behind:last}; start the goal "
+    "again with {flags}.",
+    "needs-copy": "The check fails in a worktree, and passes there with your ignored files; start the goal again with "
+    "those that it needs of {flags}.",
+    "lanes-lack": "worktrees lack these ignored paths, unless --setup makes them or --copy names them: {names}",
+    "check-is-elsewhere": "the check passes in a worktree even with the code taken away, so it verifies no step; have "
+    "it test its own folder, with no `cd`, PYTHONPATH or editable install that leads to your checkout",
+    "check-fails-at-first": "the check fails from the start, last saying {behind:last}; until it passes, it verifies "
+    "no step",
+    "reviewer-rests": "its reviewer has met a limit; the next try is at {until}",
+    "not-reviewed": "its reviewer gave no answer {said}",
     "paused-by-agent": "An unattended agent paused the goal; read its log.",
     "folder-missing": "The goal's folder {folder} is missing; restore it, or give another with --dir.",
     "other-branch": "The checkout was on {old}, and the run has left it on {new}; switch to the one that the goal "
@@ -81,7 +97,18 @@ _SENTENCES = {
     f"{_LOG} and mend the runner or the step.",
     "too-many-runs": f"{{title:q}} is not done after {{count}} runs; {_LOG}, and split the step or say how to go on.",
     # Why a "done" is rejected. The last line stands for the whole.
-    "failed": "{command:q} exited {code}{output:below}",
+    "failed": "{command:q} exited {code}{output:below}{denial}",
+    "without-ignored": "It was verified without the ignored files that it made, which do not land: {names}\n{behind}",
+    "set-up-failed": "With its changes, {problem}",
+    "check-changed": "It passes only with its changes to the check. With the check's files as they were, {behind}\n"
+    "Mend the code, or say in a `because:` line why the check must change: {names}",
+    "tests-removed": "It has deleted, changed or switched off tests.\n"
+    "Put the tests back, or say in a `because:` line why they must change: {names}",
+    "reviewer-rejected": "A reviewer rejected it: {text}",
+    "secret": f"{_NEVER}\nIt adds a secret, which must be read from a variable instead: {{names}}",
+    "copy-of-ignored": f"{_NEVER}\nIt adds a copy of one of the person's ignored files: {{names}}",
+    "link-out": f"{_NEVER}\nIt adds a link that leads out of the repository: {{names}}",
+    "too-large": f"{_NEVER}\nIt adds a file that is too large (over 10 MiB, or [goals] max-file-mib): {{names}}",
     "timed-out": "{command:q}{output:below}; the goal's --timeout sets that limit",
     "check-timed-out": "{command:q}{output:below}; that check's --timeout sets that limit",
     "conflict": "Its changes conflict with steps that landed meanwhile. The next run finds its other changes, and the "
@@ -100,7 +127,7 @@ _SENTENCES = {
     "recording-cut-short": "its recording was cut short, so its last words may be lost",
     "put-back": "assist put back what it had erased: {names}",
     "run-unconcluded": "the run cannot be concluded yet; the next wake will",
-    "run-done": "the run on {title:q} finished it",
+    "run-done": "the run on {title:q} finished it{evidence:aside}",
     "run-split": "the run on {title:q} put steps before it",
     "run-blocked": "the run on {title:q} needs a person",
     "run-rejected": "the run on {title:q} said done, but failed its verification",
@@ -108,6 +135,11 @@ _SENTENCES = {
     "run-deferred": "the run on {title:q} met a limit, and will be tried again",
     "run-fruitless": "the run on {title:q} got nowhere",
     "run-stopped": "the run on {title:q} was stopped",
+}
+_OPTIONS = {
+    **dict.fromkeys(("denied", "runner-denied", "told"), "--allow"),
+    "needs-writable": "--writable",
+    "needs-copy": "--copy",
 }
 _KEPT = {
     "excused": "{names}: erased, because {reason:q}",
@@ -119,6 +151,8 @@ _KEPT = {
     "not-kept": "{names}: now gone, and not in the snapshots, which leave out ignored folders, "
     "large files and nested repositories' history",
     "submodule": "{names}: edits inside a submodule, which could not land; restoring writes them into your checkout",
+    "barred": "{names}: not allowed to land; restoring writes it into your checkout",
+    "edited-in-trial": "{names}: your edit during a trial, which conflicts with the step's work",
     "staged": "{names}: a version that you had only staged is gone from the index",
     "beyond": "{names}: changed during a run, outside the goal's folder",
     "erased-by-check": "{names}: deleted or reset while the check ran, and put back",
@@ -136,6 +170,8 @@ class _Fact(str):
             return ", ".join(quote(line, 120) for line in self.split("\n"))
         if form == "run":
             return counted(int(self), "run")
+        if form == "aside":
+            return f" (evidence: {self})" if self not in ("", "none") else ""
         if form == "below":
             return self and f":\n{self}"
         if form:
@@ -157,6 +193,10 @@ def words(cause: Cause | None) -> str:
         facts["ending"] = _ending(int(facts["code"]), facts["behind"] or facts["said"])
     if cause.kind.endswith("denied"):
         facts["allow"] = shell_words(*to_allow(cause)) or "--allow CMD" + " or --agent-arg" * (cause.kind == "denied")
+    if cause.kind.startswith("needs-"):
+        facts["flags"] = shell_words(*to_allow(cause))
+    if "denied" in facts and cause.kind == "failed":
+        facts["denial"] = f" (to let it write {facts['denied']}, give {shell_words('--writable', facts['writable'])})"
     return _filled(_SENTENCES.get(cause.kind, cause.kind), facts)
 
 
@@ -169,8 +209,8 @@ def words_for_kept(kept: Kept, names: list[str]) -> str:
 
 def to_allow(cause: Cause | None) -> list[str]:
     """The flags that would have let the agent work."""
-    names = cause.names if cause and cause.kind in ("denied", "runner-denied", "told") else []
-    return [word for name in names for word in ("--allow", name)]
+    option = _OPTIONS.get(cause.kind) if cause else None
+    return [word for name in cause.names for word in (option, name)] if cause and option else []
 
 
 def output_of(run: Run) -> str:
@@ -178,6 +218,8 @@ def output_of(run: Run) -> str:
     remarks = list(map(words, run.remarks))
     if run.found.erased and run.result != "rejected":
         remarks.append(words(Cause(kind="put-back", names=run.found.erased)))
+    elif run.found.rejection and run.result != "rejected":
+        remarks.append(last_line(words(run.found.rejection)))
     return "\n".join(filter(None, [run.said, *remarks, last_line(words(run.cause))]))
 
 

@@ -26,16 +26,20 @@ from assist.system import abilities, machine
 from assist.system.leases import Lease
 from assist.text import quote
 
-BY_TIMER, BY_PERSON = "timer", "person"
+BY_TIMER, BY_PERSON, TO_PROVE = "timer", "person", "proof"
 
 
 def work(job: Job, caller: str) -> dict[str, str | None]:
-    """A person's wake is one wake. The timer's goes on from step to step, and starts the goal's other lanes."""
+    """A person's wake is one wake. The timer's goes on from step to step, and starts the goal's other lanes.
+
+    One that is only to prove the check starts no agent.
+    """
     gc.enable()  # a night is long
     home, by_timer, decision = job.home, caller == BY_TIMER, None
     seats = Seats(home, job.subject)
     try:
-        decision = _wake(job, goals.read(home, job.subject), seats, by_timer)
+        goal = goals.read(home, job.subject)
+        decision = _prove(job, goal) if caller == TO_PROVE else _wake(job, goal, seats, by_timer)
     finally:
         with store.lock(home):
             others = seats.leave(queue_too=not (decision and seats.is_queued))
@@ -114,6 +118,15 @@ def _wake(job: Job, goal: Goal, seats: Seats, by_timer: bool) -> Decision:
                 return outcome
 
 
+def _prove(job: Job, goal: Goal) -> Decision:
+    with contextlib.ExitStack() as held:
+        try:
+            number, lease = _take_free_lane(job.home, goal, held)
+        except Busy as error:
+            return Decision("busy", cause("told", text=error))
+        return Lane(job.home, goal, number, lease).decide("", False, lambda _: False)[0]
+
+
 def _take_free_lane(home: Home, goal: Goal, held: contextlib.ExitStack) -> tuple[int, Lease]:
     """Its number, and its lock, which lasts as long as `held`. Raises `Busy` if no lane can be had."""
     *others, last = lanes_of(goal)
@@ -152,4 +165,8 @@ def _not_started(lane: Lane, assignment: Assignment, error: Invalid | Unreadable
 
 
 def summary(run: Run) -> Cause:
-    return cause(f"run-{run.result}", title=run.title) if run.result else run.waits_for or cause("run-unconcluded")
+    return (
+        cause(f"run-{run.result}", title=run.title, evidence=run.evidence)
+        if run.result
+        else run.waits_for or cause("run-unconcluded")
+    )

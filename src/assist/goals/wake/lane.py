@@ -13,8 +13,9 @@ from assist.errors import Invalid, Unreadable
 from assist.events.detection import ordered_now
 from assist.goals import goal as goals
 from assist.goals.causes import Cause, cause
-from assist.goals.evidence import proofs, trials
+from assist.goals.evidence import goals_check, proofs
 from assist.goals.evidence.proofs import Proof
+from assist.goals.evidence.trials import Stopped
 from assist.goals.goal import Goal
 from assist.goals.runs import history
 from assist.goals.runs.phases import Conductor
@@ -32,6 +33,7 @@ from assist.text import clip
 from assist.timing.instants import Instant, to_text, whole_second
 
 REPAIR_TITLE = "Make the acceptance check pass"
+_FRESH_LANE = 0
 _ONE_LANE_AT_A_TIME = ("first check", "last check", "repair", "complete")
 
 
@@ -84,7 +86,7 @@ class Lane:
                             self._change_steps(goal, steps, decision.step)
                             continue
                     if may_act:
-                        self._run_check(tries=1 if decision.outcome == "first check" else 2)
+                        self._run_check(is_first=decision.outcome == "first check")
                     else:
                         turn.enter_context(self.conductor.turn())
                         has_turn = True
@@ -146,6 +148,7 @@ class Lane:
                 steps_before=steps.position(step.id) or 0,
                 failures_before=step.fail_count,
                 as_of=self._as_of(step),
+                is_repair=goal.is_repair(step),
                 mends_a_check=proofs.mends_a_check(goal, step, to_pass),
                 budget=limits.budget(goal, spent, decision.others_ready + 1),
             )
@@ -164,19 +167,21 @@ class Lane:
         goals.write(home, goal)
         return decision, assignment
 
-    def _run_check(self, tries: int) -> None:
-        """On the accepted work. The first only finds out whether the check passes yet, so it gets no second try."""
-        conductor = self.conductor
-        conductor.place.show_accepted_work()
-        if not conductor.goes_on(goals.read(self._home, self._goal.name)):  # a set-up can take minutes
+    def _run_check(self, is_first: bool) -> None:
+        """On the accepted work. With a branch the last is run in a fresh folder, which has only what has landed."""
+        home, conductor = self._home, self.conductor
+        goal = goals.read(home, self._goal.name)
+        if is_afresh := not is_first and goal.has_landed:
+            lane_folders.remove(goal.worktree(home, _FRESH_LANE))
+        bench = conductor.bench(self._is_halted, _FRESH_LANE if is_afresh else None)
+        bench.place.show_accepted_work()
+        if not conductor.goes_on(goals.read(home, goal.name)):  # a set-up can take minutes
             return
-        with contextlib.suppress(trials.Stopped):
-            trial = trials.attempt(
-                conductor.executor(), conductor.place, Proof(self._goal.check), tries, self._is_halted
-            )
-            with goals.changing(self._home, self._goal.name) as goal:
+        with contextlib.suppress(Stopped):
+            found = goals_check.first(bench, goal) if is_first else goals_check.last(bench, goal)
+            with goals.changing(home, goal.name) as goal:
                 if conductor.goes_on(goal):
-                    goal.note_check(trial.failure)
+                    found.note(goal, home.clock())
             self._has_checked = True
 
     def _is_halted(self) -> bool:

@@ -55,5 +55,10 @@ def is_cache(path: str) -> bool:
     return path.endswith((".pyc", ".egg-info/")) or not _CACHES.isdisjoint(path.split("/"))
 
 
+def is_litter(path: str) -> bool:
+    """A cache that nothing needs to find."""
+    return is_cache(path) and "node_modules" not in path
+
+
 def _kind(version: str) -> int:
     return int(version[:6] or "0", 8) & 0o170100

@@ -11,11 +11,11 @@ from assist.errors import Invalid, Unreadable
 from assist.goals.causes import Cause, cause
 from assist.goals.goal import Goal
 from assist.goals.runs.run import Findings, Run
-from assist.goals.work import losses, objects
+from assist.goals.work import losses, objects, patches, supplies, swaps
 from assist.goals.work.changes import SUBMODULE, Changes, Versions, blob_of, is_among, is_cache, olds, same, without
 from assist.goals.work.erasure import ERASED
 from assist.goals.work.folder import LARGEST_FILE, Folder, Snapshot
-from assist.goals.work.journal import IN_FOLDER, Entry
+from assist.goals.work.journal import IN_FOLDER, Entry, swap_path
 from assist.goals.work.losses import kept_as
 from assist.goals.work.place import Before, Watched, within
 from assist.goals.work.repository import HEADS, Refs, Repository
@@ -44,7 +44,7 @@ class Checkout(Watched):
         self.store = Store(home, goal.name, repository)
         self._hidden = [*within(goal.env_file, self.top), *(f"{name}/" for name in within(home.root, self.top))]
         self.files = Folder(
-            self.store, self.top, 0, f"{repository.common_folder}/info" if repository else os.devnull, self._hidden
+            self.store, self.top, None, f"{repository.common_folder}/info" if repository else os.devnull, self._hidden
         )
         self._refs = Refs()  # as of the last snapshot
         self._env_file = b""
@@ -82,8 +82,9 @@ class Checkout(Watched):
         return self.files.snapshot(self._refs.head, f"{repository.git_folder}/index", repository.tracked_though_ignored)
 
     def begin(self, run: Run) -> Findings:
-        self._after_check(was_cut_short=True)
+        self.recover()
         before = self._present(run.token)
+        before.settings = supplies.copied(self.goal)
         before.staged = self._only_staged()
         self._note_before(before)
         if within(self.goal.env_file, self.top):  # it is never stored, so only this process can bring it back
@@ -101,14 +102,14 @@ class Checkout(Watched):
             files.replace(paths.without_links(self.goal.env_file), self._env_file)
         self.look()
         changes = self._changes_since(before.snapshot)
-        settings, ignored = losses.of_ignored(store, self.files, before.snapshot)
+        settings, ignored = losses.of_ignored(store, self.files, before.snapshot, set(before.settings))
         late = {path for path in (*changes, *settings) if self._was_saved_after(path, ended)}
         beyond = {path for path in changes if self.goal.subfolder and not path.startswith(f"{self.goal.subfolder}/")}
         erased, only_kept, entry.moved = self._judge(run.step, changes, before, late, beyond)
         only_kept.update({path: settings.pop(path) for path in late.intersection(settings)})
         entry.kept, erased = losses.excuse(erased, reasons, self.top, self.goal.subfolder)
         entry.kept += kept_as("put-back", {**erased, **settings}) + kept_as("rewritten", only_kept)
-        entry.kept += losses.kept_of_ignored(store, self.files, before.snapshot, ignored)
+        entry.kept += losses.kept_of_ignored(store, self.files, before.snapshot, ignored, run.token)
         entry.kept += losses.of_commits(store, before.refs, self._refs)
         entry.kept += kept_as("staged", self._no_longer_staged(before.staged))
         entry.kept += kept_as("beyond", {path: changes[path][0] for path in beyond.difference(erased, only_kept)})
@@ -124,12 +125,36 @@ class Checkout(Watched):
         )
 
     @contextlib.contextmanager
-    def checking(self) -> Iterator[None]:
-        self._after_check(was_cut_short=True)
-        stored.save(self._check_path, self._present(machine.random_hex(12)))
+    def checking(self, is_for_reader: bool = False) -> Iterator[None]:
+        stored.save(self._check_path, self._present(machine.random_hex(12)).but(is_for_reader=is_for_reader))
         self.files.is_unchanged = False
         yield
         self._after_check(was_cut_short=False)
+
+    def reading(self, may_write: bool) -> contextlib.AbstractContextManager[None]:
+        self.files.is_unchanged = False
+        return self.checking(is_for_reader=True) if may_write else contextlib.nullcontext()
+
+    def swapped(self, versions: Versions) -> contextlib.AbstractContextManager[None]:
+        return swaps.swapped(self, versions)
+
+    def recover(self, patience: float = float("inf")) -> None:
+        if paths.is_taken(self._check_path) or paths.is_taken(swap_path(self.home, self.goal.name)):
+            with swaps.held(self, patience):
+                self._after_check(was_cut_short=True)
+                swaps.put_back(self)
+
+    def show_accepted_work(self) -> None:
+        self.recover()
+
+    def changes_of_step(self, goal: Goal, run: Run) -> Changes | None:
+        known = self.store.journal.entries()
+        changes = patches.net(known[token] for token in [*goal.state_of(run.step).tokens, run.token] if token in known)
+        return changes if changes or run.found.has_changed is not None else None
+
+    def rewritten(self, changes: Changes) -> list[str]:
+        self.look()
+        return [path for path, now in self.files.versions(changes).items() if not same(now, changes[path][1])]
 
     def _after_check(self, was_cut_short: bool) -> None:
         """What a check writes is noted, so that it is not taken for the person's work.
@@ -141,6 +166,11 @@ class Checkout(Watched):
             return
         self.look()
         changes = {path: each for path, each in self._changes_since(before.snapshot).items() if not is_cache(path)}
+        if before.is_for_reader:
+            self.overwrite(olds(changes), "")
+            files.remove(self._check_path)
+            return
+        changes = without(changes, swaps.names(self))  # what becomes of those is for the swap to say
         erased, only_kept, _ = self._judge("", changes, before, set(changes) if was_cut_short else set(), set())
         committed = self._committed_before(before, {path: changes[path][0] for path in erased})
         gone = {

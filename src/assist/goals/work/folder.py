@@ -68,14 +68,14 @@ class Folder:
     `rules` is the `info` folder of the repository whose patterns apply, and `hidden` are never stored.
     """
 
-    def __init__(self, store: Store, top: str, lane: int, rules: str, hidden: Iterable[str]) -> None:
+    def __init__(self, store: Store, top: str, lane: int | None, rules: str, hidden: Iterable[str]) -> None:
         self.top = top
-        self.git_folder = f"{store.path}/folders/{lane}"
+        self.git_folder = f"{store.path}/folders/{'checkout' if lane is None else lane}"
         self.index = f"{self.git_folder}/index"
         self.last = stored.load_or_new(f"{self.git_folder}/last.json", Snapshot)
         self.is_unchanged = False  # since `last`; whoever runs a command here resets it
         self._store = store
-        self._is_raw = not lane
+        self._is_raw = lane is None
         self._rules = rules
         self._hidden = set(hidden)
         self._holds: list[int] = []
@@ -123,7 +123,7 @@ class Folder:
             return
         with self._changing(head) as new:
             self._git("read-tree", "--reset", "-u", tree)
-            self._note_submodules(new, tree)
+            self.forget_compiled(self._note_submodules(new, tree))
             new.tree = tree
 
     def in_the_way(self, versions: Versions) -> list[str]:
@@ -162,8 +162,11 @@ class Folder:
         if newly_ignored := set(before.ignored).intersection(versions).difference(self.last.ignored):
             self.last.ignored = [*self.last.ignored, *newly_ignored]
             stored.save(f"{self.git_folder}/last.json", self.last)
+        self.forget_compiled(versions)
         for path in (path for path, version in versions.items() if not version):
             entries.remove(f"{self.top}/{path}", floor)
+        if not any(versions.values()):
+            return
         with self._store.scratch() as (_, index):
             self._raw_git("update-index", "-z", "--index-info", stdin=self._store.index_info(versions), variables=index)
             self._raw_git("checkout-index", "--all", "--force", variables=index)
@@ -172,6 +175,18 @@ class Folder:
                 entries.set_permissions(f"{self.top}/{path}", int(version[3:6], 8))
         for folder in filter(entries.is_folder, private):
             entries.set_permissions(folder, 0o700)
+
+    def forget_compiled(self, names: Iterable[str]) -> None:
+        """Python trusts a `.pyc` whose source has the same size and second."""
+        stems: dict[str, set[str]] = {}
+        for folder, name in (os.path.split(path) for path in names if path.endswith(".py")):
+            stems.setdefault(os.path.join(self.top, folder, "__pycache__"), set()).add(name[:-3])
+        for cache in filter(entries.is_folder, stems):
+            for name in files.names_in(cache):
+                if name.partition(".")[0] in stems[cache]:
+                    with contextlib.suppress(OSError):
+                        entries.remove(f"{cache}/{name}", os.path.dirname(cache))
+                    self.is_unchanged = False
 
     def begin_empty(self) -> None:
         files.remove(self.index)
@@ -225,10 +240,11 @@ class Folder:
         for path, each in found.items():
             new.note_permissions(path, each)
 
-    def _note_submodules(self, new: Snapshot, tree: str) -> None:
+    def _note_submodules(self, new: Snapshot, tree: str) -> Changes:
         changes = self._store.differences(new.tree, tree)
         unchanged = [path for path in new.empty_submodules if path not in changes]
         new.empty_submodules = unchanged + [path for path, (_, now) in changes.items() if now.startswith(SUBMODULE)]
+        return changes
 
     def _look(self, new: Snapshot) -> tuple[list[str], list[str], list[str]]:
         """The files that differ from the index, those that it lacks, and the ignored ones."""

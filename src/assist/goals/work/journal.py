@@ -111,3 +111,7 @@ class Journal:
 
 def folder_of(home: Home, goal: str) -> str:
     return home.path(f"snapshots/{goal}")
+
+
+def swap_path(home: Home, goal: str) -> str:
+    return f"{folder_of(home, goal)}/swap.json"

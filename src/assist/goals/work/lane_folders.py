@@ -13,6 +13,7 @@ from assist.system import files, paths
 from assist.system.mutex import Mutex
 from assist.timing.instants import DAY
 
+ASIDE_FOLDER = ".git/made-by-agents"  # during a verification
 SNAPSHOTS_KEPT = 30 * DAY
 
 
@@ -26,6 +27,8 @@ class LaneState(stored.Stored):
     bare: str = ""  # the tree on which it ran
     set_up: str = ""  # that tree afterwards
     set_up_ignored: list[str] = []
+    copy: list[str] = []  # as the goal had it
+    copied: list[str] = []
     agents_own: list[str] = []  # what agents made that no commit has
     linked_worktree: Any = None  # what 0.2.0 knew of it, until it has a repository of its own
 
@@ -41,7 +44,11 @@ def kept(home: Home, goal: Goal) -> dict[str, list[str]]:
     folders = [goal.worktree(home, int(lane)) for lane in lanes if lane.isdecimal()]
     made = {folder: stored.load_or_new(f"{folder}.json", LaneState).agents_own for folder in folders}
     return {
-        folder: [name for name in names if not is_cache(name) and paths.is_taken(f"{folder}/{name}")]
+        folder: [
+            name
+            for name in names
+            if not is_cache(name) and any(paths.is_taken(f"{folder}/{place}/{name}") for place in (".", ASIDE_FOLDER))
+        ]
         for folder, names in made.items()
     }
 
@@ -54,8 +61,12 @@ def clear_away(home: Home, goal: Goal) -> None:
 
                 unlink_worktree(folder, linked)
             if not only_copies:
-                files.remove(f"{folder}.json", durable=True)
-                files.remove_tree(folder)
+                remove(folder)
+
+
+def remove(folder: str) -> None:
+    files.remove(f"{folder}.json", durable=True)
+    files.remove_tree(folder)
 
 
 def clear_away_if_over(home: Home, goal: Goal) -> None:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from assist.goals.work import erasure
-from assist.goals.work.changes import Changes, Versions, blob_of, is_cache, olds, without
+from assist.goals.work.changes import Changes, Versions, blob_of, is_among, is_cache, olds, without
 from assist.goals.work.folder import Folder, Snapshot
 from assist.goals.work.journal import Kept
 from assist.goals.work.repository import Refs, is_within
@@ -34,14 +34,18 @@ def excuse(erased: Versions, reasons: Iterable[str], top: str, subfolder: str) -
     return kept, {path: version for path, version in erased.items() if path not in excuses}
 
 
-def of_ignored(store: Store, folder: Folder, before: Snapshot) -> tuple[Versions, Changes]:
+def of_ignored(store: Store, folder: Folder, before: Snapshot, copied: Container[str] = ()) -> tuple[Versions, Changes]:
     """The settings that were erased, and what became of the other ignored files."""
     changes = {
         path: [old, new]
         for path, (old, new) in folder.differences(before, folder.last, of_ignored=True).items()
         if old and not is_cache(path) and (new or not paths.is_taken(f"{folder.top}/{path}"))
     }
-    settings = {path: change for path, change in changes.items() if os.path.basename(path).startswith(".env")}
+    settings = {
+        path: change
+        for path, change in changes.items()
+        if os.path.basename(path).startswith(".env") or is_among(path, copied)
+    }
     texts = store.contents(version for change in settings.values() for version in change)
     erased = {
         path: old
@@ -51,12 +55,13 @@ def of_ignored(store: Store, folder: Folder, before: Snapshot) -> tuple[Versions
     return erased, without(changes, erased)
 
 
-def kept_of_ignored(store: Store, folder: Folder, before: Snapshot, changes: Changes) -> list[Kept]:
+def kept_of_ignored(store: Store, folder: Folder, before: Snapshot, changes: Changes, token: str) -> list[Kept]:
     """A build overwrites its output in every run, so of that only the first version is listed."""
     gone = {path: old for path, (old, new) in changes.items() if not new}
     overwritten = without(changes, gone)
     if overwritten:
-        overwritten = without(overwritten, (path for _, kept in store.journal.kept().values() for path in kept.files))
+        earlier = (kept for entry, kept in store.journal.kept().values() if entry.id != token)
+        overwritten = without(overwritten, (path for kept in earlier for path in kept.files))
     unseen = {*before.ignored, *before.left_out, *(f"{each}/.git/" for each in before.repositories)}.difference(
         folder.last.ignored, gone
     )

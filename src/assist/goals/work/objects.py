@@ -44,7 +44,7 @@ def take_in(store: Store, repository: Repository, refs: Refs, blobs: Iterable[st
         for name in gone:
             if name.endswith(".idx"):
                 _salvage(store, repository, name)
-        while not all(_link_all(source, store.objects) for source in sources):
+        while not all(link_all(source, store.objects) for source in sources):
             pass  # the person's `git gc` is moving objects
         for name in gone:
             files.remove(f"{store.objects}/pack/{name}")
@@ -117,7 +117,7 @@ def copy_file(source: str, path: str, more: bytes = b"") -> None:
         files.replace(path, data)
 
 
-def _link_all(source: str, objects: str) -> bool:
+def link_all(source: str, objects: str) -> bool:
     """False if a file went while it was being linked."""
     try:
         for folder in [*(name for name in files.names_in(source) if len(name) == 2), "pack"]:

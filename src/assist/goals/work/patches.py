@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from assist.goals import goal as goals
 from assist.goals.goal import Goal
 from assist.goals.work.changes import Changes, blob_of, news, olds, same, without
@@ -75,8 +77,26 @@ def patch(store: Store, work: list[Entry], stat_width: int = 0) -> tuple[bytes, 
             for path, change in layer.items()
             if any(each[:2] == "10" and blob_of(each) not in sizes for each in change)
         ]
-        trees = [store.changed("", side(without(layer, dropped))) for side in (olds, news)]
-        pieces.append(
-            store.git.output("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", *form, *trees)
-        )
+        pieces.append(_diff(store, without(layer, dropped), *form))
     return b"".join(pieces), dropped
+
+
+def as_text(store: Store, changes: Changes, *form: str) -> str:
+    """For reading. A large file whose old version is no longer kept shows as new."""
+    present = store.sizes(olds(changes).values())
+    known = {path: [old * (blob_of(old) in present), new] for path, (old, new) in changes.items()}
+    return _diff(store, known, "--patch", *form).decode(errors="replace")
+
+
+def net(work: Iterable[Entry]) -> Changes:
+    """From each file's first version to its last."""
+    found: Changes = {}
+    for entry in work:
+        for path, (old, new) in entry.changes.items():
+            found.setdefault(path, [old, new])[1] = new
+    return {path: change for path, change in found.items() if not same(*change)}
+
+
+def _diff(store: Store, changes: Changes, *form: str) -> bytes:
+    trees = [store.changed("", side(changes)) for side in (olds, news)]
+    return store.git.output("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", *form, *trees)

@@ -6,23 +6,28 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from assist import stored
+from assist.errors import Invalid
 from assist.goals.causes import cause
 from assist.goals.goal import Goal
 from assist.goals.runs.history import MOST_LISTED
 from assist.goals.runs.run import Findings, Run
 from assist.goals.sessions import secrets
-from assist.goals.work import objects
-from assist.goals.work.changes import Versions, news, olds, same, without
+from assist.goals.work import objects, patches
+from assist.goals.work.changes import Changes, Versions, news, olds, same, without
 from assist.goals.work.folder import Folder, Snapshot
-from assist.goals.work.journal import Entry
+from assist.goals.work.journal import ASIDE, Entry
 from assist.goals.work.losses import kept_as
 from assist.goals.work.repository import Refs
 from assist.goals.work.store import Store
 from assist.home import Home
-from assist.system import machine, paths
+from assist.system import machine, paths, repositories
 from assist.text import fold
 
 _COMPACTED_EVERY = 50  # runs
+
+
+class EditedMeanwhile(Invalid):
+    """A swapped file was saved during a trial."""
 
 
 class Place:
@@ -32,6 +37,7 @@ class Place:
         self.folder = goal.dir
         self.top = goal.top or goal.dir
         self.git_folder = goal.git_folder
+        self.writable = [self.top, *([repositories.common_folder(goal.git_folder)] if goal.git_folder else [])]
 
     def begin(self, run: Run) -> Findings:
         """Makes the folder ready for the run's agent."""
@@ -49,6 +55,23 @@ class Place:
         """Around one of the person's own commands."""
         yield
 
+    def reading(self, may_write: bool) -> contextlib.AbstractContextManager[None]:
+        """Around a reviewer. Whatever it changes is put back."""
+        return contextlib.nullcontext()
+
+    def recover(self) -> None:
+        """Ends what a killed supervisor had begun in the folder."""
+
+    def changes_of_step(self, goal: Goal, run: Run) -> Changes | None:
+        """By all its runs since it was last done. None if that is not known."""
+        return None
+
+    def forget_compiled(self, names: Iterable[str]) -> None:
+        """Nothing that was compiled from those files may be taken for them."""
+
+    def shown(self, names: list[str]) -> list[str]:
+        return list(map(fold, map(secrets.mask_for(self.goal), names[:MOST_LISTED]))) if names else []
+
     def show_accepted_work(self) -> None:
         """Makes the folder ready for the goal's check."""
 
@@ -63,6 +86,8 @@ class Before(stored.Stored):
     snapshot: Snapshot = Snapshot()
     refs: Refs = Refs()
     nested_heads: dict[str, str] = {}  # of the repositories inside the folder
+    settings: list[str] = []  # the ignored files that a lane would get a copy of
+    is_for_reader: bool = False
     staged: dict[str, str] = {}  # versions that only git's index has
 
 
@@ -74,6 +99,20 @@ class Watched(Place):
 
     def look(self) -> Snapshot:
         raise NotImplementedError
+
+    def swapped(self, versions: Versions) -> contextlib.AbstractContextManager[None]:
+        """The folder has those versions for the length of a trial."""
+        raise NotImplementedError
+
+    def changes_of_goal(self) -> Changes:
+        return patches.net(entry for entry in self.store.journal.work() if entry.where != ASIDE)
+
+    def rewritten(self, changes: Changes) -> list[str]:
+        """Those of the step's files that the check itself writes, so that it is no use swapping them."""
+        return []
+
+    def forget_compiled(self, names: Iterable[str]) -> None:
+        self.files.forget_compiled(names)
 
     def put_back(self, run: Run) -> None:
         entry = self.store.journal.entries().get(run.token)
@@ -132,9 +171,6 @@ class Watched(Place):
         return found.but(
             has_changed=bool(found.files), rejection=cause("erased", *found.erased) if found.erased else None
         )
-
-    def shown(self, names: list[str]) -> list[str]:
-        return list(map(fold, map(secrets.mask_for(self.goal), names[:MOST_LISTED]))) if names else []
 
 
 def within(path: str, top: str) -> list[str]:

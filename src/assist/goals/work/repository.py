@@ -84,6 +84,11 @@ class Repository:
         words = self.git.names("diff-index", "--cached", "--no-renames", "--diff-filter=AM", "-z", head)
         return {path: " ".join(facts.split(" ")[1:4:2]) for facts, path in zip(words[::2], words[1::2])}
 
+    def ignored(self) -> list[str]:
+        """A folder that is ignored as a whole ends in a slash."""
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
+        return [entry[3:] for entry in self.git.names("status", *options, "--ignore-submodules") if entry[0] == "!"]
+
     def tracked_though_ignored(self) -> list[str]:
         return self.git.names("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 

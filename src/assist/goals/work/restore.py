@@ -34,7 +34,7 @@ def restore(home: Home, name: str, typed: str) -> tuple[Entry, str]:
     with alone_with(home, name) as goal:
         if kept.kind == "undone":
             return undo.take_back(home, goal, origin, key), ""
-        if origin.where != IN_FOLDER and kept.kind != "submodule":
+        if origin.where != IN_FOLDER and kept.kind not in ("submodule", "barred"):
             now = store.versions(Branch(home, goal).tip(), kept.files)
             loss = origin.but(changes={path: [old, now[path]] for path, old in kept.files.items()})
             entry.kept = [Kept(kind="undone")]
@@ -56,11 +56,13 @@ def _make_ref(home: Home, goal: Goal, kept: Kept) -> str:
     store, refs = Store(home, goal.name, repository), repository.refs()
     objects.take_in(store, repository, refs)
     objects.hand_out(store, repository, kept.commit, refs.tips.values())
-    if kept.ref.startswith(STASH):
+    # A stash whose log has expired would be lost under a new one.
+    has_room = f"{STASH}@{{0}}" not in refs.tips or repository.git("rev-list", "--walk-reflogs", STASH)
+    if kept.ref.startswith(STASH) and has_room:
         subject = store.git("log", "--max-count=1", "--no-show-signature", "--format=%s", kept.commit)
         repository.git("update-ref", "--create-reflog", "-m", subject, STASH, kept.commit)
         return "stash@{0}"
-    ref = f"{HEADS}detached" if kept.ref == "HEAD" else kept.ref
+    ref = kept.ref if kept.ref.startswith((HEADS, "refs/tags/")) else f"{HEADS}restored"
     if refs.tips.get(ref, kept.commit) != kept.commit:
         ref += f"-{kept.commit[:8]}"
     repository.move(ref, kept.commit)

@@ -114,8 +114,17 @@ class Store:
 
     def contents(self, versions: Iterable[str]) -> dict[str, bytes]:
         """By blob, but for those that are too large to compare line by line."""
-        wanted = [(blob, size) for blob, size in self.sizes(versions).items() if size <= _LARGEST_READ]
-        found = {}
+        return dict(self._read([each for each in self.sizes(versions).items() if each[1] <= _LARGEST_READ]))
+
+    def each_content(self, versions: Versions) -> Iterator[tuple[str, bytes]]:
+        """By path, a few at a time."""
+        names: dict[str, list[str]] = {}
+        for path, version in versions.items():
+            names.setdefault(blob_of(version), []).append(path)
+        wanted = [each for each in self.sizes(versions.values()).items() if each[1] <= 16 * _LARGEST_READ]
+        return ((path, text) for blob, text in self._read(wanted) for path in names[blob])
+
+    def _read(self, wanted: list[tuple[str, int]]) -> Iterator[tuple[str, bytes]]:
         while wanted:
             batch, room = [], 8 * _LARGEST_READ
             while wanted and room > 0:
@@ -125,9 +134,8 @@ class Store:
             end = 0
             for blob, size in batch:
                 start = output.index(b"\n", end) + 1
-                found[blob] = output[start : start + size]
                 end = start + size + 1
-        return found
+                yield blob, output[start : start + size]
 
     def changed(self, tree: str, versions: Versions) -> str:
         """The tree with these files in place of its own."""

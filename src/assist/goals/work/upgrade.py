@@ -19,6 +19,7 @@ from assist.goals.work.checkout import Checkout, TooMuch
 from assist.goals.work.lane_folders import LaneState
 from assist.goals.work.place import Before, Place
 from assist.goals.work.repository import Refs
+from assist.goals.work.set_up import SetUpFolder
 from assist.goals.work.worktree import Worktree
 from assist.hints import Any
 from assist.home import Home
@@ -45,7 +46,7 @@ def read_output_of_format_1(home: Home, goal: Goal, run: Run) -> None:
     """An agent's output lay in two files until its run was concluded."""
     logs = {True: home.path(f"var/wakes/{goal.name}.err"), False: home.path(f"var/wakes/{goal.name}.out")}
     if all(map(files.exists, logs.values())):
-        recorder = Recorder(home, goal, run.token, mask_for(goal))
+        recorder = Recorder(home, goal.name, goal.agent, run.token, mask_for(goal))
         for is_stderr, path in logs.items():
             recorder.take(files.read_part(path, -files.MIB, files.MIB), is_stderr)
         recorder.finish(None)
@@ -90,7 +91,7 @@ def collect(place: Place, run: Run, reasons: list[str]) -> Findings:
     return place.collect(run.but(found=Findings(work=work)), 0, reasons)
 
 
-def adopt_worktree(lane: Worktree, commit: str = "", ignored: list[str] | None = None) -> None:
+def adopt_worktree(lane: SetUpFolder, commit: str = "", ignored: list[str] | None = None) -> None:
     """Makes a lane of a linked worktree whose files came from that commit. What the set-up made stays."""
     old, store = lane.state.linked_worktree, lane.store
     set_up = old.get("set_up", {})

@@ -1,57 +1,32 @@
 """With `--branch`, each lane works in a folder of its own: `worktrees/<goal>.<lane>` under the root.
 
-The folder shows a tree, with what `--setup` made on top. A run's work is that tree with the difference between its two
-snapshots. So the set-up's files land only if an agent changes them, and any lane can take any step.
+A run's work is the tree that it began from, with the difference between its two snapshots. So the set-up's files land
+only if an agent changes them, and any lane can take any step.
 """
 
 from __future__ import annotations
 
-import contextlib
-import os
-import time
-from collections.abc import Callable, Iterator
-
-from assist import stored
 from assist.errors import Invalid
 from assist.goals.causes import Cause, cause
 from assist.goals.goal import NEED_FILE, Goal
 from assist.goals.runs.run import Findings, Run, Work
 from assist.goals.sessions.report import question_in
-from assist.goals.work import losses, objects
-from assist.goals.work.branch import NOT_ACCEPTED, TRAILER, Branch
-from assist.goals.work.changes import Versions, is_among, is_cache, news, olds, without
-from assist.goals.work.folder import Folder, Snapshot
+from assist.goals.work import losses
+from assist.goals.work.barred import find as find_barred
+from assist.goals.work.branch import NOT_ACCEPTED, TRAILER
+from assist.goals.work.changes import Changes, is_among, news, olds, without
+from assist.goals.work.folder import Snapshot
 from assist.goals.work.journal import ASIDE, ON_BRANCH, Entry
-from assist.goals.work.lane_folders import LaneState
-from assist.goals.work.lane_repository import LaneRepository
 from assist.goals.work.losses import kept_as
 from assist.goals.work.nested import Nested
-from assist.goals.work.place import Before, Watched, within
-from assist.home import Home
-from assist.system import entries, files, paths
+from assist.goals.work.place import Before
+from assist.goals.work.set_up import SetUpFolder
+from assist.system import paths
 
 _CONFLICTS_LISTED = 20
 
 
-class Worktree(Watched):
-    def __init__(self, home: Home, goal: Goal, lane: int, set_up: Callable[[str], None]) -> None:
-        """`set_up` runs the goal's `--setup` in a folder."""
-        super().__init__(home, goal)
-        self.top = goal.worktree(home, lane)
-        self.folder = os.path.join(self.top, goal.subfolder).rstrip("/")
-        self.branch = Branch(home, goal)
-        self.store = self.branch.store
-        rules = f"{self.branch.repository.common_folder}/info"
-        self.files = Folder(self.store, self.top, lane, rules, within(goal.env_file, goal.top))
-        self.state = stored.load_or_new(f"{self.top}.json", LaneState)
-        self._repository = LaneRepository(self.branch, self.files)
-        self.git_folder = self._repository.git_folder
-        self._set_up = set_up
-        self._head = ""  # of the lane's repository
-
-    def look(self) -> Snapshot:
-        return self.files.snapshot(self._head, f"{self.git_folder}/index", self._added_by_force)
-
+class Worktree(SetUpFolder):
     def begin(self, run: Run) -> Findings:
         work = Work(base=self.branch.tip())
         if run.mends_a_check:
@@ -61,7 +36,7 @@ class Worktree(Watched):
         work.start = self.store.tree_of(head)
         if work.earlier:
             work.start = self.store.merge(self.branch.base_of(work.earlier, head), head, work.earlier)[0]
-        self.show(work.start, head)
+        self.show(work.start, head, is_afresh=run.is_repair)  # the last check has failed in a fresh folder
         self._note_before(Before(token=run.token, snapshot=self.look()))
         return Findings(work=work)
 
@@ -70,47 +45,51 @@ class Worktree(Watched):
             return Findings(has_changed=False, rejection=cause("worktree-gone"))
         if not paths.is_folder(self.top):
             return Findings(has_changed=False, rejection=cause("worktree-gone"), work=work.but(tree=work.start))
-        self._head = work.caught_up or work.base
+        self.head = work.caught_up or work.base
         after = self.look()
         changes = self.store.differences(before.snapshot.tree, after.tree)
         nested = Nested(self.store, self.top, work.start, changes)
         own = without(changes, [*nested.filled, *nested.edited])
         fates = losses.judge(self.store, run.step, ON_BRANCH, own, olds(own))[0]
         excused, erased = losses.excuse({path: own[path][0] for path in fates}, reasons, self.top, self.goal.subfolder)
-        settings = losses.of_ignored(self.store, self.files, before.snapshot)[0]
-        done = without(own, erased)
+        settings = losses.of_ignored(self.store, self.files, before.snapshot, set(self.state.copied))[0]
+        barred = find_barred(self.home, self.goal, self.store, self.head, without(own, erased))
+        done = without(own, [*erased, *barred])
         is_plain = before.snapshot.tree == work.start and len(done) == len(changes)
         work = work.but(
             tree=after.tree if is_plain else self.store.changed(work.start, {**news(done), **nested.to_land})
         )
-        is_all = is_plain and work.start == self.store.tree_of(self._head)
+        is_all = is_plain and work.start == self.store.tree_of(self.head)
         entry = Entry(id=run.token, by="run", where=ASIDE, step=run.step)
-        entry.changes = done if is_all else self.store.differences(self._head, work.tree)
+        entry.changes = done if is_all else self.store.differences(self.head, work.tree)
         edits = {path: new for path, new in news(nested.edited).items() if new}
         entry.kept = excused + kept_as("put-back", settings) + kept_as("submodule", edits)
+        entry.kept += kept_as("barred", {path: own[path][1] for path in barred})
         self.store.journal.add(entry)
         found = self._findings(done, erased).but(
             has_changed=work.tree != work.start, must_put_back=bool(settings), work=work
         )
         found.question = question_in(self.goal, f"{self.folder}/{NEED_FILE}")
-        if nested.edited:
+        if barred:
+            kind = next(iter(barred.values()))
+            found.rejection = cause(kind, *self.shown([path for path in barred if barred[path] == kind]))
+        elif nested.edited:
             found.rejection = cause("edited-submodule", *self.shown(sorted(nested.edited)))
         elif made := [each for each in nested.repositories if f"{each}/.git" not in self.state.agents_own]:
             found.rejection = cause("nested-repository", *self.shown(made))
-        self._note_what_is_left(before.snapshot, nested, work.start)
+        self._note_what_is_left(before.snapshot, nested)
         return found
 
-    @contextlib.contextmanager
-    def checking(self) -> Iterator[None]:
-        self.files.is_unchanged = False
-        yield
-
-    def show_accepted_work(self) -> None:
-        tip = self.branch.tip()
-        self.show(tip, tip)
+    def changes_of_step(self, goal: Goal, run: Run) -> Changes | None:
+        if not ((work := run.found.work) and work.commit):
+            return {}
+        if work.theirs:
+            return self.store.differences(work.caught_up, work.tree)
+        entry = self.store.journal.entries().get(run.token)
+        return entry.changes if entry and work.onto == work.base else self.store.differences(work.onto, work.commit)
 
     def stage(self, run: Run, work: Work) -> tuple[Work, Cause | None]:
-        """Makes the commit that would land. If that has landed already, it is `onto` too."""
+        """Makes the commit that would land, unless that would be empty. If it has landed already, it is `onto` too."""
         tip = self.branch.tip()
         if landed := self.branch.landed(run.token, work.base, tip):
             return work.but(onto=landed, commit=landed), None
@@ -118,6 +97,8 @@ class Worktree(Watched):
         if conflicts:
             work = work.but(kept=self._kept_commit(run, work))
             return work, cause("conflict", *self.shown(conflicts[:_CONFLICTS_LISTED]), commit=work.kept)
+        if tree == self.store.tree_of(tip) and not work.theirs:
+            return work.but(onto=tip, commit=""), None
         message = "\n\n".join(filter(None, [run.title, run.remark, f"Assist-Step: {run.step}\n{TRAILER}: {run.token}"]))
         return work.but(onto=tip, commit=self.store.commit(tree, [tip, work.theirs], message)), None
 
@@ -141,7 +122,7 @@ class Worktree(Watched):
             entry.but(
                 where=ON_BRANCH,
                 changes=changes,
-                kept=excused + [each for each in entry.kept if each.kind == "submodule"],
+                kept=excused + [each for each in entry.kept if each.kind in ("submodule", "barred")],
             )
         )
         return run.found.but(files=self.shown(sorted(changes)), commits=[work.commit])
@@ -149,12 +130,8 @@ class Worktree(Watched):
     def settle(self, goal: Goal, run: Run, heir: str) -> None:
         work = run.found.work or Work()
         is_accepted, has_changed = run.result == "done", work.tree != work.start
-        if not (
-            is_accepted
-            and not work.earlier
-            and self.branch.refs.tips
-            and self.branch.ref(run.step) not in self.branch.refs.tips
-        ):
+        has_none = self.branch.refs.tips and not (work.earlier or self.branch.ref(run.step) in self.branch.refs.tips)
+        if not (is_accepted and has_none):
             self.branch.look()
             taken_in = (work.earlier, work.kept)
             kept = "" if is_accepted else self._kept_commit(run, work) if has_changed else work.earlier
@@ -168,87 +145,12 @@ class Worktree(Watched):
             state.kept_on, state.left_on = self.branch.kept_for(step_id)
         super().settle(goal, run, heir)
 
-    def show(self, tree: str, head: str) -> None:
-        """Gives the folder that tree's files. Where they differ from `head`, they show as uncommitted work."""
-        self._head = head
-        if self.state.linked_worktree:
-            from assist.goals.work.upgrade import adopt_worktree
-
-            adopt_worktree(self)
-        is_new = not paths.is_folder(self.top)
-        needed = (
-            f"{self.top}/{name}" for name in self.state.set_up_ignored if not is_cache(name) or "node_modules" in name
-        )
-        if is_new or self.state.set_up_command != self.goal.setup or not all(map(paths.is_taken, needed)):
-            self._run_set_up(self.store.tree_of(head))
-        self._show(self._with_set_up(self.store.tree_of(tree)))
-
-    def save(self) -> None:
-        stored.save(f"{self.top}.json", self.state)
-
-    def _show(self, tree: str) -> None:
-        self.look()
-        self.files.show(self.store.changed(tree, self._absent_from(tree)), self._head)
-        files.make_folder(self.folder)
-        files.remove(f"{self.folder}/{NEED_FILE}")
-        self._repository.reset(self._head)
-
-    def _run_set_up(self, tree: str) -> None:
-        """As in a new folder, but for what agents made."""
-        self.state = LaneState(agents_own=self.state.agents_own)
-        self.save()
-        if not paths.is_folder(self.top):
-            self.files.begin_empty()
-        submodules = (
-            [path for path, version in news(self.store.differences("", tree)).items() if version.startswith("160000")]
-            if paths.is_taken(f"{self.top}/.gitmodules")
-            else []
-        )
-        for name in [*self.look().ignored, *(f"{path}/.git" for path in submodules), ".git/modules"]:
-            if name not in self.state.agents_own and paths.is_taken(f"{self.top}/{name}"):
-                entries.remove(f"{self.top}/{name}", self.top)
-                self.files.is_unchanged = False
-        self._show(tree)
-        self.state.bare = self.files.last.tree
-        if self.goal.setup:
-            self.files.is_unchanged = False
-            self._set_up(self.folder)
-        self.state.set_up_ended = time.time_ns()
-        self.state.set_up = self.look().tree
-        self.state.set_up_ignored = [name for name in self.look().ignored if name not in self.state.agents_own]
-        self.state.set_up_command = self.goal.setup
-        self.save()
-
-    def _with_set_up(self, tree: str) -> str:
-        if tree == self.state.bare or self.state.bare == self.state.set_up:
-            return self.state.set_up if tree == self.state.bare else tree
-        made = self.store.differences(self.state.bare, self.state.set_up)
-        return self.store.changed(tree, news(without(made, self.store.differences(self.state.bare, tree))))
-
-    def _absent_from(self, tree: str) -> Versions:
-        """The files whose content a partial clone has never fetched."""
-        if not objects.is_partial(self.store):
-            return {}
-        versions = news(self.store.differences("", tree))
-        present = self.store.sizes(versions.values())
-        return {path: "" for path, version in versions.items() if version[:2] != "16" and version[7:] not in present}
-
-    def _added_by_force(self) -> list[str]:
-        """But for what the set-up made."""
-        made = set(self.state.set_up_ignored)
-        return [
-            path
-            for path in self._repository.tracked_though_ignored()
-            if not is_among(path, made)
-            or ((found := entries.status(f"{self.top}/{path}")) and found.st_mtime_ns > self.state.set_up_ended)
-        ]
-
-    def _note_what_is_left(self, before: Snapshot, nested: Nested, start: str) -> None:
+    def _note_what_is_left(self, before: Snapshot, nested: Nested) -> None:
         """Whatever no commit will have keeps the folder from being removed."""
         state = self.state
         ignored = set(self.files.last.ignored).difference(before.ignored, state.set_up_ignored)
         made = {name for name in ignored if not is_among(name, before.ignored)}
-        made.update(self._repository.set_aside(), (f"{each}/.git" for each in nested.repositories))
+        made.update(self.repository.set_aside(), (f"{each}/.git" for each in nested.repositories))
         made.update([".git/modules"] * bool(nested.edited))
         if nested.filled:
             state.set_up = self.store.changed(state.set_up, news(nested.filled))
