@@ -244,7 +244,7 @@ def test_an_agent_that_edits_its_goals_file_does_not_get_its_way(assist, app, ed
     app.wake()
     goal = app.status
     assert (goal["state"], goal["max_runs"], "was edited" in goal["need"]) == ("blocked", 1, True)
-    assert (goal["steps"][0]["status"], app.runs[0]["verified"]) == ("pending", False)
+    assert (goal["progress"], app.runs[0]["verified"]) == ("0/1", False)
 
 
 @pytest.mark.slow
