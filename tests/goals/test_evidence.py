@@ -202,9 +202,10 @@ def test_what_the_person_saves_in_a_swapped_file_is_never_lost(assist, app, edit
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-def test_a_kill_at_any_moment_of_the_trials_leaves_the_steps_work_in_place(assist, python, app):
-    app.start(f"{FEATURE}; echo 'true' >>tests/one; {DONE}", "--check", "sh ../once; " + CHECK)
-    (assist.scratch / "once").write_text("[ ! -e tests/two ] || { rm ../once; kill -9 $(ps -o ppid= $PPID); }")
+@BOTH
+def test_a_kill_at_any_moment_of_the_trials_leaves_the_steps_work_in_place(assist, python, app, flags):
+    (once := assist.scratch / "once").write_text('[ ! -e tests/two ] || { rm "$0"; kill -9 $(ps -o ppid= $PPID); }')
+    app.start(f"{FEATURE}; echo 'true' >>tests/one; {DONE}", "--check", f'sh "{once}"; {CHECK}', *flags)
     assist("wake", "run", "g", expect="io")
     wait_until(lambda: not assist("lock", "list").out)
     work, log = app.tree(), assist.scratch / "calls"
@@ -220,9 +221,9 @@ def test_a_kill_at_any_moment_of_the_trials_leaves_the_steps_work_in_place(assis
             assist("goal", "status")
             assert app.tree() == work, number
             app.wake()
-            assert (app.tree(), [run["evidence"] for run in app.runs], app.status["kept"]) == (work, ["proved"], []), (
-                number
-            )
+            assert ([run["evidence"] for run in app.runs], app.status["kept"]) == (["proved"], []), number
+            changed = assist("goal", "diff", "g").out.splitlines()
+            assert (app.tree(), sum(line[0] in "+-" and line[1] != line[0] for line in changed)) == (work, 3), number
     assert number > 30
 
 
