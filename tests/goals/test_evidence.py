@@ -56,6 +56,7 @@ def test_the_rule(seen, evidence):
             "latest.py README.md",
         ),
         ("cd sub && A=1 timeout 9 bash -e ./go.sh 2>&1 | tee log", [], "app/sub/go.sh", "app/log app/go.sh"),
+        ("make -s lint && python3 -B -m qa.all", [], "app/lint app/qa/all.py", "app/qa/other.py"),
         ("python3 tools/verify.py data.csv; grep -q x out", [], "app/tools/verify.py", "app/data.csv app/out"),
         (
             ". ./env.sh",
@@ -112,10 +113,12 @@ def test_the_repair_step_must_ask_before_it_changes_the_check(assist, app, flags
     )
     assert "goal answer g" in app.run(expect="check-failed").out
     assert (app.results, "one is gone on purpose" in app.status["need"]) == (["done", "blocked"], True)
-    assist("goal", "answer", "g", "Yes.")
+    assist("goal", "answer", "g", "No, mend the code.")
+    assert "May it?" in app.run(expect="check-failed").out
+    assist("goal", "answer", "g", "Now it may.")
     app.script(DONE)
     app.run()
-    assert [run["evidence"] for run in app.runs] == ["none", None, "check-changed"]
+    assert [run["evidence"] for run in app.runs] == ["none", None, None, "check-changed"]
 
 
 @pytest.mark.slow
@@ -134,7 +137,89 @@ def test_a_change_to_a_failing_check_is_judged_at_the_end(assist, app, flags):
     assert "fails from the start" in assist("status", "--json").json["needs_person"][0]["why"]
     review = app.run().out
     assert [run["evidence"] for run in app.runs] == ["none", "proved"]
-    assert review.index("while it was failing") < review.index("-false") < review.index("Steps")
+    assert review.index("no step gave a reason") < review.index("-false") < review.index("Steps")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_weakened"),
+    [
+        ("def test_a():\n", '@unittest.skip("x")\ndef test_a():\n', True),
+        ("def test_a():\ndef test_b():\n", "def test_a():\n", True),
+        ("it('a', f)\n", "it.skip('a', f)\n", True),
+        ("func TestA() {\n", 'func TestA() {\n\tt.Skip("x")\n', True),
+        ("def test_a():\n", "def test_b():\n", False),
+        ("def test_a():\n", 'def test_a():\n@pytest.mark.skipif(WINDOWS, reason="")\ndef test_b():\n', False),
+    ],
+)
+def test_a_test_that_is_taken_out_or_switched_off_weakens_the_check(old, new, is_weakened):
+    texts = {"old": old.encode(), "new": new.encode()}
+    assert bool(CheckFiles([], [], "").weakened({"tests/a": ["100644 old", "100644 new"]}, texts)) == is_weakened
+
+
+@pytest.mark.slow
+@BOTH
+def test_a_check_that_one_step_bends_for_the_next_is_shown_at_the_end(app, flags):
+    agent = f"if [ {TITLE} = a ]; then echo true >tests/one; else echo broken >code; fi; {DONE}"
+    app.start(agent, "--check", CHECK, *flags, steps="ab")
+    review = app.run().out
+    assert review.index("no step gave a reason") < review.index("-grep one code") < review.index("Steps")
+
+
+@pytest.mark.slow
+def test_an_ignored_setting_of_the_check_is_among_its_files(app):
+    agent = f"echo broken >code; echo exit >conftest.py; echo conftest.py >.gitignore; {DONE}"
+    app.start(agent, "--check", f"[ ! -e conftest.py ] || . ./conftest.py; {CHECK}")
+    app.run(expect="check-failed")
+    assert app.results == ["rejected"] * 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("folder", "evidence"), [("", "none"), (".", "passes")])
+def test_a_verify_that_tests_another_copy_verifies_nothing(app, folder, evidence):
+    app.start(f"echo two >>code; {DONE}", "--branch", "--verify", f'cd "{folder or app.dir}"; {CHECK}', steps="ab")
+    app.run()
+    assert [run["evidence"] for run in app.runs] == [evidence] * 2
+
+
+@pytest.mark.slow
+def test_a_projects_first_dependency_is_installed_by_the_set_up(app):
+    app.commit(".gitignore", "packages/\n")
+    install = "[ ! -e requirements.txt ] || { mkdir -p packages; cp requirements.txt packages; }"
+    check = "[ ! -e requirements.txt ] || [ -e packages/requirements.txt ] && grep one code"
+    app.start(f"echo x >requirements.txt; {install}; {DONE}", "--branch", "--setup", install, "--check", check)
+    app.run()
+    assert app.results == ["done"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("text", ['{"api_key": "%s"}', "HOOK=https://hooks.test/T1/%s", "machine x password %s"])
+def test_a_secret_in_a_copied_folder_never_lands(app, text):
+    key = "sk_live_9f8e7d6c5b4a39281706"
+    app.write({".git/info/exclude": "local/\n", "local/deep/login": text % key})
+    app.start(f"echo {key} >>code; echo {key}; {DONE}", "--branch", "--copy", "local")
+    app.wake()
+    assert (app.results, key in app.runs[0]["output"]) == (["rejected"], False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("harm", ["git clean -fdxq", "echo X=1 >>.env; echo >notes"])
+def test_what_a_reviewer_does_to_ignored_files_is_put_back(app, harm):
+    app.write({".git/info/exclude": ".env\nnotes\n", ".env": "A=1\n", "notes": "mine\n"})
+    app.start(f"echo two >>code; {DONE}", "--review-runner", f'{harm}; {REPORT} rejected: wrong"')
+    app.wake()
+    assert (lines_of(app.dir / ".env"), lines_of(app.dir / "notes"), app.results) == (["A=1"], ["mine"], ["rejected"])
+
+
+@pytest.mark.slow
+def test_a_reviewer_that_leaves_the_branch_blocks_the_goal(app):
+    app.start(f"echo two >>code; {DONE}", "--review-runner", f"git checkout -qb other; {DONE}")
+    app.run(expect="check-failed")
+    assert "left main while the reviewer ran" in app.status["need"]
+
+
+@pytest.mark.parametrize("glob", ["*", "!*", "!", "**/*"])
+def test_a_glob_for_all_files_or_none_is_refused(app, glob):
+    assert "tell tests from code" in app.start(DONE, f"--check-files={glob}", expect="invalid").err
 
 
 def test_a_hosts_agent_gives_its_reason_as_a_note(assist, app):

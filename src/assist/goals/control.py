@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -32,6 +33,8 @@ from assist.system import files, leases
 from assist.text import clip, counted, fold, quote, unstyled
 
 _STOP_PATIENCE = 60
+
+_NO = r"(?i)\W*(?:n|no|nope|not|never|(?:please )?do ?n.?t|(?:it|you) (?:may|must) not)\b"
 
 
 def start(home: Home, name: str, typed: options.Typed) -> tuple[Goal, list[str]]:
@@ -83,7 +86,7 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
                 notes.add(home, step, piece, home.author)
         if was_shown:
             files.remove(goal.need_file, durable=True)
-        if (asked := goal.state_of(step).question) and asked.kind == "may-it-change":
+        if (asked := goal.state_of(step).question) and asked.kind == "may-it-change" and not re.match(_NO, text):
             goal.state_of(step).may_change += asked.names
         _go_on(home, goal, [step])
     return goal

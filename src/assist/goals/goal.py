@@ -135,7 +135,9 @@ class Goal(stored.Stored):
     check_failure: Cause | None = None
     check_said: str = ""  # its last line, when it last ran by itself
     check_is_elsewhere: bool = False  # it passes with the code taken away
-    has_unjudged_change: bool = False  # to the check's files, made while it was failing
+    local_commands: list[str] = []  # each `--verify` that has been seen to test the lane's own files
+    has_unjudged_change: bool = False  # to the check's files, which only later steps may show to have weakened it
+    explained: list[str] = []  # the check's files that a step gave its reason for changing
     changed_check: list[str] = []  # the lines of those changes, if it fails without them
 
     plan_prose: dict[str, str] = {}  # what each plan says outside its items, by its path

@@ -146,7 +146,7 @@ def _readers(home: Home, goal: Goal) -> dict[str, Callable[[Any], Any]]:
         "runner": command,
         "model": command,
         "allow": lambda texts: _added(goal.allow, list(map(command, texts))),
-        "check_files": lambda texts: _added(goal.check_files, list(map(command, texts))),
+        "check_files": lambda texts: _added(goal.check_files, [text and _glob(command(text)) for text in texts]),
         "writable": lambda texts: _added(goal.writable, [text and _writable(command(text)) for text in texts]),
         "reviewer": lambda text: text and agents.named(text.strip()).name,
         "review_runner": command,
@@ -229,6 +229,12 @@ def _folder(text: str) -> str:
 def _added(old: list[str], new: list[str]) -> list[str]:
     """They add to those of earlier starts, and an empty one clears them all."""
     return list(dict.fromkeys([*old, *new])) if all(new) else []
+
+
+def _glob(text: str) -> str:
+    if not text.strip("!*/. "):
+        raise Invalid(f"{quote(text)} names all files or none, so no trial could tell tests from code")
+    return text
 
 
 def _writable(text: str) -> str:

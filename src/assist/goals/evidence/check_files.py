@@ -19,7 +19,8 @@ _TESTS = """
     *Test.java *Tests.java *IT.java *Test.kt *Test.scala *Spec.scala *Test.php *Tests.cs *Test.cs *Tests.swift *Spec.hs
 """
 _SETTINGS = """
-    Makefile makefile GNUmakefile *.mk justfile Justfile Taskfile.y*ml CMakeLists.txt meson.build BUILD BUILD.bazel
+    Makefile Makefile.* makefile GNUmakefile *.mk *.make justfile Justfile Taskfile.y*ml
+    CMakeLists.txt meson.build BUILD BUILD.bazel
     check.sh check ci.sh runtests* run_tests* run-tests* *.snap *.golden
     conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc sitecustomize.py usercustomize.py
     *.pth mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 pytest.py unittest.py
@@ -48,6 +49,12 @@ _MARKERS = {
     ".ex": (rb"(?m)^\s*iex>", rb"(?!)"),
     ".d": (rb"\bunittest\b", rb"(?!)"),
 }
+# In any test file: what begins a test, and what switches one off whatever the system.
+_CASE = rb"(?m)^\s*(?:(?:async )?def test|func Test|@Test\b|(?:it|test) ?[(\"'])"
+_SWITCHED_OFF = (
+    rb"(?m)^\s*(?:@(?:\w+\.)*(?:skip|xfail|expectedFailure|Disabled|Ignore)\b(?!\(\s*(?:sys|os|not)\b)"
+    rb"|x(?:it|test|describe) ?[(\"']|(?:it|test|describe)\.(?:skip|only|todo)\()|^\tt\.Skip|^ {4}pytest\.skip\("
+)
 _INTERPRETERS = r"\.|source|(ba|da|z|k)?sh|python[\d.]*|node|deno|bun|ruby|perl|php|pwsh"
 _WRAPPERS = ("env", "exec", "time", "nice", "timeout", "uv", "poetry", "run", "npx")
 
@@ -71,23 +78,25 @@ class CheckFiles:
         for glob in reversed(self._globs):
             if any(_matches(each, glob.removeprefix("!")) for each in (path, path.removeprefix(self._prefix))):
                 return not glob.startswith("!")
-        *folders, name = path.split("/")
-        is_setting = bool(_SETTING.match(name)) or is_manifest(path) or ".cargo" in folders
-        return is_setting or self._is_test(path) or not _DATA_FOLDERS.isdisjoint(folders) or path in self._scripts
+        *folders, _ = path.split("/")
+        runs_them = is_setting(path) or is_manifest(path) or ".cargo" in folders
+        return runs_them or self._is_test(path) or not _DATA_FOLDERS.isdisjoint(folders) or path in self._scripts
 
     def to_read(self, changes: Changes) -> list[str]:
         """The versions that `weakened` needs."""
-        has_deleted = any(not new and self._is_test(path) for path, (_, new) in changes.items())
-        wanted = (path for path in changes if _ending(path) in _MARKERS or (has_deleted and self._is_test(path)))
+        wanted = (path for path in changes if _ending(path) in _MARKERS or self._is_test(path))
         return [version for path in wanted for version in changes[path]]
 
     def weakened(self, changes: Changes, texts: Mapping[str, bytes]) -> list[str]:
-        """The test files that were deleted and not renamed, and the code whose own tests were taken out or changed."""
+        """The test files that were deleted and not renamed, and those whose tests were taken out or switched off."""
         read = {path: [texts.get(blob_of(each), b"") for each in change] for path, change in changes.items()}
         tests = [path for path in changes if self._is_test(path) and path in self]
         arrived = {line for path in tests for line in _lines(read[path][1]) - _lines(read[path][0])}
         gone = {path: _lines(read[path][0]) for path in tests if not changes[path][1]}
         found = [path for path, lines in gone.items() if len(lines - arrived) * 2 > len(lines)]
+        in_tests = {path: read[path] for path in tests}
+        found += _with_fewer(_CASE, in_tests, in_tests)
+        found += _with_fewer(_SWITCHED_OFF, *[{path: pair[::-1] for path, pair in in_tests.items()}] * 2)
         for ending, (marks, switches) in _MARKERS.items():
             sides = {path: read[path] for path in changes if _ending(path) == ending}
             code = {path: pair for path, pair in sides.items() if path not in self}
@@ -103,6 +112,10 @@ class CheckFiles:
     def _is_test(self, path: str) -> bool:
         *folders, name = path.removeprefix(self._prefix).split("/")
         return not name.endswith(_PROSE) and (bool(_TEST.match(name)) or not _TEST_FOLDERS.isdisjoint(folders))
+
+
+def is_setting(path: str) -> bool:
+    return bool(_SETTING.match(os.path.basename(path)))
 
 
 def is_lock(path: str) -> bool:
@@ -132,7 +145,10 @@ def _scripts_in(command: str) -> Iterable[str]:
             del words[0]
         if words[:1] == ["cd"]:
             folder = os.path.join(folder, *words[1:2])
-        yield from (os.path.join(folder, word) for word in words[:1])
+        # A file with the name of one of make's targets keeps that from being made.
+        yield from (os.path.join(folder, word) for word in words[: None if words[:1] == ["make"] else 1])
+        for module in re.findall(r"python[\d.]* +(?:-\w+ +)*?-m *([\w.]+)", part):
+            yield from (os.path.join(folder, module.replace(".", "/") + end) for end in (".py", "/__main__.py"))
 
 
 def _with_fewer(pattern: bytes, counted: Mapping[str, list[bytes]], named: Mapping[str, list[bytes]]) -> list[str]:

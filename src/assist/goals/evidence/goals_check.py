@@ -8,7 +8,7 @@ from assist.goals.evidence.trials import Bench, Trial, changed_lines, check_file
 from assist.goals.goal import Goal
 from assist.goals.sessions import secrets
 from assist.goals.work import supplies
-from assist.goals.work.changes import SUBMODULE, news, olds
+from assist.goals.work.changes import olds, without
 from assist.goals.work.place import Watched
 from assist.goals.work.worktree import Worktree
 from assist.system import landlock
@@ -40,19 +40,18 @@ def first(bench: Bench, goal: Goal) -> Finding:
     if found.trial.failure and (need := _what_it_lacks(bench, goal, found.trial.failure)):
         found = Finding(trial := bench.attempt(proof, tries=1), need if trial.failure else None)  # or it was by chance
     if not found.trial.failure and isinstance(place, Worktree):
-        table, everything = check_files(goal, [proof]), news(place.store.differences("", place.branch.tip()))
-        code = {path: "" for path, version in everything.items() if path not in table and version[:6] != SUBMODULE}
-        found.is_elsewhere = bool(code) and not bench.swapped(code, [proof], tries=1)
+        found.is_elsewhere = bench.passes_without_code(goal, proof, {})
     return found
 
 
 def last(bench: Bench, goal: Goal) -> Finding:
-    """While the check was failing, no trial could judge a change to its files. Now one can."""
+    """Trial 2 for the whole goal: one step may weaken the check while it fails, or before another breaks the code."""
     proof, place = Proof(goal.check), bench.place
     found = Finding(bench.attempt(proof, tries=2))
     if goal.has_unjudged_change and not found.trial.failure and isinstance(place, Watched):
         table = check_files(goal, [proof])
         of_check = {path: change for path, change in place.changes_of_goal().items() if path in table}
+        of_check = without(of_check, goal.explained)
         if of_check and bench.swapped(olds(of_check), [proof], tries=2):
             found.changed_lines = changed_lines(place, of_check, secrets.mask_for(goal))
     return found

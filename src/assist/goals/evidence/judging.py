@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from assist.goals.causes import Cause, cause
+from assist.goals.evidence.check_files import is_setting
 from assist.goals.evidence.proofs import Proof
 from assist.goals.evidence.rule import VERIFIED, evidence_of
 from assist.goals.evidence.trials import Bench, Verdict, changed_lines
@@ -12,6 +13,7 @@ from assist.goals.sessions import secrets
 from assist.goals.work.place import EditedMeanwhile
 
 _REPEATS = 3
+_MOST_REMEMBERED = 20
 
 
 def try_work(bench: Bench, goal: Goal, run: Run, to_pass: list[Proof]) -> Verdict:
@@ -48,7 +50,12 @@ def note_verdict(bench: Bench, goal: Goal, run: Run, verdict: Verdict) -> None:
     run.verified = False if rejection else (is_accepted and evidence in VERIFIED) or None
     goal.check_is_current = False
     if is_accepted:
-        goal.has_unjudged_change = goal.has_unjudged_change or bool(verdict.of_the_check and not seen.first)
+        if evidence == "check-changed":
+            goal.explained = sorted({*goal.explained, *verdict.of_the_check})
+        elif any(old or is_setting(path) or not seen.first for path, (old, _) in verdict.of_the_check.items()):
+            goal.has_unjudged_change = True
+        goal.local_commands = [*goal.local_commands, *filter(None, [verdict.local_command])][-_MOST_REMEMBERED:]
+        run.remarks += [cause("verify-is-elsewhere")] * (seen.is_elsewhere and not verdict.of_check)
         goal.check_is_elsewhere = goal.check_is_elsewhere and not (seen.is_elsewhere and seen.third is False)
     # Work that is not accepted is not on the branch. Nor does a check count as passing that was bent to it.
     if verdict.of_check and (is_accepted or (verdict.rejection and not goal.branch)):

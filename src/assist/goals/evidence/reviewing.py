@@ -27,7 +27,7 @@ def have_read(executor: Executor, place: Place, goal: Goal, run: Run, step: Task
         executor.reviewer(run, f"{prompt}\n{REVIEW_LINES.format(token=run.review_token)}\n", budget)
 
 
-def note_answer(goal: Goal, run: Run, summary: Summary, now: Instant) -> None:
+def note_answer(goal: Goal, run: Run, summary: Summary, last_said: str, now: Instant) -> None:
     """If it has met a limit, the run gets the time at which another is asked."""
     if summary.cost is not None:
         run.review_cost = round((run.review_cost or 0) + summary.cost, 8)
@@ -43,4 +43,4 @@ def note_answer(goal: Goal, run: Run, summary: Summary, now: Instant) -> None:
         named = summary.resets_at and min(max(summary.resets_at, now + MINUTE), now + machine_limits.LONGEST_REST)
         run.review_at = named or goal.next_slot(now)
     else:
-        run.remarks.append(cause("not-reviewed", said=summary.cause))
+        run.remarks.append(cause("not-reviewed", said=summary.cause or last_said))

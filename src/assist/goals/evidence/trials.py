@@ -8,13 +8,14 @@ from assist.errors import Invalid
 from assist.goals.causes import Cause, cause
 from assist.goals.evidence.check_files import CheckFiles
 from assist.goals.evidence.proofs import Proof
-from assist.goals.evidence.rule import Observed
+from assist.goals.evidence.rule import Observed, evidence_of
 from assist.goals.goal import Goal
 from assist.goals.sessions import confinement
 from assist.goals.sessions.executor import Executor
 from assist.goals.work import patches
-from assist.goals.work.changes import Changes, Versions, olds, without
+from assist.goals.work.changes import SUBMODULE, Changes, Versions, news, olds, without
 from assist.goals.work.place import Place, Watched
+from assist.goals.work.worktree import Worktree
 from assist.shell import CANNOT_RUN
 from assist.system import paths
 from assist.text import clip, last_line, printable, quote
@@ -39,6 +40,7 @@ class Verdict:
         self.rejection: Cause | None = None
         self.of_check: Trial | None = None  # if the last command of trial 1 was the goal's check
         self.second_failure: Cause | None = None
+        self.local_command = ""  # a `--verify` that has just been seen to test the lane's own files
         self.of_the_check: Changes = {}  # the step's changes to the check
 
 
@@ -73,14 +75,25 @@ class Bench:
         weakened = table.weakened(changes, place.store.contents(table.to_read(changes)))
         seen.is_weakened = bool(weakened)
         verdict.of_the_check = {**{path: changes[path] for path in weakened}, **of_check}
-        if not (seen.first and of_check):
-            return verdict
-        verdict.second_failure = self.swapped(olds(of_check), to_pass, tries=2)
-        seen.second = not verdict.second_failure
-        code = olds(without(changes, [*of_check, *place.rewritten(changes)]))
-        if seen.second and code and not (weakened or seen.was_failing):
-            seen.third = not self.swapped(code, to_pass, tries=2 if seen.is_elsewhere else 1)
+        if seen.first and of_check:
+            verdict.second_failure = self.swapped(olds(of_check), to_pass, tries=2)
+            seen.second = not verdict.second_failure
+            code = olds(without(changes, [*of_check, *place.rewritten(changes)]))
+            if seen.second and code and not (weakened or seen.was_failing):
+                seen.third = not self.swapped(code, to_pass, tries=2 if seen.is_elsewhere else 1)
+        is_unproved = not (to_pass[0].is_goals_check or to_pass[0].patrol_check or goal.check == to_pass[0].command)
+        if is_unproved and evidence_of(seen) == "passes" and to_pass[0].command not in goal.local_commands:
+            seen.is_elsewhere = self.passes_without_code(goal, to_pass[0], olds(changes))
+            verdict.local_command = "" if seen.is_elsewhere else to_pass[0].command
         return verdict
+
+    def passes_without_code(self, goal: Goal, proof: Proof, undone: Versions) -> bool:
+        """Then it does not test this lane's files. Taking `undone` back first spares most commands a whole rebuild."""
+        if not isinstance(place := self.place, Worktree) or (undone and self.swapped(undone, [proof], tries=1)):
+            return False
+        table, everything = check_files(goal, [proof]), news(place.store.differences("", place.head))
+        code = {path: "" for path, version in everything.items() if path not in table and version[:6] != SUBMODULE}
+        return bool(code) and not self.swapped({**undone, **code}, [proof], tries=1)
 
     def swapped(self, versions: Versions, to_pass: list[Proof], tries: int) -> Cause | None:
         """How the commands fail with those files in place, if they do. One that cannot start has failed."""

@@ -28,7 +28,7 @@ from assist.goals.work.worktree import Worktree
 from assist.home import Home
 from assist.system import paths, processes
 from assist.system.leases import Lease
-from assist.text import clip, last_lines
+from assist.text import clip, last_line, last_lines
 from assist.timing.instants import to_text, whole_second
 
 _OUTPUT_KEPT = 1500
@@ -190,12 +190,13 @@ class Conductor(Site):
             run = self._store(run, is_being_read=True, reviews=run.reviews + 1, waits_for=None)
             reviewing.have_read(executor, place, goal, run, step)
         place.recover()
-        has_started = paths.is_taken(Transcript(home, goal.name, run.review_token).path(0))
+        transcript = Transcript(home, goal.name, run.review_token)
+        has_started = paths.is_taken(transcript.path(0))
         summary = summary_of(home, goal, run.review_token)
         with self._changing(run) as (goal, run):
             run.is_being_read = False
             if has_started:
-                reviewing.note_answer(goal, run, summary, home.clock())
+                reviewing.note_answer(goal, run, summary, last_line(transcript.ending(400).strip()), home.clock())
             if has_started and not (run.review_at or (run.is_stopped and run.reviewed is None)):
                 run.is_read = True
                 run.phase = _after_trials(goal, run)

@@ -29,7 +29,9 @@ class ReportLines:
     def __init__(self, token: str) -> None:
         # Agents dress such lines up as Markdown.
         start = rf"^((?:[^\w\n]|_){{0,12}}(?:\d+[.)] *)?)ASSIST +<?{re.escape(token)}>?[ :*`]+"
-        self._line = re.compile(rf"{start}(done|blocked|before|after|note|because|reject)(?![^\W_])(.*)$", re.I | re.M)
+        self._line = re.compile(
+            rf"{start}(done|blocked|before|after|note|because|reject(?:ed)?)(?![^\W_])(.*)$", re.I | re.M
+        )
         self._token = token
 
     def found_in(self, text: str) -> Iterator[list[str]]:
@@ -39,7 +41,7 @@ class ReportLines:
         for lead, verb, rest in self._line.findall(unstyled(text)):
             said = _remark(lead, rest) if verb.lower() == "done" else re.sub(_SEPARATOR, "", rest)
             if said is not None:
-                yield [verb.lower(), _undressed(said)]
+                yield [verb.lower().replace("rejected", "reject"), _undressed(said)]
 
     def removed_from(self, text: str) -> str:
         return self._line.sub("", text)

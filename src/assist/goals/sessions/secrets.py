@@ -24,6 +24,7 @@ _NAME_OF_A_SECRET = re.compile(r"PASS|SECRET|TOKEN$|KEY$|(^|_)(PWD?|PIN)$", re.I
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{3,11}")
 _WORDS = re.compile(r"[A-Za-z][a-z]{0,11}|(?i:.*(change.?me|example|placeholder|your[_-]).*)")
 _SETTING = re.compile(r"""(?<![\w.-])([\w.-]+)["']? *[=:] *["']?([^\s"']+)""")
+_LOGIN = re.compile(r"(?<!\S)(password) +([^\s=:]\S*)")  # as in .netrc
 _PASSWORD_IN_A_URL = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 
 
@@ -105,13 +106,15 @@ def _secrets_in_files(goal: Goal) -> Iterator[str]:
     for path in goal.secret_files:
         with contextlib.suppress(OSError, Invalid):
             text = files.read_text(path, 64 * 1024)
-            yield from _secrets_among([*_SETTING.findall(text), *(("", line.strip()) for line in text.splitlines())])
+            lines = (("", line.strip()) for line in text.splitlines())
+            yield from _secrets_among([*_SETTING.findall(text), *_LOGIN.findall(text), *lines])
 
 
 def _secrets_among(settings: Iterable[tuple[str, str]]) -> Iterator[str]:
     for name, value in settings:
         is_named = _NAME_OF_A_SECRET.search(name) and not re.search(r"\s|^[/~.$<]|://", value)
-        for each in [value] * bool(is_named or _is_random(value)) + _PASSWORD_IN_A_URL.findall(value):
+        in_url = filter(_is_random, re.split(r"[/?&=:@.]", value)) if name and "://" in value else ()
+        for each in [*[value] * bool(is_named or _is_random(value)), *_PASSWORD_IN_A_URL.findall(value), *in_url]:
             if len(each) >= SHORTEST and not _WORDS.fullmatch(each):
                 yield each
 

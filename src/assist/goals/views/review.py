@@ -111,7 +111,9 @@ class Review:
         """What a person should read first, each with any lines of the check that were changed."""
         goal, status, found, unchanged = self.goal, self.status, [], []
         if goal.changed_check:
-            found.append(("The check passes only with changes made to it while it was failing:", goal.changed_check))
+            found.append(
+                ("The check passes only with these changes to it, for which no step gave a reason:", goal.changed_check)
+            )
         for step in status.steps.all:
             summary = status.summary_of(step)
             if summary.evidence == "check-changed" or (summary.changed_check and step.id in status.needs):

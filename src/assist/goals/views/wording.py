@@ -56,7 +56,7 @@ _SENTENCES = {
     "empty-need-file": "{text} The agent left {path} empty; delete it if it is there.",
     "unreadable-need-file": "{text} The agent's question cannot be shown, so read the file and delete it ({problem}).",
     "may-it-change": "{text} The step is to make a check pass, and its agent did so by changing {names}, because "
-    "{reason:long}. May it?",
+    "{reason:long}. May it? An answer that begins with no forbids it.",
     "goal-file-edited": "The goal's file was edited while a run was open, and has been put back; to change an option, "
     "use `assist goal start`.",
     "needs-writable": "The check fails when it may write only in its folder, last saying {behind:last}; start the goal "
@@ -66,6 +66,7 @@ _SENTENCES = {
     "lanes-lack": "worktrees lack these ignored paths, unless --setup makes them or --copy names them: {names}",
     "check-is-elsewhere": "the check passes in a worktree even with the code taken away, so it verifies no step; have "
     "it test its own folder, with no `cd`, PYTHONPATH or editable install that leads to your checkout",
+    "verify-is-elsewhere": "its --verify passes even with the code taken away, so it does not test this worktree",
     "check-fails-at-first": "the check fails from the start, last saying {behind:last}; until it passes, it verifies "
     "no step",
     "reviewer-rests": "its reviewer has met a limit; the next try is at {until}",

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from assist import stored
 from assist.errors import Invalid, Unreadable
 from assist.goals.causes import Cause, cause
+from assist.goals.evidence.check_files import is_setting
 from assist.goals.goal import Goal
 from assist.goals.runs.run import Findings, Run
 from assist.goals.work import losses, objects, patches, supplies, swaps
@@ -114,6 +115,8 @@ class Checkout(Watched):
         entry.kept += kept_as("staged", self._no_longer_staged(before.staged))
         entry.kept += kept_as("beyond", {path: changes[path][0] for path in beyond.difference(erased, only_kept)})
         entry.changes = without(changes, [*erased, *late, *beyond])
+        newly_ignored = set(self.files.last.ignored).difference(before.snapshot.ignored)
+        entry.ignored_settings = sorted(path for path in newly_ignored if is_setting(path) and not is_cache(path))
         store.journal.add(entry)
         repository = Repository.of(self.goal)
         return self._findings(entry.changes, erased).but(
@@ -149,7 +152,11 @@ class Checkout(Watched):
 
     def changes_of_step(self, goal: Goal, run: Run) -> Changes | None:
         known = self.store.journal.entries()
-        changes = patches.net(known[token] for token in [*goal.state_of(run.step).tokens, run.token] if token in known)
+        own = [known[token] for token in [*goal.state_of(run.step).tokens, run.token] if token in known]
+        changes = patches.net(own)
+        if hidden := [path for entry in own for path in entry.ignored_settings]:
+            self.look()
+            changes.update({path: ["", now] for path, now in self.files.versions(hidden).items() if now})
         return changes if changes or run.found.has_changed is not None else None
 
     def rewritten(self, changes: Changes) -> list[str]:
@@ -167,8 +174,7 @@ class Checkout(Watched):
         self.look()
         changes = {path: each for path, each in self._changes_since(before.snapshot).items() if not is_cache(path)}
         if before.is_for_reader:
-            self.overwrite(olds(changes), "")
-            files.remove(self._check_path)
+            self._undo_reader(before, changes, was_cut_short)
             return
         changes = without(changes, swaps.names(self))  # what becomes of those is for the swap to say
         erased, only_kept, _ = self._judge("", changes, before, set(changes) if was_cut_short else set(), set())
@@ -186,6 +192,20 @@ class Checkout(Watched):
         if gone:
             self.overwrite(gone, "")
         files.remove(self._check_path)
+
+    def _undo_reader(self, before: Before, changes: Changes, was_cut_short: bool) -> None:
+        """On another branch the old files would be out of place, so they are only kept."""
+        erased, ignored = losses.of_ignored(self.store, self.files, before.snapshot)
+        wanted, has_left = {**olds(changes), **erased, **olds(ignored)}, _left_elsewhere(before.refs, self._refs)
+        entry = Entry(id=before.token, by="check", kept=losses.of_commits(self.store, before.refs, self._refs))
+        entry.kept += losses.kept_of_ignored(self.store, self.files, before.snapshot, {}, before.token)
+        entry.kept += kept_as("rewritten", {path: old for path, old in wanted.items() if old and has_left})
+        self.store.journal.add(entry)
+        if not has_left:
+            self.overwrite(wanted, "")
+        files.remove(self._check_path)
+        if has_left and not was_cut_short:
+            raise Invalid(f"the checkout left {has_left.facts['old']} while the reviewer ran; switch back to it")
 
     @property
     def _check_path(self) -> str:

@@ -43,6 +43,7 @@ class Entry(stored.Stored):
     step: str = ""
     changes: dict[str, list[str]] = {}
     moved: list[str] = []  # the files to which the person's own lines were moved
+    ignored_settings: list[str] = []  # new files such as a conftest.py, which change the check though git ignores them
     kept: list[Kept] = []
     cancels: list[str] = []  # the ids of the entries that it takes back, or whose things it has brought back
     reopened: list[str] = []

@@ -89,20 +89,7 @@ class SetUpFolder(Watched):
     @contextlib.contextmanager
     def as_it_would_land(self) -> Iterator[list[str]]:
         """The ignored files that agents made are out of sight meanwhile. Gives their names."""
-        names = [
-            name
-            for name in self.state.agents_own
-            if ".git" not in name.split("/") and paths.is_taken(f"{self.top}/{name}")
-        ]
-        names = [
-            name
-            for name in names
-            if name in self.look().ignored and not paths.is_taken(f"{self.top}/{ASIDE_FOLDER}/{name}")
-        ]
-        for name in names:
-            entries.move(f"{self.top}/{name}", f"{self.top}/{ASIDE_FOLDER}/{name}")
-            self.files.is_unchanged = False
-        yield [name for name in names if not is_litter(name)]
+        yield [name for name in self._move_aside() if not is_litter(name)]
         self._bring_back_aside()
 
     @contextlib.contextmanager
@@ -118,10 +105,22 @@ class SetUpFolder(Watched):
     def save(self) -> None:
         stored.save(f"{self.top}.json", self.state)
 
+    def _aside(self, name: str) -> str:
+        return f"{self.top}/{ASIDE_FOLDER}/{name.rstrip('/')}"
+
+    def _move_aside(self) -> list[str]:
+        own = (name for name in self.state.agents_own if ".git" not in name.split("/"))
+        present = [name for name in own if paths.is_taken(f"{self.top}/{name}")]
+        names = [name for name in present if name in self.look().ignored and not paths.is_taken(self._aside(name))]
+        for name in names:
+            entries.move(f"{self.top}/{name}", self._aside(name))
+            self.files.is_unchanged = False
+        return names
+
     def _bring_back_aside(self) -> None:
         """What the check has made in their place is only its output."""
         for name in self.state.agents_own:
-            if paths.is_taken(aside := f"{self.top}/{ASIDE_FOLDER}/{name.rstrip('/')}"):
+            if paths.is_taken(aside := self._aside(name)):
                 entries.remove(f"{self.top}/{name}", self.top)
                 entries.move(aside, f"{self.top}/{name}")
                 self.files.last.ignored = [*{*self.files.last.ignored, name}]
@@ -172,12 +171,26 @@ class SetUpFolder(Watched):
         ]  # even if only the person's own rules say so
         self.files.is_unchanged = not (state.copied or submodules or self.goal.setup)
         if self.goal.setup:
-            self._set_up(self)
+            self._set_up_alone()
         state.set_up_ended = self.files.last.taken = time.time_ns()
         state.set_up = self.look().tree
         state.set_up_ignored = [name for name in self.look().ignored if name not in state.agents_own]
         state.set_up_command = self.goal.setup
         self.save()
+
+    def _set_up_alone(self) -> None:
+        """What it makes is no longer an agent's own, as `node_modules` after a project's first dependency."""
+        own = self.state.agents_own
+        self._move_aside()
+        self.files.is_unchanged = False
+        try:
+            self._set_up(self)
+            for name in [name for name in own if all(map(paths.is_taken, (self._aside(name), f"{self.top}/{name}")))]:
+                entries.remove(self._aside(name), self.top)
+                own.remove(name)
+        finally:
+            self._bring_back_aside()
+            self.files.is_unchanged = False
 
     def _with_set_up(self, tree: str) -> str:
         if tree == self.state.bare or self.state.bare == self.state.set_up:

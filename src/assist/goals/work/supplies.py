@@ -15,6 +15,8 @@ from assist.system.git import Git, detach_head, lay_out
 INCLUDE_FILE = ".worktreeinclude"
 _SMALL = files.MIB
 _MOST_TRIED = 50
+_MOST_READ = 300
+_PROGRAMS = (".js", ".mjs", ".cjs", ".ts", ".map", ".pyc", ".md", "package.json", "RECORD")
 
 
 def copied(goal: Goal) -> list[str]:
@@ -37,22 +39,31 @@ def lacking(goal: Goal) -> list[str]:
 
 
 def small_lacking(goal: Goal) -> list[str]:
-    def is_small(name: str) -> bool:
-        path, room = f"{goal.top}/{name.rstrip('/')}", _SMALL
-        for each in entries.below(path) if entries.is_folder(path) else [path]:
-            if (room := room - max((found.st_size if (found := entries.status(each)) else 0), 4096)) < 0:
-                return False
-        return not paths.is_link(path) and not paths.is_one_place(path, goal.env_file)
+    def may_be_lent(path: str) -> bool:
+        return _is_small(path) and not paths.is_link(path) and not paths.is_one_place(path, goal.env_file)
 
-    return list(filter(is_small, lacking(goal)))[:_MOST_TRIED]
+    return [name for name in lacking(goal) if may_be_lent(f"{goal.top}/{name.rstrip('/')}")][:_MOST_TRIED]
 
 
 def files_with_secrets(goal: Goal) -> list[str]:
-    """The ignored `.env*`, and the small files that are copied."""
+    """The ignored `.env*`, and what is copied. Of a large folder, which holds packages, only the top is read."""
     repository = Repository.of(goal)
     names = [name for name in (repository.ignored() if repository else ()) if os.path.basename(name).startswith(".env")]
-    found = (f"{goal.top}/{name}" for name in [*names, *(copied(goal) if goal.branch else ())] if name[-1] != "/")
-    return list(dict.fromkeys(found))[:_MOST_TRIED]
+    found = [f"{goal.top}/{name}" for name in [*names, *(copied(goal) if goal.branch else ())]]
+    for folder in [path[:-1] for path in found if path[-1] == "/" and entries.is_folder(path[:-1])]:
+        inside = entries.below(folder) if _is_small(folder) else (f"{folder}/{name}" for name in files.names_in(folder))
+        found += sorted(
+            path for path in inside if not path.endswith(_PROGRAMS) and "lock" not in os.path.basename(path)
+        )
+    return [path for path in dict.fromkeys(found) if path[-1] != "/" and not entries.is_folder(path)][:_MOST_READ]
+
+
+def _is_small(path: str) -> bool:
+    room = _SMALL
+    for each in entries.below(path) if entries.is_folder(path) else [path]:
+        if (room := room - max((found.st_size if (found := entries.status(each)) else 0), 4096)) < 0:
+            return False
+    return True
 
 
 def to_copy(goal: Goal, typed: str) -> str:
