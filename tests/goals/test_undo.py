@@ -176,7 +176,10 @@ def test_a_real_history_replayed_as_a_night(assist, repo, flags):
         steps=commits[1:],
     )
     repo.run()
-    assert [run["evidence"] for run in repo.runs] == HISTORY.with_suffix(".tsv").read_text().split()[1::2]
+    labels = HISTORY.with_suffix(".tsv").read_text().split()[1::2]
+    labels[12] = "check-changed"  # it takes the `>>>` examples out of parse.py, which its label overlooks
+    assert [run["evidence"] for run in repo.runs] == labels
+    assert sum(run["check_runs"] for run in repo.runs) <= 2 * len(labels)
     for step in repo.steps:
         real = repo.git("-C", source, "diff-tree", "-r", "-M", "-p", "--binary", f"{step['title']}~", step["title"])
         assert [
