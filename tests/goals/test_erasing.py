@@ -168,7 +168,7 @@ def test_ignored_files_cause_no_rejection_and_settings_come_back(assist, repo):
         before[".env"],
         "KEY=0123456789\n",
     )
-    assert "big.db, data/: now gone, and not in the snapshots" in review
+    assert "big.db, data/: now gone or empty, and not in the snapshots" in review
     repo.paste(review)
     assert repo.tree()["local.db"] == before["local.db"]
     assert (assist("goal", "diff", "g").out, b"0123456789" in repo.stored_bytes()) == ("", False)
@@ -442,3 +442,11 @@ def test_diff_and_undo_name_what_changed_beyond_the_goals_folder(assist, repo):
     assert "README changed outside" in assist("goal", "diff", "g").err
     said = assist("goal", "undo", "g").err
     assert ("README changed outside" in said, "no file had to change" in said) == (True, True)
+
+
+@pytest.mark.slow
+def test_a_large_ignored_file_that_is_emptied_is_named(repo):
+    repo.write({".git/info/exclude": "*.db\n", "large.db": "x" * (2 << 20)})
+    repo.start(f": >large.db; touch new.db; {DONE}")
+    repo.run()
+    assert [(kept["kind"], kept["files"]) for kept in repo.status["kept"]] == [("not-kept", ["large.db"])]

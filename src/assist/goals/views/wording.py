@@ -149,7 +149,7 @@ _KEPT = {
     "replaced": "{names}: replaced when an earlier version was put back",
     "ignored": "{names}: ignored by git, and now gone",
     "overwritten": "{names}: ignored by git, and written over",
-    "not-kept": "{names}: now gone, and not in the snapshots, which leave out ignored folders, "
+    "not-kept": "{names}: now gone or empty, and not in the snapshots, which leave out ignored folders, "
     "large files and nested repositories' history",
     "submodule": "{names}: edits inside a submodule, which could not land; restoring writes them into your checkout",
     "barred": "{names}: not allowed to land; restoring writes it into your checkout",

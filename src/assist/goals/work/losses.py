@@ -11,7 +11,7 @@ from assist.goals.work.folder import Folder, Snapshot
 from assist.goals.work.journal import Kept
 from assist.goals.work.repository import Refs, is_within
 from assist.goals.work.store import Store
-from assist.system import paths
+from assist.system import entries, paths
 
 
 def kept_as(kind: str, versions: Versions) -> list[Kept]:
@@ -66,6 +66,9 @@ def kept_of_ignored(store: Store, folder: Folder, before: Snapshot, changes: Cha
         folder.last.ignored, gone
     )
     missing = [name for name in unseen if not is_cache(name) and not paths.is_taken(f"{folder.top}/{name.rstrip('/')}")]
+    # One that was too large to keep, and is empty now, is as good as gone.
+    arrived = folder.differences(before, folder.last, of_ignored=True).keys() & before.ignored - changes.keys()
+    missing += [name for name in arrived if (found := entries.status(f"{folder.top}/{name}")) and not found.st_size]
     held = store.versions(before.ignored_tree, (name for name in missing if name[-1] != "/"))
     never_held = {name: "" for name in missing if not held.get(name)}
     return kept_as("ignored", gone) + kept_as("overwritten", olds(overwritten)) + kept_as("not-kept", never_held)
