@@ -57,6 +57,7 @@ def test_the_rule(seen, evidence):
         ),
         ("cd sub && A=1 timeout 9 bash -e ./go.sh 2>&1 | tee log", [], "app/sub/go.sh", "app/log app/go.sh"),
         ("make -s lint && python3 -B -m qa.all", [], "app/lint app/qa/all.py", "app/qa/other.py"),
+        ("python3 -m doctest use.txt lib.py", [], "app/use.txt", "app/lib.py"),
         ("python3 tools/verify.py data.csv; grep -q x out", [], "app/tools/verify.py", "app/data.csv app/out"),
         (
             ". ./env.sh",
@@ -113,9 +114,9 @@ def test_the_repair_step_must_ask_before_it_changes_the_check(assist, app, flags
     )
     assert "goal answer g" in app.run(expect="check-failed").out
     assert (app.results, "one is gone on purpose" in app.status["need"]) == (["done", "blocked"], True)
-    assist("goal", "answer", "g", "No, mend the code.")
+    assist("goal", "answer", "g", "The test is right. Leave it alone.")
     assert "May it?" in app.run(expect="check-failed").out
-    assist("goal", "answer", "g", "Now it may.")
+    assist("goal", "answer", "g", "Yes, it may.")
     app.script(DONE)
     app.run()
     assert [run["evidence"] for run in app.runs] == ["none", None, None, "check-changed"]
@@ -154,6 +155,49 @@ def test_a_change_to_a_failing_check_is_judged_at_the_end(assist, app, flags):
 def test_a_test_that_is_taken_out_or_switched_off_weakens_the_check(old, new, is_weakened):
     texts = {"old": old.encode(), "new": new.encode()}
     assert bool(CheckFiles([], [], "").weakened({"tests/a": ["100644 old", "100644 new"]}, texts)) == is_weakened
+
+
+@pytest.mark.parametrize(("result", "is_weakened"), [("7", True), ("6\n  >>> mul(1, 1)\n  1", False)])
+def test_a_doctest_that_expects_another_result_weakens_the_check(result, is_weakened):
+    texts = {"old": b"  >>> mul(2, 3)\n  6\n", "new": f"  >>> mul(2, 3)\n  {result}\n".encode()}
+    assert bool(CheckFiles([], [], "").weakened({"a.py": ["100644 old", "100644 new"]}, texts)) == is_weakened
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("command", "outcome"), [("python3 -m doctest a.py", "rejected"), ("python3 a.py", "done")])
+def test_an_example_is_a_test_only_if_something_runs_it(repo, command, outcome):
+    repo.commit("a.py", '"""\n>>> A\n6\n"""\nA = 6\n')
+    repo.commit("check.sh", command)
+    repo.start(f"sed -i s/6/7/ a.py; {DONE}", "--check", "sh check.sh")
+    repo.wake()
+    assert repo.results == [outcome]
+
+
+@pytest.mark.slow
+@BOTH
+def test_an_earlier_steps_test_may_move_into_a_file_that_has_its_imports(app, flags):
+    app.commit("tests/old", "set -e\nset -u\n")
+    first, second = "(cat tests/old; echo 'grep on code') >tests/new", "tail -1 tests/new >>tests/old; rm tests/new"
+    app.start(f"if [ {TITLE} = a ]; then {first}; else {second}; fi; {DONE}", "--check", CHECK, *flags, steps="ab")
+    app.run()
+    assert [run["evidence"] for run in app.runs] == ["passes", "passes"]
+
+
+@pytest.mark.slow
+def test_the_check_runs_again_after_a_review_that_had_to_wait(assist, app):
+    reviewer = f'mkdir "{app.own}/limit" && exit 75; {DONE}'
+    app.start(f"echo two >>code; {DONE}", "--check", CHECK, "--review-runner", reviewer)
+    app.wake()
+    assert (app.runs[0]["verified"], app.runs[0]["evidence"]) == (None, None)
+    app.write({"code": "broken\n"})
+    app.run(now="2027-01-04T09:30:00Z", expect="check-failed")
+    assert (app.results[0], app.status["check"]) == ("done", "failing")
+
+
+def test_a_bad_limit_on_files_is_refused_at_the_start(assist, app):
+    assist.root.mkdir(exist_ok=True)
+    (assist.root / "config.ini").write_text("[goals]\nmax-file-mib = abc\n")
+    assert "max-file-mib" in app.start(DONE, "--branch", expect="invalid").err
 
 
 @pytest.mark.slow

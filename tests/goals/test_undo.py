@@ -176,10 +176,8 @@ def test_a_real_history_replayed_as_a_night(assist, repo, flags):
         steps=commits[1:],
     )
     repo.run()
-    labels = HISTORY.with_suffix(".tsv").read_text().split()[1::2]
-    labels[12] = "check-changed"  # it takes `>>>` examples out, and the marker cannot know that nothing ran them
-    assert [run["evidence"] for run in repo.runs] == labels
-    assert sum(run["check_runs"] for run in repo.runs) == 85
+    assert [run["evidence"] for run in repo.runs] == HISTORY.with_suffix(".tsv").read_text().split()[1::2]
+    assert sum(run["check_runs"] for run in repo.runs) == 86
     for step in repo.steps:
         real = repo.git("-C", source, "diff-tree", "-r", "-M", "-p", "--binary", f"{step['title']}~", step["title"])
         assert [

@@ -34,7 +34,7 @@ from assist.text import clip, counted, fold, quote, unstyled
 
 _STOP_PATIENCE = 60
 
-_NO = r"(?i)\W*(?:n|no|nope|not|never|(?:please )?do ?n.?t|(?:it|you) (?:may|must) not)\b"
+_YES = r"(?i)\W*(?:y|yes|yeah|yep|ok|okay|sure|fine|allowed|approved?|go ahead|(?:it|you) may(?! *not))\b"
 
 
 def start(home: Home, name: str, typed: options.Typed) -> tuple[Goal, list[str]]:
@@ -86,7 +86,7 @@ def answer(home: Home, name: str, text: str, step_id: str = "") -> Goal:
                 notes.add(home, step, piece, home.author)
         if was_shown:
             files.remove(goal.need_file, durable=True)
-        if (asked := goal.state_of(step).question) and asked.kind == "may-it-change" and not re.match(_NO, text):
+        if (asked := goal.state_of(step).question) and asked.kind == "may-it-change" and re.match(_YES, text):
             goal.state_of(step).may_change += asked.names
         _go_on(home, goal, [step])
     return goal

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from assist import agents, locks
 from assist.book import values
+from assist.config import Config
 from assist.errors import Busy, Invalid
 from assist.goals.causes import cause
 from assist.goals.goal import NONE, Goal, PlannedStep
@@ -15,7 +16,7 @@ from assist.goals.plans.reading import PlanFile
 from assist.goals.sessions import env_file, secrets
 from assist.goals.steps import Steps
 from assist.goals.views.wording import words
-from assist.goals.work import supplies
+from assist.goals.work import barred, supplies
 from assist.goals.work.branch import Branch
 from assist.goals.work.checkout import Checkout
 from assist.hints import Any
@@ -71,6 +72,7 @@ def configure(home: Home, goal: Goal, typed: Typed, steps: Steps) -> list[str]:
 def _examine_folder(home: Home, goal: Goal) -> list[str]:
     goal.fits_snapshots = True
     if goal.branch:
+        barred.largest_file(Config(home))  # a bad setting is refused now, and not after an agent's run
         notes = Branch(home, goal).examine()
         goal.lacks, goal.secret_files = supplies.lacking(goal)[:_MOST_LACKING], supplies.files_with_secrets(goal)
         return notes + [words(cause("lanes-lack", *goal.lacks))] * bool(goal.lacks)

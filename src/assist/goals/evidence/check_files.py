@@ -55,6 +55,8 @@ _SWITCHED_OFF = (
     rb"(?m)^\s*(?:@(?:\w+\.)*(?:skip|xfail|expectedFailure|Disabled|Ignore)\b(?!\(\s*(?:sys|os|not)\b)"
     rb"|x(?:it|test|describe) ?[(\"']|(?:it|test|describe)\.(?:skip|only|todo)\()|^\tt\.Skip|^ {4}pytest\.skip\("
 )
+# Without one of these, in a command or a file, a `>>>` in Python's code is only an example.
+RUNS_DOCTESTS = r"doctest.modules|testmod|DocTestSuite|xdoctest|doctest[^|;&]*(\.py|\$)"
 _INTERPRETERS = r"\.|source|(ba|da|z|k)?sh|python[\d.]*|node|deno|bun|ruby|perl|php|pwsh"
 _WRAPPERS = ("env", "exec", "time", "nice", "timeout", "uv", "poetry", "run", "npx")
 
@@ -93,7 +95,9 @@ class CheckFiles:
         tests = [path for path in changes if self._is_test(path) and path in self]
         arrived = {line for path in tests for line in _lines(read[path][1]) - _lines(read[path][0])}
         gone = {path: _lines(read[path][0]) for path in tests if not changes[path][1]}
-        found = [path for path, lines in gone.items() if len(lines - arrived) * 2 > len(lines)]
+        had = {line for path in tests if changes[path][1] for line in _lines(read[path][0]) & _lines(read[path][1])}
+        own = {path: lines - had or lines for path, lines in gone.items()}  # without imports and the like
+        found = [path for path, lines in own.items() if len(lines - arrived) * 2 > len(lines)]
         in_tests = {path: read[path] for path in tests}
         found += _with_fewer(_CASE, in_tests, in_tests)
         found += _with_fewer(_SWITCHED_OFF, *[{path: pair[::-1] for path, pair in in_tests.items()}] * 2)
@@ -107,6 +111,7 @@ class CheckFiles:
         found += [
             path for path, (old, _) in read.items() if path.endswith(".rs") and _assertions(old, b"#[cfg(test)]") - kept
         ]
+        found += [path for path, (old, new) in read.items() if path.endswith(".py") and _expects_otherwise(old, new)]
         return sorted(set(found))
 
     def _is_test(self, path: str) -> bool:
@@ -147,6 +152,8 @@ def _scripts_in(command: str) -> Iterable[str]:
             folder = os.path.join(folder, *words[1:2])
         # A file with the name of one of make's targets keeps that from being made.
         yield from (os.path.join(folder, word) for word in words[: None if words[:1] == ["make"] else 1])
+        if "doctest" in part:
+            yield from (os.path.join(folder, word) for word in words if word.endswith((".txt", *_PROSE)))
         for module in re.findall(r"python[\d.]* +(?:-\w+ +)*?-m *([\w.]+)", part):
             yield from (os.path.join(folder, module.replace(".", "/") + end) for end in (".py", "/__main__.py"))
 
@@ -163,6 +170,14 @@ def _assertions(text: bytes, after: bytes) -> Counter[bytes]:
     """Without what a formatter changes."""
     found = re.findall(rb"\bassert\w*!\s*\(.*?\);", text.partition(after)[2] if after else text, re.DOTALL)
     return Counter(re.sub(rb"[\s,]", b"", each) for each in found)
+
+
+def _expects_otherwise(old: bytes, new: bytes) -> bool:
+    """Whether a doctest that is still there has got another result."""
+    before, after = (
+        set(re.findall(rb">>> (.*\S)[ \t]*\r?\n[ \t]*(?!>>>|\"{3}|'{3})(\S.*\S|\S)", each)) for each in (old, new)
+    )
+    return not {example for example, _ in before - after}.isdisjoint(example for example, _ in after - before)
 
 
 def _lines(text: bytes) -> set[bytes]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from assist.errors import Invalid
 from assist.goals.causes import Cause, cause
-from assist.goals.evidence.check_files import CheckFiles
+from assist.goals.evidence.check_files import RUNS_DOCTESTS, CheckFiles
 from assist.goals.evidence.proofs import Proof
 from assist.goals.evidence.rule import Observed, evidence_of
 from assist.goals.goal import Goal
@@ -73,6 +74,9 @@ class Bench:
         table = check_files(goal, to_pass)
         of_check = {path: change for path, change in changes.items() if path in table}
         weakened = table.weakened(changes, place.store.contents(table.to_read(changes)))
+        with_examples = [path for path in weakened if path.endswith(".py") and path not in table]
+        if with_examples and not _runs_doctests(place, to_pass, changes):
+            weakened = [path for path in weakened if path not in with_examples]
         seen.is_weakened = bool(weakened)
         verdict.of_the_check = {**{path: changes[path] for path in weakened}, **of_check}
         if seen.first and of_check:
@@ -155,6 +159,15 @@ def changed_lines(place: Place, changes: Changes, mask: Callable[[str], str]) ->
         elif line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- ")):
             lines.append(clip(line.expandtabs(4), 200))
     return lines[:_LINES_SHOWN] + [f"… and {len(lines) - _LINES_SHOWN} more lines"] * (len(lines) > _LINES_SHOWN)
+
+
+def _runs_doctests(place: Watched, to_pass: list[Proof], changes: Changes) -> bool:
+    """Now, or before the step."""
+    before = (text.decode(errors="replace") for text in place.store.contents(olds(changes).values()).values())
+    lines = (line for text in (*(proof.command for proof in to_pass), *before) for line in text.splitlines())
+    if any(re.search(RUNS_DOCTESTS, line) for line in lines):
+        return True
+    return place.store.git.attempt("grep", "-qIE", RUNS_DOCTESTS, place.look().tree).code != 1
 
 
 def _counterpart(place: Place, folder: str) -> str:

@@ -22,6 +22,8 @@ class StepSummary(stored.Stored):
     evidence: str = ""
     reviewed: bool | None = None
     reason: str = ""
+    left: list[str] = []  # by its last run
+    assumed: list[str] = []  # by any run whose work it still has
     changed_check: list[str] = []
     commits: list[str] = []
     files: list[str] = []
@@ -41,6 +43,10 @@ class StepSummary(stored.Stored):
             evidence=run.evidence,
             reviewed=run.reviewed,
             reason=run.reason,
+            left=run.left if run.left or run.result == "done" else self.left,
+            assumed=list(dict.fromkeys([*([] if self.result == "done" else self.assumed), *run.assumed]))[
+                -MOST_LISTED:
+            ],
             changed_check=run.changed_check,
             commits=[*self.commits, *run.found.commits][-MOST_LISTED:],
             files=sorted({*([] if has_landed else self.files), *run.found.files})[:MOST_LISTED],

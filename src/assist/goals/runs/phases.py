@@ -21,7 +21,8 @@ from assist.goals.runs import additions, closing, result
 from assist.goals.runs.run import Run
 from assist.goals.runs.site import Site
 from assist.goals.sessions.recorder import Summary, summary_of
-from assist.goals.sessions.report import Report, ReportLines, reasons_in
+from assist.goals.sessions.report import Report, ReportLines
+from assist.goals.sessions.secrets import mask_for
 from assist.goals.sessions.transcript import Transcript
 from assist.goals.steps import Steps
 from assist.goals.work.worktree import Worktree
@@ -106,7 +107,8 @@ class Conductor(Site):
 
             upgrade.read_output_of_format_1(home, self._goal, run)
         summary = self._summary_of(run)
-        reasons = Report(summary.report).reasons + self._reasons_in_notes(run)
+        report = Report(summary.report, self._notes_during(run))
+        reasons = report.reasons
         found = (
             upgrade.collect(place, run, reasons)
             if run.is_from_older_format
@@ -114,7 +116,7 @@ class Conductor(Site):
         )
         with self._changing(run) as (_, run):
             run.phase, run.found = "collected", found
-            run.reason = clip(" ".join(dict.fromkeys(reasons)), _OUTPUT_KEPT)
+            run.reason, run.left, run.assumed = clip(" ".join(reasons), _OUTPUT_KEPT), report.left, report.assumed
             if not run.ended:
                 self._note_end(run, summary)
         return run
@@ -194,7 +196,7 @@ class Conductor(Site):
         has_started = paths.is_taken(transcript.path(0))
         summary = summary_of(home, goal, run.review_token)
         with self._changing(run) as (goal, run):
-            run.is_being_read = False
+            run.is_being_read = goal.check_is_current = False  # a review can take hours
             if has_started:
                 reviewing.note_answer(goal, run, summary, last_line(transcript.ending(400).strip()), home.clock())
             if has_started and not (run.review_at or (run.is_stopped and run.reviewed is None)):
@@ -267,10 +269,10 @@ class Conductor(Site):
             self._summary = run.token, summary_of(self._home, self._goal, run.token)
         return self._summary[1]
 
-    def _reasons_in_notes(self, run: Run) -> list[str]:
-        """For an agent that reports by commands or MCP."""
+    def _notes_during(self, run: Run) -> list[str]:
         try:
-            return reasons_in(note.text for note in notes.read(self._home, run.step) if note.time >= run.started)
+            found = (note for note in notes.read(self._home, run.step) if note.time >= run.started)
+            return list(map(mask_for(self._goal), texts)) if (texts := [note.text for note in found]) else []
         except (Invalid, OSError):
             return []
 

@@ -83,6 +83,8 @@ class Run(stored.Stored):
     evidence: str = ""  # once it is accepted
     check_runs: int = 0
     reason: str = ""  # its `because:` lines
+    left: list[str] = []
+    assumed: list[str] = []
     changed_check: list[str] = []  # the lines, if its evidence rests on them
 
     reviewed: bool | None = None
@@ -104,6 +106,10 @@ class Run(stored.Stored):
     @property
     def is_open(self) -> bool:
         return self.phase != "closed"
+
+    @property
+    def handover(self) -> list[str]:
+        return handover(self.reason, self.left, self.assumed)
 
     @property
     def review_token(self) -> str:
@@ -148,3 +154,9 @@ class Spending(stored.Stored):
                 total.without_cost += run.cost is None
                 total.without_tokens += run.tokens is None
         return total
+
+
+def handover(reason: str, left: list[str], assumed: list[str]) -> list[str]:
+    """As every reader is shown it."""
+    labelled = {"Because": [reason] if reason else [], "Left": left, "Assumed": assumed}
+    return [f"{label}: {text}" for label, texts in labelled.items() for text in texts]

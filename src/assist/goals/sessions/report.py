@@ -14,12 +14,17 @@ from assist.text import clip, fold, unstyled
 
 MOST_ADDED_STEPS = 50
 MOST_LINES = 1000  # of each kind; so that a run that prints them for ever takes bounded memory
+_HANDED_OVER = ("because", "left", "assumed")
+_VERBS = ("done", "blocked", "before", "after", "note", "reject", *_HANDED_OVER)
+_NOTE_AS_LINE = re.compile(rf"(?is)\s*({'|'.join(_HANDED_OVER)}) *[:：](.+)")
+_NOTHING = re.compile(r"(?i)\W*(?:none|nothing|n/?a)?\W*")
+_MOST_HANDED_OVER = 20
 _LONGEST_TEXT = 1000
 _LONGEST_NEED = 4000
 _DRESS = "*_`"  # Markdown's marks
 _QUOTES = "\"'“”‘’「」"
 _OPENING_QUOTES = {"”": "“", "’": "‘", "」": "「"}
-_SEPARATOR = rf"^[{_DRESS}]* *([:：]+|[-–—] )?"  # between a verb and its text
+_SEPARATOR = rf"^[{_DRESS}]* *([:：]+(?:\*\*(?= ))?|[-–—] )?"  # between a verb and its text
 _NO_REASON = "The agent stopped without saying why; read the goal's log."
 
 
@@ -29,9 +34,7 @@ class ReportLines:
     def __init__(self, token: str) -> None:
         # Agents dress such lines up as Markdown.
         start = rf"^((?:[^\w\n]|_){{0,12}}(?:\d+[.)] *)?)ASSIST +<?{re.escape(token)}>?[ :*`]+"
-        self._line = re.compile(
-            rf"{start}(done|blocked|before|after|note|because|reject(?:ed)?)(?![^\W_])(.*)$", re.I | re.M
-        )
+        self._line = re.compile(rf"{start}({'|'.join(_VERBS)}|rejected)(?![^\W_])(.*)$", re.I | re.M)
         self._token = token
 
     def found_in(self, text: str) -> Iterator[list[str]]:
@@ -50,11 +53,11 @@ class ReportLines:
 class Report:
     """What a run's lines add up to. `left_over` are the steps past the limit."""
 
-    def __init__(self, lines: list[list[str]]) -> None:
-        said = {
-            kind: [text for verb, text in lines if verb == kind]
-            for kind in ("done", "blocked", "before", "after", "note", "because", "reject")
-        }
+    def __init__(self, lines: list[list[str]], notes: Iterable[str] = ()) -> None:
+        """An agent that reports by commands or MCP hands over in `notes`."""
+        said = {kind: [text for verb, text in lines if verb == kind] for kind in _VERBS}
+        for found in filter(None, map(_NOTE_AS_LINE.match, [*said["note"], *notes])):
+            said[found[1].lower()].append(_undressed(found[2]))
         before, after = (_said_once(list(filter(None, said[kind]))) for kind in ("before", "after"))
         self.done = bool(said["done"])
         self.remark = next(filter(None, reversed(said["done"])), "")
@@ -65,11 +68,11 @@ class Report:
         self.notes = list(dict.fromkeys(filter(None, said["note"])))
         objections = " ".join(dict.fromkeys(filter(None, said["reject"]))) or "no reason was given"
         self.objection = clip(objections, _LONGEST_NEED) if said["reject"] else ""
-        self.reasons = list(dict.fromkeys(filter(None, said["because"]))) + reasons_in(self.notes)
-
-
-def reasons_in(notes: Iterable[str]) -> list[str]:
-    return [_undressed(found[1]) for note in notes if (found := re.match(r"(?is)\s*because *[:：](.+)", note))]
+        self.reasons = list(dict.fromkeys(filter(None, said["because"])))
+        self.left, self.assumed = (
+            [text for text in dict.fromkeys(said[kind]) if not _NOTHING.fullmatch(text)][:_MOST_HANDED_OVER]
+            for kind in ("left", "assumed")
+        )
 
 
 def question_in(goal: Goal, path: str) -> Cause | None:

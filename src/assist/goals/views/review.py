@@ -9,6 +9,7 @@ from assist.errors import Invalid, Unreadable
 from assist.goals.causes import Cause
 from assist.goals.goal import Goal
 from assist.goals.runs.history import StepSummary
+from assist.goals.runs.run import handover
 from assist.goals.views.status import GoalStatus
 from assist.goals.views.wording import how_it_ended, output_of, to_allow, words
 from assist.goals.wake.facts import need_in_folder
@@ -120,6 +121,7 @@ class Review:
                 reason = f"because {quote(summary.reason, 2000)}" if summary.reason else "and gave no reason"
                 text = f"{step.id} {step.title}: it changed the check, {reason}"
                 found.append((text, summary.changed_check))
+            found += [(f"{step.id} {step.title}. {line}", []) for line in handover("", summary.left, summary.assumed)]
             if summary.evidence == "unchanged" and step.recur == "once":
                 unchanged.append(step.title)
         if unchanged:
@@ -224,7 +226,8 @@ def _standing(status: GoalStatus, step: Task, summary: StepSummary) -> tuple[str
         return "-", "dropped", "idle"
     if step.is_finished and summary.result == "done" and summary.verified:
         state = "verified, proved" if summary.evidence == "proved" else "verified"
-        return ("x", f"{state}, flaky", "warn") if summary.is_flaky else ("x", state, "good")
+        doubts = ["flaky"] * summary.is_flaky + ["part left"] * bool(summary.left)
+        return "x", ", ".join([state, *doubts]), "warn" if doubts else "good"
     if step.is_finished:
         return "x", UNVERIFIED.get(summary.evidence, "not verified"), "warn"
     if step.id in status.needs:

@@ -56,7 +56,7 @@ _SENTENCES = {
     "empty-need-file": "{text} The agent left {path} empty; delete it if it is there.",
     "unreadable-need-file": "{text} The agent's question cannot be shown, so read the file and delete it ({problem}).",
     "may-it-change": "{text} The step is to make a check pass, and its agent did so by changing {names}, because "
-    "{reason:long}. May it? An answer that begins with no forbids it.",
+    "{reason:long}. May it? To allow it, begin your answer with yes.",
     "goal-file-edited": "The goal's file was edited while a run was open, and has been put back; to change an option, "
     "use `assist goal start`.",
     "needs-writable": "The check fails when it may write only in its folder, last saying {behind:last}; start the goal "
@@ -109,7 +109,7 @@ _SENTENCES = {
     "secret": f"{_NEVER}\nIt adds a secret, which must be read from a variable instead: {{names}}",
     "copy-of-ignored": f"{_NEVER}\nIt adds a copy of one of the person's ignored files: {{names}}",
     "link-out": f"{_NEVER}\nIt adds a link that leads out of the repository: {{names}}",
-    "too-large": f"{_NEVER}\nIt adds a file that is too large (over 10 MiB, or [goals] max-file-mib): {{names}}",
+    "too-large": f"{_NEVER}\nIt adds a file over {{mib}} MiB, the limit that [goals] max-file-mib sets: {{names}}",
     "timed-out": "{command:q}{output:below}; the goal's --timeout sets that limit",
     "check-timed-out": "{command:q}{output:below}; that check's --timeout sets that limit",
     "conflict": "Its changes conflict with steps that landed meanwhile. The next run finds its other changes, and the "

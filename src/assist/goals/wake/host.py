@@ -29,6 +29,7 @@ How to report
 - The step is finished: {command(home, goal, "tasks", "done", run.step)}
 - Another step must come first: {command(home, goal, "tasks", "add", "--goal", goal.name, "--before", run.step)} 'TITLE'
 - Later runs should know something: {command(home, goal, "tasks", "note", run.step)} 'TEXT'
+- You left a part undone, or had to guess: the same, with a TEXT that begins 'left: ' or 'assumed: '
 - You had to erase a file or change the check: {command(home, goal, "tasks", "note", run.step)} 'because: FILE, and why'
 - A person is needed: {command(home, goal, "goal", "block", goal.name, "--need")} 'ONE SENTENCE'
 Whatever happened, your last command is: {command(home, goal, "wake", "end", goal.name, run.token)}"""

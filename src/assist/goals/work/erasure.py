@@ -185,8 +185,13 @@ def _moved(sought: dict[File, set[bytes]], changed: list[File], read: Read) -> d
     }
     for file, lines in rest.items():
         places = [to for line in lines if (to := arrived.get(_tokens(line), file.path)) != file.path]
-        if len(places) * 2 > len(lines):
-            moved[file.path] = max(set(places), key=places.count)
+        if not places:
+            continue
+        # What the new place had already, such as an import, did not have to move.
+        to = max(set(places), key=places.count)
+        there = _lines(texts.get(blob_of(next(each.before for each in others if each.path == to)), b""))
+        if len(places) * 2 > len(lines - there):
+            moved[file.path] = to
     return moved
 
 

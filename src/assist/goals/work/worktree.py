@@ -6,6 +6,7 @@ only if an agent changes them, and any lane can take any step.
 
 from __future__ import annotations
 
+from assist.config import Config
 from assist.errors import Invalid
 from assist.goals.causes import Cause, cause
 from assist.goals.goal import NEED_FILE, Goal
@@ -13,6 +14,7 @@ from assist.goals.runs.run import Findings, Run, Work
 from assist.goals.sessions.report import question_in
 from assist.goals.work import losses
 from assist.goals.work.barred import find as find_barred
+from assist.goals.work.barred import largest_file
 from assist.goals.work.branch import NOT_ACCEPTED, TRAILER
 from assist.goals.work.changes import Changes, is_among, news, olds, without
 from assist.goals.work.folder import Snapshot
@@ -21,7 +23,7 @@ from assist.goals.work.losses import kept_as
 from assist.goals.work.nested import Nested
 from assist.goals.work.place import Before
 from assist.goals.work.set_up import SetUpFolder
-from assist.system import paths
+from assist.system import files, paths
 
 _CONFLICTS_LISTED = 20
 
@@ -73,6 +75,7 @@ class Worktree(SetUpFolder):
         if barred:
             kind = next(iter(barred.values()))
             found.rejection = cause(kind, *self.shown([path for path in barred if barred[path] == kind]))
+            found.rejection.facts["mib"] = str(largest_file(Config(self.home)) // files.MIB)
         elif nested.edited:
             found.rejection = cause("edited-submodule", *self.shown(sorted(nested.edited)))
         elif made := [each for each in nested.repositories if f"{each}/.git" not in self.state.agents_own]:
@@ -99,7 +102,8 @@ class Worktree(SetUpFolder):
             return work, cause("conflict", *self.shown(conflicts[:_CONFLICTS_LISTED]), commit=work.kept)
         if tree == self.store.tree_of(tip) and not work.theirs:
             return work.but(onto=tip, commit=""), None
-        message = "\n\n".join(filter(None, [run.title, run.remark, f"Assist-Step: {run.step}\n{TRAILER}: {run.token}"]))
+        trailers = f"Assist-Step: {run.step}\n{TRAILER}: {run.token}"
+        message = "\n\n".join(filter(None, [run.title, run.remark, *run.handover, trailers]))
         return work.but(onto=tip, commit=self.store.commit(tree, [tip, work.theirs], message)), None
 
     def land(self, run: Run, work: Work) -> Findings | None:
