@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 import subprocess
 
@@ -150,7 +151,7 @@ def test_the_next_run_finishes_what_was_cut_short(assist, python, book, mode, ca
     finished, runs = state(assist.root), len(lines_of(assist.root / "ran"))
     for number, _ in faulted(assist, python, mode, first):
         wait_until(lambda: "goal:g" not in assist("lock", "list").out)
-        if mode == "crash" and "fruitless" in (log := assist("goal", "log", "g").out):
+        if mode == "crash" and re.search("fruitless|progress", log := assist("goal", "log", "g").out):
             # The kill hit the recorder, with the report still in its memory. The run counts, and says so.
             assert "recording was cut short" in log, number
             assert assist("goal", "status", "g", "--json").json["steps"][0]["state"] == "pending", number
