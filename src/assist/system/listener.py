@@ -54,7 +54,7 @@ class Output:
         return pieces
 
     def _hear(self) -> None:
-        numbers = list(map(int, os.read(self._news or 0, 64).split()))
+        numbers = list(map(int, os.read(self._news or 0, 64).split(b"\n")[:-1]))  # half a number is another process
         if numbers and not self._pid:
             self._pid = numbers.pop(0)
         elif not numbers:
