@@ -141,9 +141,10 @@ def test_max_agents_bounds_the_machine_and_goals_take_turns(assist):
 @pytest.mark.parametrize("seed", range(2))
 def test_random_kills_through_a_graph_of_forty_steps(assist, repo, seed):
     rng, needs, kills = random.Random(seed), {}, 0
-    repo.start(
-        f"sleep 0.0$(($$ % 9)); {WRITE}; {DONE}", "--parallel", 4, "--check", "sleep 0.01", "--max-runs", 9999, steps=()
-    )
+    # However fast the machine, each third step waits for one more kill.
+    paced = f'name={TITLE}; until [ -e "$AGENT/kills.$((${{name#s}} / 3))" ]; do sleep 0.02; done'
+    agent = f"{paced}; sleep 0.0$(($$ % 9)); {WRITE}; {DONE}"
+    repo.start(agent, "--parallel", 4, "--check", "sleep 0.01", "--max-runs", 9999, steps=())
     for number in range(40):
         after = rng.sample(sorted(needs), min(len(needs), rng.randint(0, 2)))
         needs[
@@ -155,6 +156,7 @@ def test_random_kills_through_a_graph_of_forty_steps(assist, repo, seed):
         if state == "blocked":
             assert "in a row" in repo.status["need"] or "6 runs" in repo.status["need"]
             assist("goal", "start", "g", now=later(minutes=minutes))
+        (repo.own / f"kills.{kills}").touch()
         assist("tick", now=later(minutes=minutes))
         assist("lock", "list")
         kills += rng.random() < 0.7 and kill_one(assist, rng)
