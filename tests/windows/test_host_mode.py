@@ -104,6 +104,7 @@ def test_a_step_whose_check_cannot_run_is_never_done(assist, hosted):
     assist("tasks", "done", wake["step"], env={"ASSIST_UNATTENDED": "1", "ASSIST_LOCK_OWNER": "goal:g"})
     path = assist.root / "goals/g.json"
     path.write_text(json.dumps({**json.loads(path.read_text()), "check": "true"}))
+    path.with_name(".g.json").unlink()  # or the edit would be put back, as an agent's
     refused(assist, "wake", "end", "g", wake["token"])
     assert assist.record(wake["step"])["state"] == "pending"
     assist("lock", "break", "goal:g")
