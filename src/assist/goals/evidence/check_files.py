@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase, translate
 
 from assist.agents.launch import parts
 from assist.goals.work.changes import Changes, blob_of
+from assist.goals.work.erasure import distinct_lines
 
 _TEST_FOLDERS = {"test", "tests", "Tests", "__tests__", "spec", "e2e", "cypress", "t"}
 _DATA_FOLDERS = {"testdata", "test_data", "test-data", "fixtures", "__fixtures__", "__snapshots__", "__mocks__"}
@@ -93,9 +94,14 @@ class CheckFiles:
         """The test files that were deleted and not renamed, and those whose tests were taken out or switched off."""
         read = {path: [texts.get(blob_of(each), b"") for each in change] for path, change in changes.items()}
         tests = [path for path in changes if self._is_test(path) and path in self]
-        arrived = {line for path in tests for line in _lines(read[path][1]) - _lines(read[path][0])}
-        gone = {path: _lines(read[path][0]) for path in tests if not changes[path][1]}
-        had = {line for path in tests if changes[path][1] for line in _lines(read[path][0]) & _lines(read[path][1])}
+        arrived = {line for path in tests for line in distinct_lines(read[path][1]) - distinct_lines(read[path][0])}
+        gone = {path: distinct_lines(read[path][0]) for path in tests if not changes[path][1]}
+        had = {
+            line
+            for path in tests
+            if changes[path][1]
+            for line in distinct_lines(read[path][0]) & distinct_lines(read[path][1])
+        }
         own = {path: lines - had or lines for path, lines in gone.items()}  # without imports and the like
         found = [path for path, lines in own.items() if len(lines - arrived) * 2 > len(lines)]
         in_tests = {path: read[path] for path in tests}
@@ -178,10 +184,6 @@ def _expects_otherwise(old: bytes, new: bytes) -> bool:
         set(re.findall(rb">>> (.*\S)[ \t]*\r?\n[ \t]*(?!>>>|\"{3}|'{3})(\S.*\S|\S)", each)) for each in (old, new)
     )
     return not {example for example, _ in before - after}.isdisjoint(example for example, _ in after - before)
-
-
-def _lines(text: bytes) -> set[bytes]:
-    return set(map(bytes.strip, text.splitlines())) - {b""}
 
 
 def _ending(path: str) -> str:

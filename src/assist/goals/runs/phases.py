@@ -19,7 +19,7 @@ from assist.goals.evidence.trials import Stopped
 from assist.goals.goal import Goal
 from assist.goals.runs import additions, closing, result
 from assist.goals.runs.run import Run
-from assist.goals.runs.site import Site
+from assist.goals.runs.site import OUTPUT_KEPT, Site
 from assist.goals.sessions.recorder import Summary, summary_of
 from assist.goals.sessions.report import Report, ReportLines
 from assist.goals.sessions.secrets import mask_for
@@ -31,8 +31,6 @@ from assist.system import paths, processes
 from assist.system.leases import Lease
 from assist.text import clip, last_line, last_lines
 from assist.timing.instants import to_text, whole_second
-
-_OUTPUT_KEPT = 1500
 
 
 class Conductor(Site):
@@ -116,7 +114,7 @@ class Conductor(Site):
         )
         with self._changing(run) as (_, run):
             run.phase, run.found = "collected", found
-            run.reason, run.left, run.assumed = clip(" ".join(reasons), _OUTPUT_KEPT), report.left, report.assumed
+            run.reason, run.left, run.assumed = clip(" ".join(reasons), OUTPUT_KEPT), report.left, report.assumed
             if not run.ended:
                 self._note_end(run, summary)
         return run
@@ -277,8 +275,8 @@ class Conductor(Site):
             return []
 
     def _note_end(self, run: Run, summary: Summary) -> None:
-        printed = Transcript(self._home, self._goal.name, run.token).ending(4 * _OUTPUT_KEPT)
-        run.said = last_lines(ReportLines(run.token).removed_from(printed).encode(), _OUTPUT_KEPT)
+        printed = Transcript(self._home, self._goal.name, run.token).ending(4 * OUTPUT_KEPT)
+        run.said = last_lines(ReportLines(run.token).removed_from(printed).encode(), OUTPUT_KEPT)
         run.remarks = [*self._remarks, *([cause("ended", reason=summary.ended_for)] if summary.ended_for else [])]
         run.remarks += [cause("recording-cut-short")] if self._lease and not summary.is_whole else []
         run.ended = whole_second(self._home.clock())

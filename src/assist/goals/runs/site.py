@@ -21,7 +21,7 @@ from assist.system import abilities, git, paths
 from assist.system.leases import Lease
 from assist.system.mutex import Mutex
 
-_OUTPUT_KEPT = 1500
+OUTPUT_KEPT = 1500
 
 
 class Site:
@@ -82,7 +82,7 @@ class Site:
     def _set_up(self, place: Place) -> None:
         command = (executor := self._executor_in(place)).command(self._goal.setup, is_set_up=True)
         if command.failure:
-            denied = executor.is_confining and confinement.denied_in(command.output(_OUTPUT_KEPT))
+            denied = executor.is_confining and confinement.denied_in(command.output(OUTPUT_KEPT))
             advice = f"; if it must write there, give --writable {confinement.folder_for(denied)}" if denied else ""
             raise _SetUpFailed(f"--setup {command.failure}{advice}")
 

@@ -88,7 +88,7 @@ def judge(changed: list[File], step_id: str, cancelled: set[str], read: Read) ->
         if fate:
             persons.add(file.path)
         if fate != ERASED and file.erases_a_step(step_id, cancelled):
-            fate, lines = ERASED, set() if file.after else _lines(texts.get(blob_of(file.before), b""))
+            fate, lines = ERASED, set() if file.after else distinct_lines(texts.get(blob_of(file.before), b""))
         if fate:
             fates[file.path], sought[file] = fate, lines
     moved = _moved(sought, changed, read) if fates else {}
@@ -99,7 +99,7 @@ def judge(changed: list[File], step_id: str, cancelled: set[str], read: Read) ->
 
 
 def has_lost_all(before: bytes, after: bytes) -> bool:
-    return _share(_lines(before), after, b"") == 0
+    return _share(distinct_lines(before), after, b"") == 0
 
 
 def excuses(erased: Iterable[str], reasons: Iterable[str], subfolder: str) -> dict[str, str]:
@@ -126,7 +126,7 @@ def _surviving(file: File, authors: Sequence[str], texts: Mapping[str, bytes]) -
     """The share of the person's uncommitted lines that the file still has, and those lines."""
 
     def lines(version: str) -> set[bytes]:
-        return _lines(texts.get(blob_of(version), b""))
+        return distinct_lines(texts.get(blob_of(version), b""))
 
     if not (origin := file.as_the_person_left_it(authors)):
         return 1, set()
@@ -142,7 +142,7 @@ def _surviving(file: File, authors: Sequence[str], texts: Mapping[str, bytes]) -
     after, committed = (texts.get(blob_of(version), b"") for version in (file.after, file.committed))
     if is_reset:
         return 0, theirs
-    added = _lines(after) - _lines(committed) - lines(file.before)
+    added = distinct_lines(after) - distinct_lines(committed) - lines(file.before)
     return _share(theirs, after, committed) or _SOME * _were_edited(theirs, added), theirs
 
 
@@ -157,7 +157,7 @@ def _were_edited(lines: set[bytes], added: set[bytes]) -> bool:
 def _share(lines: set[bytes], text: bytes, committed: bytes) -> float:
     """A line that was only reformatted is still there, unless its tokens were there in the last commit as often."""
     lines = {line for line in lines if re.search(rb"[\w\x80-\xff]", line)} or lines
-    missing = sorted(lines - _lines(text))
+    missing = sorted(lines - distinct_lines(text))
     if len(missing) * 2 <= len(lines):
         return 1
     sample = list(map(_tokens, missing[:: len(missing) // _MOST_SOUGHT + 1]))
@@ -181,7 +181,8 @@ def _moved(sought: dict[File, set[bytes]], changed: list[File], read: Read) -> d
     arrived = {
         _tokens(line): file.path
         for file in others
-        for line in _lines(texts.get(blob_of(file.after), b"")) - _lines(texts.get(blob_of(file.before), b""))
+        for line in distinct_lines(texts.get(blob_of(file.after), b""))
+        - distinct_lines(texts.get(blob_of(file.before), b""))
     }
     for file, lines in rest.items():
         places = [to for line in lines if (to := arrived.get(_tokens(line), file.path)) != file.path]
@@ -189,13 +190,13 @@ def _moved(sought: dict[File, set[bytes]], changed: list[File], read: Read) -> d
             continue
         # What the new place had already, such as an import, did not have to move.
         to = max(set(places), key=places.count)
-        there = _lines(texts.get(blob_of(next(each.before for each in others if each.path == to)), b""))
+        there = distinct_lines(texts.get(blob_of(next(each.before for each in others if each.path == to)), b""))
         if len(places) * 2 > len(lines - there):
             moved[file.path] = to
     return moved
 
 
-def _lines(text: bytes) -> set[bytes]:
+def distinct_lines(text: bytes) -> set[bytes]:
     return set(map(bytes.strip, text.splitlines())) - {b""}
 
 
